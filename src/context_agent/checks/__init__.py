@@ -1,0 +1,42 @@
+"""Questions about a text that code decides."""
+
+from context_agent.checks.command import Command
+from context_agent.checks.counts import (
+    Bullets,
+    Characters,
+    Lines,
+    Occurrences,
+    Paragraphs,
+    Sentences,
+    Words,
+)
+from context_agent.checks.finding import CheckError, Finding
+from context_agent.checks.formats import Valid
+from context_agent.checks.literals import Case, Contains, EndsWith, NotContains, Regex, StartsWith
+from context_agent.checks.python import PythonCheck
+from context_agent.checks.schemas import JsonSchema, ModelCheck
+from context_agent.checks.union import Check
+
+__all__ = [
+    "Bullets",
+    "Case",
+    "Characters",
+    "Check",
+    "CheckError",
+    "Command",
+    "Contains",
+    "EndsWith",
+    "Finding",
+    "JsonSchema",
+    "Lines",
+    "ModelCheck",
+    "NotContains",
+    "Occurrences",
+    "Paragraphs",
+    "PythonCheck",
+    "Regex",
+    "Sentences",
+    "StartsWith",
+    "Valid",
+    "Words",
+]

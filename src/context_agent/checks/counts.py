@@ -1,0 +1,125 @@
+"""Checks on how many of something a text has."""
+
+from collections.abc import Callable
+from typing import ClassVar, Self
+
+from pydantic import NonNegativeInt, model_validator
+
+from context_agent.checks import counting
+from context_agent.checks.finding import CodeCheck, Finding
+from context_agent.checks.literals import Phrase, matches, matching_note, quoted
+
+
+class _Bounded(CodeCheck):
+    unit: ClassVar[str]
+    count: ClassVar[Callable[[str], int]]
+
+    def _limit_names(self) -> tuple[str, str]:
+        return f"min_{self.unit}s", f"max_{self.unit}s"
+
+    def _limits(self) -> tuple[int | None, int | None]:
+        low, high = self._limit_names()
+        return getattr(self, low), getattr(self, high)
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        (low, high), (low_name, high_name) = self._limits(), self._limit_names()
+        if low is None and high is None:
+            raise ValueError(f"give {low_name}, {high_name} or both.")
+        if low is not None and high is not None and low > high:
+            raise ValueError(f"{low_name} ({low}) is above {high_name} ({high}).")
+        return self
+
+    def _amount(self, number: int | None) -> str:
+        return f"{number} {self.unit}{'' if number == 1 else 's'}"
+
+    def _compare(self, number: int) -> Finding:
+        (low, high), found = self._limits(), self._amount(number)
+        if high is not None and (over := number - high) > 0:
+            return Finding(passed=False, reason=f"{found}, {over} too many", distance=over)
+        if low is not None and (under := low - number) > 0:
+            return Finding(passed=False, reason=f"{found}, {under} too few", distance=under)
+        return Finding(passed=True, reason=found)
+
+    async def run(self, text: str, reference: str) -> Finding:
+        return self._compare(type(self).count(text))
+
+    def describe(self) -> str:
+        low, high = self._limits()
+        if low == high:
+            return f"has exactly {self._amount(high)}"
+        if low is None:
+            return f"has at most {self._amount(high)}"
+        if high is None:
+            return f"has at least {self._amount(low)}"
+        return f"has between {low} and {self._amount(high)}"
+
+
+class Words(_Bounded):
+    unit = "word"
+    count = counting.words
+
+    min_words: NonNegativeInt | None = None
+    max_words: NonNegativeInt | None = None
+
+
+class Characters(_Bounded):
+    unit = "character"
+    count = counting.characters
+
+    min_characters: NonNegativeInt | None = None
+    max_characters: NonNegativeInt | None = None
+
+
+class Sentences(_Bounded):
+    unit = "sentence"
+    count = counting.sentences
+
+    min_sentences: NonNegativeInt | None = None
+    max_sentences: NonNegativeInt | None = None
+
+
+class Lines(_Bounded):
+    unit = "line"
+    count = counting.lines
+
+    min_lines: NonNegativeInt | None = None
+    max_lines: NonNegativeInt | None = None
+
+
+class Paragraphs(_Bounded):
+    unit = "paragraph"
+    count = counting.paragraphs
+
+    min_paragraphs: NonNegativeInt | None = None
+    max_paragraphs: NonNegativeInt | None = None
+
+
+class Bullets(_Bounded):
+    unit = "bullet"
+    count = counting.bullets
+
+    min_bullets: NonNegativeInt | None = None
+    max_bullets: NonNegativeInt | None = None
+
+
+class Occurrences(_Bounded):
+    unit = "occurrence"
+
+    occurrences: Phrase
+    min: NonNegativeInt | None = None
+    max: NonNegativeInt | None = None
+    ignore_case: bool = False
+    whole_word: bool = False
+
+    def _limit_names(self) -> tuple[str, str]:
+        return "min", "max"
+
+    def _amount(self, number: int | None) -> str:
+        return f"{super()._amount(number)} of {quoted(self.occurrences)}"
+
+    async def run(self, text: str, reference: str) -> Finding:
+        return self._compare(matches(self.occurrences, text, self.ignore_case, self.whole_word))
+
+    def describe(self) -> str:
+        return super().describe() + matching_note(self.ignore_case, self.whole_word)

@@ -1,0 +1,45 @@
+"""What a check answers, and what every check has in common."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+from context_agent.errors import ContextAgentError
+from context_agent.frozen import Frozen
+
+MAX_REASON = 2000
+
+
+class Finding(Frozen):
+    """What a check found in one text."""
+
+    passed: bool
+    reason: str
+    distance: float = 0
+    """How far off a failing text is, in the check's own unit, such as words or errors."""
+
+
+class CheckError(ContextAgentError):
+    """The check could not decide."""
+
+
+class CodeCheck(Frozen):
+    """A question about a text that code decides. Its fields are its form in a program file."""
+
+    runs_code: ClassVar[bool] = False
+    """Whether it runs something of the user's, and so needs their consent."""
+
+    @abstractmethod
+    async def run(self, text: str, reference: str) -> Finding:
+        """Decide, or raise `CheckError`."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """What a passing text does, such as "has at most 120 words"."""
+
+
+def clip(text: str, limit: int = MAX_REASON) -> str:
+    """Keep both ends: tools put the first error at the top and the summary at the bottom."""
+    if len(text) <= limit:
+        return text
+    tail = limit // 4
+    return f"{text[: limit - tail - 3]} … {text[-tail:]}"

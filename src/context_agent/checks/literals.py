@@ -1,0 +1,186 @@
+"""Checks on the exact wording of a text."""
+
+import asyncio
+import unicodedata
+from datetime import date
+from typing import Annotated, Literal
+
+import regex
+from pydantic import BeforeValidator, field_validator
+
+from context_agent.checks.counting import UNSPACED
+from context_agent.checks.finding import CheckError, CodeCheck, Finding, clip
+
+REGEX_SECONDS = 2.0
+_WORD_CHARACTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"
+
+
+def _phrase(value: object) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float | date):
+        found = "nothing" if value is None else clip(repr(value), 60)
+        raise ValueError(f"expected text, but found {found}. Put the text in quotes.")
+    if value == "":
+        raise ValueError("the text is empty. Give the text to look for.")
+    return str(value)
+
+
+def _phrases(value: object) -> str | tuple[str, ...]:
+    if not isinstance(value, list | tuple):
+        return _phrase(value)
+    if not value:
+        raise ValueError("the list is empty. Give the texts to look for.")
+    return tuple(map(_phrase, value))
+
+
+def _visible_phrase(value: object) -> str:
+    return _phrase(_phrase(value).strip())
+
+
+Phrase = Annotated[str, BeforeValidator(_phrase)]
+_Phrases = Annotated[str | tuple[str, ...], BeforeValidator(_phrases)]
+_VisiblePhrase = Annotated[str, BeforeValidator(_visible_phrase)]
+
+
+def _each(phrases: str | tuple[str, ...]) -> tuple[str, ...]:
+    return (phrases,) if isinstance(phrases, str) else phrases
+
+
+def _comparable(text: str, ignore_case: bool) -> str:
+    return unicodedata.normalize("NFC", text.casefold() if ignore_case else text)
+
+
+def matches(phrase: str, text: str, ignore_case: bool, whole_word: bool) -> int:
+    """How many times the phrase stands in the text, without overlap."""
+    phrase, text = _comparable(phrase, ignore_case), _comparable(text, ignore_case)
+    if not whole_word:
+        return text.count(phrase)
+    # An underscore joins words in `snake_case`, but not in `_emphasis_`.
+    before, after = rf"(?<!{_WORD_CHARACTER}_?)", rf"(?!_?{_WORD_CHARACTER})"
+    starts, ends = (regex.match(_WORD_CHARACTER, phrase[at], regex.V1) for at in (0, -1))
+    pattern = (before if starts else "") + regex.escape(phrase) + (after if ends else "")
+    return len(regex.findall(pattern, text, regex.V1))
+
+
+def quoted(*phrases: str, joint: str = "and") -> str:
+    return f" {joint} ".join('"' + phrase.replace("\n", "\\n") + '"' for phrase in phrases)
+
+
+def matching_note(ignore_case: bool, whole_word: bool = False) -> str:
+    notes = ["as a whole word"] * whole_word + ["in upper or lower case"] * ignore_case
+    return f" ({', '.join(notes)})" if notes else ""
+
+
+class Contains(CodeCheck):
+    contains: _Phrases
+    ignore_case: bool = False
+    whole_word: bool = False
+
+    async def run(self, text: str, reference: str) -> Finding:
+        wanted = _each(self.contains)
+        missing = [p for p in wanted if not matches(p, text, self.ignore_case, self.whole_word)]
+        if missing:
+            reason = f"does not contain {quoted(*missing, joint='or')}"
+            return Finding(passed=False, reason=reason, distance=len(missing))
+        return Finding(passed=True, reason=f"contains {quoted(*wanted)}")
+
+    def describe(self) -> str:
+        note = matching_note(self.ignore_case, self.whole_word)
+        return f"contains {quoted(*_each(self.contains))}{note}"
+
+
+class NotContains(CodeCheck):
+    not_contains: _Phrases
+    ignore_case: bool = False
+    whole_word: bool = False
+
+    async def run(self, text: str, reference: str) -> Finding:
+        banned = _each(self.not_contains)
+        found = {p: n for p in banned if (n := matches(p, text, self.ignore_case, self.whole_word))}
+        if found:
+            each = (f"{quoted(p)} {'once' if n == 1 else f'{n} times'}" for p, n in found.items())
+            reason = f"contains {', '.join(each)}"
+            return Finding(passed=False, reason=reason, distance=sum(found.values()))
+        return Finding(passed=True, reason=f"does not contain {quoted(*banned, joint='or')}")
+
+    def describe(self) -> str:
+        note = matching_note(self.ignore_case, self.whole_word)
+        return f"does not contain {quoted(*_each(self.not_contains), joint='or')}{note}"
+
+
+class StartsWith(CodeCheck):
+    starts_with: _VisiblePhrase
+    ignore_case: bool = False
+
+    async def run(self, text: str, reference: str) -> Finding:
+        text, wanted = text.strip(), self.starts_with
+        if _comparable(text, self.ignore_case).startswith(_comparable(wanted, self.ignore_case)):
+            return Finding(passed=True, reason=f"starts with {quoted(wanted)}")
+        reason = f"starts with {quoted(text[: len(wanted) + 20])}, not {quoted(wanted)}"
+        return Finding(passed=False, reason=reason, distance=1)
+
+    def describe(self) -> str:
+        return f"starts with {quoted(self.starts_with)}{matching_note(self.ignore_case)}"
+
+
+class EndsWith(CodeCheck):
+    ends_with: _VisiblePhrase
+    ignore_case: bool = False
+
+    async def run(self, text: str, reference: str) -> Finding:
+        text, wanted = text.strip(), self.ends_with
+        if _comparable(text, self.ignore_case).endswith(_comparable(wanted, self.ignore_case)):
+            return Finding(passed=True, reason=f"ends with {quoted(wanted)}")
+        reason = f"ends with {quoted(text[-len(wanted) - 20 :])}, not {quoted(wanted)}"
+        return Finding(passed=False, reason=reason, distance=1)
+
+    def describe(self) -> str:
+        return f"ends with {quoted(self.ends_with)}{matching_note(self.ignore_case)}"
+
+
+def search(pattern: str, text: str, flags: int = 0) -> regex.Match[str] | None:
+    """Search with a user's pattern, which may backtrack without end."""
+    try:
+        return regex.search(pattern, text, flags, timeout=REGEX_SECONDS, concurrent=True)
+    except TimeoutError:
+        raise CheckError(
+            f"The pattern {clip(pattern, 80)} took over {REGEX_SECONDS:g} s. Simplify it."
+        ) from None
+
+
+class Regex(CodeCheck):
+    regex: Phrase
+
+    @field_validator("regex")
+    @classmethod
+    def _compiles(cls, pattern: str) -> str:
+        try:
+            regex.compile(pattern, regex.MULTILINE)
+        except (regex.error, RecursionError) as error:
+            raise ValueError(f"not a valid regular expression: {error}.") from None
+        return pattern
+
+    async def run(self, text: str, reference: str) -> Finding:
+        if match := await asyncio.to_thread(search, self.regex, text, regex.MULTILINE):
+            return Finding(passed=True, reason=f"matches at {quoted(clip(match[0], 80))}")
+        return Finding(passed=False, reason=f"nothing matches {self.regex}", distance=1)
+
+    def describe(self) -> str:
+        return f"matches the regular expression {self.regex}"
+
+
+class Case(CodeCheck):
+    case: Literal["lower", "upper"]
+
+    async def run(self, text: str, reference: str) -> Finding:
+        convert = str.lower if self.case == "lower" else str.upper
+        words = regex.findall(r"[\p{L}\p{M}]+", text)
+        if not words:
+            return Finding(passed=False, reason="has no letters", distance=1)
+        if wrong := [word for word in words if word != convert(word)]:
+            shown = clip(", ".join(map(quoted, dict.fromkeys(wrong))), 200)
+            reason = f"not in {self.case} case: {shown}"
+            return Finding(passed=False, reason=reason, distance=len(wrong))
+        return Finding(passed=True, reason=f"every letter is in {self.case} case")
+
+    def describe(self) -> str:
+        return f"is written entirely in {self.case} case letters"

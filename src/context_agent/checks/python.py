@@ -1,0 +1,146 @@
+"""The check that a function of the user's own accepts the text."""
+
+import asyncio
+import importlib
+import importlib.util
+import inspect
+import re
+import sys
+from collections.abc import Callable
+from functools import cache
+from operator import attrgetter
+from pathlib import Path
+from types import ModuleType
+
+from pydantic import field_serializer, field_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from context_agent.checks.finding import CheckError, CodeCheck, Finding, clip
+from context_agent.errors import InputError
+
+
+class PythonCheck(CodeCheck):
+    """Calls `function(text)` or `function(text, reference)`, which may be async.
+
+    It returns a bool, `(bool, reason)` or a `Finding`. Validation never imports a name: a program
+    file is validated before its user agrees to run it.
+    """
+
+    runs_code = True
+
+    python: str | SkipJsonSchema[Callable[..., object]]
+
+    @field_validator("python", mode="before")
+    @classmethod
+    def _names_a_function(cls, value: object) -> object:
+        if callable(value) or (isinstance(value, str) and re.fullmatch(r".+:[\w.<>]+", value)):
+            return value
+        raise ValueError("expected 'module:function' or 'path/to/file.py:function'.")
+
+    @field_serializer("python")
+    def _dump(self, _: object) -> str:
+        return self.name
+
+    @property
+    def name(self) -> str:
+        if isinstance(self.python, str):
+            return self.python
+        named = self.python if hasattr(self.python, "__qualname__") else type(self.python)
+        return f"{getattr(named, '__module__', 'builtins')}:{named.__qualname__}"
+
+    def load(self) -> None:
+        """Import the function now, so that a wrong name raises `InputError` before any spending."""
+        _takes_reference(self._function(), self.name)
+
+    def _function(self) -> Callable[..., object]:
+        if not isinstance(self.python, str):
+            return self.python
+        source, _, attribute = self.python.rpartition(":")
+        try:
+            function: Callable[..., object] = attrgetter(attribute)(_import(source))
+        except (Exception, SystemExit) as error:
+            raise InputError(f"Cannot load the check {self.name}: {_summary(error)}") from error
+        if not callable(function):
+            raise InputError(f"The check {self.name} is not a function.")
+        return function
+
+    async def run(self, text: str, reference: str) -> Finding:
+        try:
+            function = self._function()
+            arguments = (text, reference) if _takes_reference(function, self.name) else (text,)
+        except InputError as error:
+            raise CheckError(str(error)) from error
+        try:
+            answer = await asyncio.to_thread(_call, function, arguments)
+            if inspect.isawaitable(answer):
+                answer = await answer
+        except Exception as error:
+            raise CheckError(f"{self.name} raised {_summary(error)}") from error
+        return self._finding(answer)
+
+    def _finding(self, answer: object) -> Finding:
+        match answer:
+            case Finding():
+                return answer
+            case bool(passed):
+                reason = f"{self.name} returned {passed}"
+            case (bool(passed), str(reason)):
+                pass
+            case _:
+                raise CheckError(
+                    f"{self.name} returned {clip(repr(answer), 80)}. "
+                    "Return a bool, (bool, reason) or a Finding."
+                )
+        return Finding(passed=passed, reason=clip(reason), distance=0 if passed else 1)
+
+    def describe(self) -> str:
+        return f"passes the Python check {self.name}"
+
+
+def _call(function: Callable[..., object], arguments: tuple[str, ...]) -> object:
+    try:
+        return function(*arguments)
+    except (SystemExit, StopIteration) as error:  # One would end the run, the other hang it.
+        raise RuntimeError(repr(error)) from error
+
+
+def _takes_reference(function: Callable[..., object], name: str) -> bool:
+    try:
+        signature = inspect.signature(function)
+    except ValueError:  # Some built-ins have no signature.
+        return False
+    # A second parameter with a default, as in `lambda text, limit=5`, is not the reference.
+    wanted = any(
+        second.kind in (second.POSITIONAL_ONLY, second.POSITIONAL_OR_KEYWORD)
+        and (second.default is second.empty or second.name == "reference")
+        for second in list(signature.parameters.values())[1:2]
+    )
+    try:
+        signature.bind(*[""] * (1 + wanted))
+    except TypeError:
+        raise InputError(f"The check {name} must take (text) or (text, reference).") from None
+    return wanted
+
+
+def _import(source: str) -> ModuleType:
+    if source.endswith(".py"):
+        return _import_file(Path(source).expanduser().resolve())
+    # An installed command does not look in the current folder, as `python -m` does.
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
+    return importlib.import_module(source)
+
+
+@cache
+def _import_file(path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(str(path.with_suffix("")), path)
+    if spec is None or spec.loader is None:
+        raise ImportError(f"{path} is not a Python file")
+    # Dataclasses and pydantic models look their module up by name.
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _summary(error: BaseException) -> str:
+    return clip(" ".join(f"{type(error).__name__}: {error}".split()), 300)

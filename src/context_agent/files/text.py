@@ -1,0 +1,101 @@
+"""A person's text file: read as plain text, and written back in the form that it came in."""
+
+import codecs
+import difflib
+import hashlib
+import re
+from collections import Counter
+from pathlib import Path
+
+import charset_normalizer
+
+from context_agent.errors import InputError
+from context_agent.frozen import Frozen
+
+MAX_BYTES = 2_000_000
+_BOM = "\ufeff"
+_LINE_END = re.compile(r"\r\n|\r|\n")
+_ENCODING_NAMES = {"cp1252": "Windows-1252"}
+
+
+class TextFile(Frozen):
+    path: Path | None = None
+    text: str
+    """With no byte order mark, and with every line end as a line feed."""
+    encoding: str = "utf_8"
+    bom: bool = False
+    line_end: str = "\n"
+    """The one that most lines have."""
+    other_line_ends: dict[int, str] = {}  # noqa: RUF012
+    """Those that differ from it, by line index."""
+    sha256: str = ""
+    """Of the bytes that were read."""
+
+    def encode(self, new_text: str) -> bytes:
+        """The text in this file's encoding and line ends. An unchanged line keeps its own end."""
+        *lines, last = _LINE_END.split(new_text)
+        kept = self._kept_line_ends(lines)
+        body = "".join(line + kept.get(at, self.line_end) for at, line in enumerate(lines)) + last
+        try:
+            return (_BOM * self.bom + body).encode(self.encoding)
+        except UnicodeEncodeError as error:
+            character = error.object[error.start]
+            raise InputError(
+                f"{self.path or 'The input'} is in "
+                f"{_ENCODING_NAMES.get(self.encoding, self.encoding)}, which cannot hold "
+                f"{character!r} (U+{ord(character):04X}). Save the result to another file."
+            ) from None
+
+    def _kept_line_ends(self, lines: list[str]) -> dict[int, str]:
+        if not self.other_line_ends:
+            return {}
+        matcher = difflib.SequenceMatcher(None, self.text.split("\n")[:-1], lines)
+        return {
+            new + offset: self.other_line_ends[old + offset]
+            for old, new, size in matcher.get_matching_blocks()
+            for offset in range(size)
+            if old + offset in self.other_line_ends
+        }
+
+
+def read_text(path: Path, max_bytes: int = MAX_BYTES) -> TextFile:
+    """Read a text file, or raise `InputError`. A pipe is read no further than the limit."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Check the path.") from None
+    except IsADirectoryError:
+        raise InputError(f"{path} is a folder. Give a file in it.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    return decode(data, str(path), max_bytes).model_copy(update={"path": path})
+
+
+def decode(data: bytes, name: str, max_bytes: int = MAX_BYTES) -> TextFile:
+    """Read bytes as `read_text` does. From a stream, pass at most `max_bytes + 1` of them."""
+    if len(data) > max_bytes:
+        limit = f"{max_bytes / 1e6:g} MB" if max_bytes >= 1e6 else f"{max_bytes} bytes"
+        raise InputError(f"{name} is larger than the limit of {limit}. Give a part of it.")
+    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None or "\0" in str(match):
+        raise InputError(
+            f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as plain UTF-8 text."
+        )
+    encoding = match.encoding
+    if encoding == "utf_16":
+        encoding = "utf_16_be" if data.startswith(codecs.BOM_UTF16_BE) else "utf_16_le"
+    raw = data.decode(encoding)
+    text = _LINE_END.sub("\n", raw.removeprefix(_BOM))
+    if not text.strip():
+        raise InputError(f"{name} is empty. Give a file that holds some text.")
+    ends = _LINE_END.findall(raw)
+    usual = Counter(ends).most_common(1)[0][0] if ends else "\n"
+    return TextFile(
+        text=text,
+        encoding="utf_8" if raw.isascii() and encoding == "cp1252" else encoding,
+        bom=raw.startswith(_BOM),
+        line_end=usual,
+        other_line_ends={at: end for at, end in enumerate(ends) if end != usual},
+        sha256=hashlib.sha256(data).hexdigest(),
+    )
