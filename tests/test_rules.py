@@ -40,6 +40,11 @@ STATED = {
     "Summarise this 500 word essay in three sentences.": [exactly(3, "sentences")],
     "Write a two-sentence summary of the outage.": [exactly(2, "sentences")],
     "Give me exactly 5 bullet points, each under 10 words.": [exactly(5, "bullets")],
+    "Write an email that explains the delay. Keep it under 90 words.": [{"max_words": 89}],
+    "Write a description for our new kettle under 100 words.": [{"max_words": 99}],
+    "Write a Dockerfile. Do not use `ADD`.": [{"not_contains": ["ADD"], "whole_word": True}],
+    "Write a sales letter. Add a P.S. at the end.": [{"contains": ["P.S."]}],
+    "Put your reply in double quotes.": [{"starts_with": '"'}, {"ends_with": '"'}],
     "Write a bash script under 30 lines.": [{"max_lines": 29}],
     "Write a note.\nRules:\n- under 60 words\n- no semicolons": [
         {"max_words": 59},
@@ -51,7 +56,7 @@ STATED = {
     ],
     "Summarise this in under 30 words:\n\nUse at least 900 words.": [{"max_words": 29}],
     "Fix this:\n```\nNo commas.\n```\nKeep it under 9 lines.": [{"max_lines": 8}],
-    "Write a release note. Mention `--dry-run`.": [includes("--dry-run")],
+    "Write a release note. Mention `--dry-run`.": [{"contains": ["--dry-run"]}],
     "Include the phrases “free trial” and “no card.”": [includes("free trial", "no card")],
     "Never say 'cheap' or 'deal'.": [avoids("cheap", "deal")],
     "Avoid the word synergy.": [avoids("synergy")],
@@ -87,6 +92,16 @@ ABOUT_A_PART = [
     "Write an essay with 2 paragraphs on costs and 3 paragraphs on benefits.",
     "Explain the API and give an example in JSON.",
     "Write a tutorial with examples in YAML.",
+    "Write a blog post with a meta description, max 160 characters.",
+    "Write a post. Include a short summary. The summary should be under 50 words.",
+    "Write a report. End with a recommendation. Keep it to 2 sentences.",
+    "Write a report. Summarize the risks in 2 sentences.",
+    "Write a report. Provide the metadata as JSON.",
+    "Describe the problem in one sentence and propose a fix.",
+    "Write an essay. Write two sentences about the cause.",
+    "Write a poem of two stanzas (4 lines).",
+    "Write a cover letter in 3 paragraphs.",
+    "Write a FAQ. Answer in 2 sentences.",
 ]
 ABOUT_SOMETHING_ELSE = [
     "Summarise this 500 word essay.",
@@ -108,6 +123,12 @@ ABOUT_SOMETHING_ELSE = [
     "Reply to this email:\n\nHi Sam. Keep it under 50 words. No commas.",
     "Proofread the text below.\n\nWrite at least 300 words.",
     'Translate "Be brief. Use at most 10 words." into French.',
+    "Build a Flask route for users. Return JSON.",
+    "Reformat this code. Max 80 characters.",
+    'Write a function to filter spam. It must not contain the word "prize".',
+    'Write a tutorial on git. Start with "git init".',
+    "Write a story with at most 3 characters.",
+    "Use five words with double letters.",
     "Review it.\n> Answer in JSON.",
     "<doc>\nUse at most 10 words.\n</doc>\nIs it clear?",
 ]
@@ -212,3 +233,11 @@ def test_a_check_on_what_the_prompt_sets_off_is_grounded(form):
 )
 def test_any_other_check_is_not_grounded(form):
     assert not is_grounded(check(form), REQUEST)
+
+
+def test_a_python_check_is_not_grounded():
+    assert not is_grounded(check(lambda text: True), REQUEST)
+
+
+def test_a_check_that_demands_a_forbidden_word_is_not_grounded():
+    assert not is_grounded(check({"contains": "cheap"}), 'Never say "cheap".')

@@ -7,6 +7,7 @@ is read only where it fills a clause that is known to address the whole result. 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import combinations, islice
 from typing import NamedTuple
 
@@ -100,31 +101,40 @@ _OPENS = _re(
 _OUTRIGHT = _re(r"\byour (?:\w+ )?(?:response|answer|reply)\b")
 
 # Signs that a rule may be about a part, about something else, or not firm.
-_ELSEWHERE = _re(
+_PART = _re(
     r"\b(?:each|every|titles?|head(?:line|ing|er)s?|subject|sections?|intro|introduction|conclusion"
-    r"|opening|closing|captions?|first|last|then|comments?|docstrings?|fields?|keys?|who|which"
-    r"|where|how to|(?<!sure )that|tell(?:s|ing)|ask(?:s|ing)|say(?:s|ing)|remind\w*)\b"
-    r"|\b(?:sentences|bullets|points|lines|paragraphs|steps|items|questions|examples)\W+$"
+    r"|opening|closing|captions?|comments?|docstrings?|fields?|keys|stanzas?|meta description)\b"
+)
+_ELSEWHERE = _re(
+    rf"{_PART.pattern}|\b(?:first|last|then|who|which|where|how to|(?<!sure )that|remind\w*"
+    r"|(?:tell|ask|say)(?:s|ing))\b"
+    r"|\b(?:sentence|bullet|point|line|paragraph|step|item|example|tweet|tagline)s\W+$"
 )
 _DENIED = _re(r"\b(?:not|never|avoid|\w+n't)\b(?!.*\bbut )")
 _HEDGED = _re(
     r"\b(?:(?<!as )if|unless|when(?:ever)?|either|otherwise|except|ideally|preferably|maybe|per"
-    r"|optional\w*|(?:for|in) (?:each|every)|apiece|or (?:as|in|an?|use|write|else|yaml|toml|xml|csv))\b"
+    r"|optional\w*|not (?:a )?strict|(?:for|in) (?:each|every)|apiece"
+    r"|or (?:as|in|an?|use|write|else|yaml|toml|xml|csv))\b"
 )
 _BEHAVIOUR = _re(
     r"\b(?:function|method|script|validator|parser|regex|endpoint|query|system prompt|(?:chat)?bot"
+    r"|route|handler|one-liner|(?:this|my) code"
     rf"|{_MAKE} an? (?:\w+ ){{0,2}}(?:class|program|api|cli|tool|prompt|schema|app))s?\b"
 )
 _SEVERAL = _re(
     rf"\b(?:{_MAKE}|suggest) (?:exactly )?(?!1 |one |a )(?:{_NUMBER}|some|several) "
     r"(?!(?:or \w+ |to \w+ |short )?(?:word|sentence|line|paragraph|char))"
     rf"|\b{_MAKE} an? [^.,\n]{{1,40}} and an? |\b(?:then|also) (?:{_MAKE}|{_RECAST})\b"
-    r"|\bfor (?:each|every)\b"
+    r"|\b(?:for each|for every|faq|these questions)\b"
+)
+_DELIVERABLE = _re(
+    rf"(?:^|[.!?,\n] ?|\b(?:and|please) )(?:(?:{_MAKE}|add|include|propose|(?:end|start) with) "
+    rf"(?:an?|the(?! (?:key)?word)|{_COUNT} (?:about|on))|explain|describe|summari[sz]e)\b"
 )
 _ENDS = _re(
-    r"(?:[.!?]*$| ?[,;:()]| (?:at the end|long|please|only|total|about|on|and|but|using|with|separated|at all"
-    r"|such as|anywhere|throughout|explaining|describing|summari[sz]ing|for an?|[-–—]"
-    rf"|in (?:total|length|markdown|plain|{_WHOLE}))(?!\w))"
+    r"(?:[.!?]*$| ?[,;:()]| (?:at the end|long|please|only|total|about|on|and|but|using|with"
+    r"|separated|at all|such as|anywhere|throughout|explaining|describing|summari[sz]ing|for an?"
+    rf"|[-–—]|in (?:total|length|markdown|plain|{_WHOLE}))(?!\w))"
     r"(?! ?(?:each$|or|but only|the (?:first|last)|(?<=and )an?)\b)"
 )
 
@@ -167,11 +177,14 @@ def _literals(found: re.Match[str], said: str) -> list[str]:
 
 def _count(found: re.Match[str], said: str) -> _Named:
     unit, bounds = _UNITS[found["unit"][:4].lower()], _bounds(found)
+    before, few = said[: found.start()].lower(), max(bounds.values()) <= 10
     if len(bounds) == 2 and not (found["to"] or found["exact"]):
-        if said[: found.start()].endswith(" to "):  # "Keep it to 80 words."
+        if before.endswith(" to "):  # "Keep it to 80 words."
             del bounds["min"]
-        elif unit in ("words", "characters") and bounds["max"] > 10:
+        elif unit in ("words", "characters") and not (few and before.endswith("in ")):
             return None  # Nobody who asks for "200 words" would refuse 203.
+    if few and (unit == "characters" or (unit == "words" and "max" not in bounds)):
+        return None  # These are a story's characters, or words of some special kind.
     return f"{unit[:-1]}_count", {f"{side}_{unit}": n for side, n in bounds.items()}
 
 
@@ -190,7 +203,8 @@ def _wording(kind: str, name: str) -> Callable[[re.Match[str], str], _Named]:
             return None
         whole = kind == "not_contains" and not found.groupdict().get("letter")
         whole = whole and all(re.fullmatch(r"\w(?:.*\w)?", text) for text in texts)
-        return f"{name}_{texts[0]}", {kind: texts, "ignore_case": True, "whole_word": whole}
+        prose = said[found.start("items")] != "`"
+        return f"{name}_{texts[0]}", {kind: texts, "ignore_case": prose, "whole_word": whole}
 
     return read
 
@@ -199,12 +213,17 @@ def _edge(found: re.Match[str], said: str) -> _Named:
     kind = "starts_with" if found["start"] else "ends_with"
     text, *others = _literals(found, said)
     open_ended = others or re.search(r"^\s*$|[\[{<]|\.\.\.|…|,$", text)
-    return None if open_ended else (kind, {kind: text, "ignore_case": True})
+    a_topic = found["start"] and text[:1].islower()  # 'Start with "git init"' orders a lesson.
+    return None if open_ended or a_topic else (kind, {kind: text, "ignore_case": True})
 
 
 def _mark(found: re.Match[str], said: str) -> _Named:
     mark = found["mark"].lower().replace("-", " ")
     return f"no_{mark}", {"not_contains": [_MARKS[mark]]}
+
+
+def _quotation_mark(kind: str, found: re.Match[str], said: str) -> _Named:
+    return kind, {kind: '"'}
 
 
 def _postscript(found: re.Match[str], said: str) -> _Named:
@@ -235,6 +254,7 @@ _PHRASINGS = [
     _Phrasing(rf"{_SHALL}|{_BE}(?:to )?|{_HAS}|{_ONE}(?:of |with |that is )?", _COUNT, _count),
     _Phrasing(rf"(?:{_MAKE}|stay|in) |{_TASK}(?:in|using) |{_RECAST} (?:with )?", _COUNT, _count),
     _Phrasing(rf"(?:limit|cut|trim|shorten|reduce) (?:{_IT}|this) to ", _COUNT, _count),
+    _Phrasing(rf"{_ONE}for (?:(?!with )\w+ ){{0,3}}\w*[^s ] ", _COUNT, _count),
     _Phrasing(rf"{_MAKE} an? ", rf"{_COUNT} {_KIND}\b(?: of\b.*)?", _count),
     _Phrasing(_ASKED, rf"(?:{_SAY} )?{_NAMED} (?:(?:{_MUST})?appears? )?{_TIMES}", _occurrences),
     _Phrasing(
@@ -248,15 +268,15 @@ _PHRASINGS = [
     _Phrasing(rf"{_ASKED}|{_TASK}", rf"(?:{_NEVER}(?:{_SAY} )?(?:any )?|\bno ){_MARK}", _mark),
     _Phrasing(
         _SHALL,
-        rf"\b(?:(?P<start>start|begin)|end|finish) (?:{_IT} )?with:? "
-        rf"(?:exactly:? |(?:the|this) (?:exact )?(?:words?|phrase|line|sentence|question):? )?{_LIST}",
+        rf"\b(?:(?P<start>start|begin)|end|finish) (?:{_IT} )?with:? (?:exactly:? )?"
+        rf"(?:(?:the|this) (?:exact )?(?:words?|phrase|line|sentence|question):? )?{_LIST}",
         _edge,
     ),
     _Phrasing(
         _SHALL, r"\b(?:add|include) a (?:postscript .{0,60}with )?(P\.(?:P\.)?S\.?)", _postscript
     ),
-    _Phrasing(rf"{_BE}|", _IN_QUOTES, lambda *_: ("starts_with", {"starts_with": '"'})),
-    _Phrasing(rf"{_BE}|", _IN_QUOTES, lambda *_: ("ends_with", {"ends_with": '"'})),
+    _Phrasing(rf"{_BE}|", _IN_QUOTES, partial(_quotation_mark, "starts_with")),
+    _Phrasing(rf"{_BE}|", _IN_QUOTES, partial(_quotation_mark, "ends_with")),
     _Phrasing(
         rf"{_BE}|{_ONE}(?:(?:to|for) \w+ )?|(?:{_RECAST}|write) (?:{_IT} )?|",
         rf"\b(?:(?:entirely )?in (?:all |only )?|all ){_CASES}",
@@ -273,14 +293,19 @@ _PHRASINGS = [
     ),
 ]
 
+_CHECK: TypeAdapter[Check] = TypeAdapter(Check)
+_OF_ONE_PIECE = _re("(?:word|character|sentence|line|paragraph)_count|valid_|starts_|ends_")
+_OF_SOURCE_CODE = _re("line_count|includes_|avoids_")
+_DEMANDS = ("contains", "starts_with", "ends_with")
+_IDENTIFIER = re.compile(r"(?<![\w-])(?:--?[a-zA-Z][\w-]*|(?=\w*(?:_|[a-z][A-Z]))\w+)")
+
 
 def read_rules(prompt: str) -> list[Rule]:
     """Return the rules about the whole result that `prompt` states beyond doubt."""
-    readings = list(_readings(prompt))
     forms: dict[str, _Form] = {}
     sources: dict[str, list[str]] = {}
     disputed: set[str] = set()
-    for name, form, source in readings:
+    for name, form, source in _readings(prompt):
         known = forms.setdefault(name, {})
         if any(known.setdefault(key, value) != value for key, value in form.items()):
             disputed.add(name)
@@ -305,7 +330,10 @@ def read_rules(prompt: str) -> list[Rule]:
 
 
 def is_grounded(check: Check, prompt: str) -> bool:
-    """Say whether a proposed check rests only on literals and numbers that `prompt` sets off."""
+    """Say whether a proposed check rests only on literals and numbers that `prompt` sets off.
+
+    Patterns, formats and checks that run code never do, nor does one that inverts a stated rule.
+    """
     form = check.model_dump(exclude_defaults=True)
     texts = _texts(form, *_DEMANDS, "not_contains", "occurrences")
     limits = {key: n for key, n in form.items() if key.startswith(("min", "max"))}
@@ -319,12 +347,9 @@ def is_grounded(check: Check, prompt: str) -> bool:
             }
     set_off = {quoted[1:-1] for quoted in _QUOTED.findall(_BLOCK.sub("", prompt))}
     set_off |= {text.rstrip(",.") for text in set_off} | set(_IDENTIFIER.findall(prompt))
-    return bool(texts or limits) and set(texts) <= set_off and limits.items() <= stated
-
-
-_CHECK: TypeAdapter[Check] = TypeAdapter(Check)
-_DEMANDS = ("contains", "starts_with", "ends_with")
-_IDENTIFIER = re.compile(r"(?<![\w-])(?:--?[a-zA-Z][\w-]*|(?=\w*(?:_|[a-z][A-Z]))\w+)")
+    if not (texts or limits) or not set(texts) <= set_off or not limits.items() <= stated:
+        return False
+    return not any(_clash(form, read) or _clash(read, form) for _, read, _ in _readings(prompt))
 
 
 def _readings(prompt: str) -> Iterator[tuple[str, _Form, str]]:
@@ -333,7 +358,10 @@ def _readings(prompt: str) -> Iterator[tuple[str, _Form, str]]:
     own = _QUOTED.sub(lambda quote: f"«{'_' * (len(quote[0]) - 2)}»", own).replace("’", "'")
     if pasted := _PASTED.search(own):
         own = own[: pasted.end()]
-    several, behaviour = _SEVERAL.search(own), _BEHAVIOUR.search(own)
+    several = _SEVERAL.search(own) or len(_DELIVERABLE.findall(own)) > 1
+    behaviour = _BEHAVIOUR.search(own)
+    # Code would count a letter's greeting and signature, which the person asking does not.
+    letter = _re(rf"{_MAKE} an? (?:[\w-]+ ){{0,3}}(?:e-?mail|letter)\b").search(own)
     heading, previous, end = "", "", 0
     for sentence in islice(_SENTENCE.finditer(own), MOST_SENTENCES):
         text = sentence[0].rstrip()
@@ -343,15 +371,18 @@ def _readings(prompt: str) -> Iterator[tuple[str, _Form, str]]:
         scoped = _ELSEWHERE.search(heading) or _DENIED.search(heading) or _HEDGED.search(heading)
         if len(text) <= LONGEST_SENTENCE and not scoped and not _HEDGED.search(text):
             for (name, form), clause in _stated(text, said):
-                counted = name.endswith("_count") and name != "bullet_count"
-                unsure = (several and (counted or name.endswith("_with"))) or (
-                    behaviour and name != "line_count" and not name.startswith(("incl", "avoid"))
+                pronoun = _re(r"\bit\b").search(clause)
+                unsure = (
+                    (several and _OF_ONE_PIECE.match(name))
+                    or (behaviour and not _OF_SOURCE_CODE.match(name))
+                    or (letter and name.startswith(("sent", "para")) and "exactly" not in text)
+                    or (pronoun and _PART.search(previous))
+                    or (pronoun and behaviour and name.startswith("avoids"))
                 )
-                unsure = unsure or (_re(r"\bit\b").search(clause) and _ELSEWHERE.search(previous))
                 if not unsure or _OUTRIGHT.search(clause):
                     yield name, form, said
-        heading = text if text.endswith(":") else heading
-        previous, end = text, sentence.end()
+        previous, end = text[-LONGEST_SENTENCE:], sentence.end()
+        heading = previous if previous.endswith(":") else heading
 
 
 def _stated(text: str, said: str) -> Iterator[tuple[tuple[str, _Form], str]]:
