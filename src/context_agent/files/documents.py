@@ -66,21 +66,34 @@ def load_yaml(text: str, *, typed_only_under: str | None = None) -> list[JsonVal
         nodes = yaml.compose_all(text, Loader=_Composer)
         return [builder.value(node, 0, typed=typed_only_under is None) for node in nodes]
     except yaml.MarkedYAMLError as error:
-        problem = error.problem or "cannot be parsed"
-        if "'\\t'" in problem:
-            problem = "a tab is used where YAML needs spaces"
-        elif problem.startswith("mapping values are not allowed"):
-            problem += "; check the indentation, and quote text that contains ': '"
-        elif "unknown escape" in problem:
-            problem += "; put text with backslashes in single quotes"
-        elif error.context and error.context_mark:
-            problem += f" ({error.context} from line {error.context_mark.line + 1})"
-        raise Malformed(problem, error.problem_mark and error.problem_mark.line + 1) from None
+        line = error.problem_mark.line + 1 if error.problem_mark else None
+        raise Malformed(_cause(error, text), line) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise Malformed(f"the character U+{error.character:04X} is not allowed", line) from None
     except (ValueError, OverflowError) as error:  # Also an escape or a number that is out of range.
         raise Malformed(str(error)) from None
+
+
+def _cause(error: yaml.MarkedYAMLError, text: str) -> str:
+    """PyYAML's complaint, with the slip that usually lies behind it."""
+    problem = error.problem or "cannot be parsed"
+    if re.match(r"\s*```", text):
+        return "a Markdown code fence is not YAML; remove the ``` lines"
+    if re.match(r"\s*/[/*]", text):
+        return "a comment starts with '#' in YAML, and JSON has none"
+    if slip := re.search(r"(?m)(?:^ *-?|:)\xa0", text):
+        line = text.count("\n", 0, slip.start()) + 1
+        return f"{problem}; replace the no-break space on line {line} with a plain one"
+    if "'\\t'" in problem:
+        return "a tab is used where YAML needs spaces"
+    if problem.startswith("mapping values are not allowed"):
+        return f"{problem}; check the indentation, and quote text that contains ': '"
+    if "unknown escape" in problem:
+        return f"{problem}; put text with backslashes in single quotes"
+    if error.context and error.context_mark:
+        return f"{problem} ({error.context} from line {error.context_mark.line + 1})"
+    return problem
 
 
 class _Composer(yaml.BaseLoader):

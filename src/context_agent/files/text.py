@@ -49,7 +49,9 @@ class TextFile(Frozen):
     def _kept_line_ends(self, lines: list[str]) -> dict[int, str]:
         if not self.other_line_ends:
             return {}
-        matcher = difflib.SequenceMatcher(None, self.text.split("\n")[:-1], lines)
+        old_lines = self.text.split("\n")[:-1]
+        # An exact comparison is quadratic in repeated lines, so a long file gets a faster one.
+        matcher = difflib.SequenceMatcher(None, old_lines, lines, autojunk=len(lines) > 2000)
         return {
             new + offset: self.other_line_ends[old + offset]
             for old, new, size in matcher.get_matching_blocks()

@@ -77,9 +77,13 @@ def _create(path: Path, content: bytes, like: os.stat_result | None) -> None:
     # Private from the start: the file that it stands for may be.
     mode = 0o600 if like else 0o666
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+        try:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        except BaseException:
+            path.unlink()
+            raise
     if like:
         if hasattr(os, "chown"):
             with suppress(OSError):  # Only root may give a file away.

@@ -1,0 +1,67 @@
+import pytest
+
+from context_agent.checks import counting
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("A well-known fact isn't news.", 5),
+        ("# Title\n\n- one\n* two\n1. three\n2) four\n- [x] five\n\n---", 6),
+        ("wait—what - now", 3),
+        ("It costs $3.50, or 1,000 yen.", 6),
+        ("你好世界 hello", 5),
+        ("안녕 하세요", 2),
+        ("|a|b|\n|---|---|", 2),
+        ("```python\nprint(1)\n```", 1),
+        ("", 0),
+    ],
+)
+def test_words_are_counted_as_a_person_would(text, expected):
+    assert counting.words(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("One. Two! Three?", 3),
+        ("Dr. Lee paid $3.50, e.g. for tea. She left.", 2),
+        ("J. K. Rowling lives in the U.K. She writes.", 2),
+        ("The U.S. Army came at 5 p.m. on Jan. 3.", 1),
+        ("1. Mix it.\n2. Bake it\n3. Eat it", 3),
+        ('"Why?" she asked. "No." He left.', 3),
+        ("Well... maybe not.", 1),
+        ("all lower case. it still counts.", 2),
+        ("# Title\nA sentence that\nwraps. See example.com now.", 2),
+        ("Pears, figs, etc. are fruit. So am I. You are not.", 3),
+        ("你好。再见！", 2),
+        ("...", 0),
+    ],
+)
+def test_sentences_are_counted_as_a_person_would(text, expected):
+    assert counting.sentences(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a\nb\n\n\n \nc", 2),
+        ("a\n***\nb\n\n---\n\nc\n* * *\nd", 4),
+        ("# Title\n\na\n\n```\nx\n\ny\n```", 1),
+    ],
+)
+def test_blank_lines_and_rules_separate_paragraphs(text, expected):
+    assert counting.paragraphs(text) == expected
+
+
+def test_bullets_are_list_items_and_not_emphasis_rules_or_code():
+    assert counting.bullets("- a\n  * b\n+ c\n•d\n1. e\n2) f") == 6
+    assert counting.bullets("**bold**\n*it*\n---\n* * *\n-5 C\n3.5 kg\n```\n- x\n```") == 0
+
+
+def test_characters_are_the_ones_that_a_reader_sees():
+    assert counting.characters(" e\u0301 👍🏽\n") == 3
+
+
+def test_blank_lines_are_not_counted():
+    assert counting.lines("a\n\n b\n") == 2

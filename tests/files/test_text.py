@@ -1,0 +1,72 @@
+from pathlib import Path
+
+import pytest
+
+from context_agent.errors import InputError
+from context_agent.files.text import TextFile, decode, read_text
+
+TEXT = "Café “menu”\nPrice: 5 €\n"
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("bom", "encoding"),
+    [("", "utf-8"), ("", "cp1252"), *(("\ufeff", e) for e in ("utf-8", "utf-16-le", "utf-16-be"))],
+)
+def test_a_file_reads_alike_and_is_written_back_in_its_own_form(bom, encoding, end):
+    def saved(text):
+        return (bom + text.replace("\n", end)).encode(encoding)
+
+    file = TextFile.model_validate_json(decode(saved(TEXT), "menu").model_dump_json())
+    assert file.text == TEXT
+    assert file.encode(TEXT + "Thé\n") == saved(TEXT + "Thé\n")
+
+
+@pytest.mark.parametrize(
+    "text", ["hi", "é", "Done ✅ 🎉", "你好", "{}[]();;<<>>", "\x1b[31mred\x1b[0m"]
+)
+def test_short_or_unusual_utf8_is_read_as_it_is(text):
+    assert decode(text.encode(), "note").text == text
+
+
+@pytest.mark.xfail(strict=True, reason="charset-normalizer takes it for Windows-1252")
+def test_a_few_emoji_with_no_words_are_read_as_utf8():
+    assert decode("✅ 🎉".encode(), "note").text == "✅ 🎉"
+
+
+def test_unchanged_lines_keep_their_own_ends():
+    file = decode(b"a\r\nb\nc\r\nd\r\ne", "mixed")
+    file = TextFile.model_validate_json(file.model_dump_json())
+    assert file.encode("new\na\nb\nC\nd\ne") == b"new\r\na\r\nb\nC\r\nd\r\ne"
+
+
+def test_ascii_is_written_as_utf8():
+    assert decode(b"plain", "note").encode("→") == "→".encode()
+
+
+def test_a_character_that_the_encoding_lacks_is_named():
+    with pytest.raises(InputError, match=r"Windows-1252.*'→' \(U\+2192\)"):
+        decode(TEXT.encode("cp1252"), "menu").encode("→")
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "empty"),
+        (b"\xef\xbb\xbf \r\n", "empty"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1\0\0\0\1\x08\x06\0\0\0", "not text"),
+        (b"\0" * 64, "not text"),
+        (b"a" * 101, "limit of 100 bytes"),
+    ],
+)
+def test_unusable_content_is_refused(data, message, tmp_path):
+    (tmp_path / "file").write_bytes(data)
+    with pytest.raises(InputError, match=message):
+        read_text(tmp_path / "file", max_bytes=100)
+
+
+def test_a_path_that_is_no_text_file_is_refused(tmp_path):
+    cases = {tmp_path: "folder", tmp_path / "gone": "not exist", Path("/dev/zero"): "2 MB"}
+    for path, message in cases.items():
+        with pytest.raises(InputError, match=message):
+            read_text(path)
