@@ -51,6 +51,8 @@ def _start(order: Order, progress: Progress) -> tuple[_Worker, Server]:
             stdout=subprocess.PIPE,
             stderr=log,
             bufsize=0,
+            # Threads that spin while they wait are several times slower on a busy machine.
+            env={"OMP_WAIT_POLICY": "passive", **os.environ},
             # Ctrl-C is for the caller, which may mean to go on.
             start_new_session=True,
         )
