@@ -1,0 +1,152 @@
+"""What a report says about a result, in whichever format."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from ..criteria import Candidate, Status, Verdict
+from ..state import STOP_REASONS, CycleResult, ProgramResult
+from .grid import Cell, criteria_by_cycle
+
+PAUSES = {"budget", "fault", "diverged", "interrupted", "unfinished"}
+ROLES = {"generator": "the writer", "evaluator": "the judge", "mutator": "sets the strategy"}
+BASES = {
+    "checked": ("Checked by code", "A program decided this, without asking the judge."),
+    "quoted": (
+        "Quotation found by code",
+        "The judge, a language model, decided this and quoted the text. A program confirmed that "
+        "the words are there; whether they show what the judge says is for you to check.",
+    ),
+    "asserted": (
+        "The judge's word",
+        "The judge, a language model, decided this. No program has confirmed it.",
+    ),
+}
+
+
+class Entry(NamedTuple):
+    """A criterion or a validation row, with what the result's text got on it."""
+
+    name: str
+    wording: str
+    required: bool
+    verdict: Verdict | None
+
+    @property
+    def status(self) -> Status | None:
+        return self.verdict.status if self.verdict else None
+
+    @property
+    def reason(self) -> str:
+        return self.verdict.reason if self.verdict else "The run ended before this was decided."
+
+    @property
+    def basis(self) -> str:
+        """What the verdict rests on. An error decides nothing, so it rests on nothing."""
+        if self.verdict is None or self.verdict.status == "ERROR":
+            return ""
+        return BASES[self.verdict.basis][0]
+
+
+@dataclass
+class Account:
+    result: ProgramResult
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        criteria, verdicts = self.result.criteria, self.result.verdicts
+        by_name = {verdict.criterion: verdict for verdict in verdicts}
+        names = {criterion.name for criterion in criteria}
+        return [Entry(c.name, c.wording, c.required, by_name.get(c.name)) for c in criteria] + [
+            Entry(v.criterion, "", False, v) for v in verdicts if v.criterion not in names
+        ]
+
+    @property
+    def paused(self) -> bool:
+        return self.result.stop_reason in PAUSES
+
+    @property
+    def outcome(self) -> tuple[Status | None, str]:
+        """The status of the whole run, and its name."""
+        statuses = {entry.status for entry in self.entries}
+        if self.paused:
+            return "ERROR", "Not finished"
+        if statuses & {None, "ERROR"}:
+            return "ERROR", "Not fully decided"
+        if not statuses:
+            return None, "Not scored"
+        if statuses == {"PASS"}:
+            return "PASS", "Passed"
+        return ("FAIL", "Not passed") if self.result.criteria else (None, "Finished")
+
+    @property
+    def score(self) -> str:
+        if not self.result.max_score:
+            return "Nothing was scored"
+        unit = "criteria" if self.result.criteria else "validation rows"
+        return f"{self.result.best_score:,} of {self.result.max_score:,} {unit} passed"
+
+    @property
+    def why_it_stopped(self) -> str:
+        return f"The run stopped because {STOP_REASONS[self.result.stop_reason]}."
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a reader should know before relying on the text."""
+        remarks = []
+        if unmet := [e.name for e in self.entries if e.required and e.status != "PASS"]:
+            remarks.append(f"Required, and not passed: {', '.join(unmet)}.")
+        if self.result.unchanged:
+            remarks.append("The text is the draft as it came in, unchanged.")
+        return remarks
+
+    @property
+    def bases(self) -> list[tuple[str, str]]:
+        """The bases that occur, each with its explanation."""
+        used = {entry.basis for entry in self.entries}
+        return [basis for basis in BASES.values() if basis[0] in used]
+
+    @property
+    def grid(self) -> dict[str, list[Cell]]:
+        return criteria_by_cycle(self.result.criteria, self.result.history)
+
+    @property
+    def turns(self) -> list[CycleResult]:
+        """The first cycle and those that brought a new best: the score moves in no other."""
+        history = self.result.history
+        return [*history[:1], *(cycle for cycle in history[1:] if cycle.improved)]
+
+    @property
+    def mutated(self) -> list[CycleResult]:
+        return [cycle for cycle in self.result.history if cycle.mutation]
+
+    @property
+    def spent(self) -> dict[str, str]:
+        usage = self.result.usage
+        return {
+            "Model calls": f"{usage.calls:,}",
+            "Tokens read": f"{usage.input_tokens:,}",
+            "Tokens written": f"{usage.output_tokens:,}",
+            "Cost": "unknown" if usage.cost is None else f"${usage.cost:,.4f}",
+            "Time": f"{usage.seconds:,.1f} s",
+        }
+
+    def title(self, cycle: int) -> str:
+        if cycle:
+            return f"Cycle {cycle}"
+        return "Draft" if self.result.criteria else "Start"
+
+    def role(self, role: str) -> str:
+        return f"{role} ({ROLES[role]})" if role in ROLES else role
+
+    def standing(self, candidate: Candidate) -> str:
+        """How a candidate did, and why it lacks verdicts if it does."""
+        if candidate.defect:
+            return f"not usable: {candidate.defect}"
+        total = len(self.result.criteria) or len(candidate.verdicts)
+        passes = f"{candidate.score} of {total} passed"
+        if candidate.unfinished:
+            return f"{passes}; the run paused before every verdict was in"
+        if len(candidate.verdicts) < total:
+            return f"{passes}; ruled out by a required check, so not judged"
+        return passes

@@ -1,0 +1,56 @@
+"""The report as one HTML file, and the pieces of it that another page can show."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from hashlib import sha256
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from ..criteria import Verdict
+from ..state import ProgramResult
+from .account import Account
+from .characters import printable
+from .diff import word_diff
+from .quotations import stretches
+
+_templates = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def highlighted(text: str, verdicts: Sequence[Verdict]) -> Markup:
+    """The text with each quotation marked and labelled with its criterion."""
+    return _filled("highlighted.html.jinja", stretches=stretches(text, verdicts))
+
+
+def compared(before: str, after: str) -> Markup:
+    """The lines that differ, with the changed words marked."""
+    return _filled("compared.html.jinja", hunks=word_diff(before, after))
+
+
+def pieces_style() -> Markup:
+    """The CSS for `highlighted` and `compared`. It suits a light page and a dark one."""
+    return _filled("pieces.css")
+
+
+def render(result: ProgramResult) -> str:
+    style = _filled("report.css") + pieces_style()
+    page = _filled(
+        "report.html.jinja",
+        result=result,
+        account=Account(result),
+        style=style,
+        style_hash=b64encode(sha256(style.encode()).digest()).decode(),
+        highlighted=highlighted,
+        compared=compared,
+    )
+    return f"{page}\n"
+
+
+def _filled(template: str, **values: object) -> Markup:
+    return Markup(printable(_templates.get_template(template).render(values)))

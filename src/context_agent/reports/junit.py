@@ -1,0 +1,65 @@
+"""The verdicts as JUnit XML, for CI. What was not decided is an error, never a pass."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from ..state import ProgramResult
+from .account import Account, Entry
+from .characters import printable
+
+WHOLE_RUN = "(the run)"
+
+
+def render(result: ProgramResult) -> str:
+    account = Account(result)
+    root = Element("testsuites", name="context-agent")
+    suite = SubElement(root, "testsuite", name=result.name)
+    properties = SubElement(suite, "properties")
+    for name, value in _properties(result).items():
+        SubElement(properties, "property", name=name, value=value)
+
+    for entry in account.entries:
+        case = SubElement(suite, "testcase", name=entry.name, classname=result.name)
+        if entry.status == "PASS":
+            SubElement(case, "system-out").text = _evidence(entry)
+        else:
+            tag = "failure" if entry.status == "FAIL" else "error"
+            SubElement(case, tag, message=entry.reason).text = _evidence(entry)
+
+    if account.paused or result.error:
+        case = SubElement(suite, "testcase", name=WHOLE_RUN, classname=result.name)
+        message = result.error or account.why_it_stopped
+        SubElement(case, "error", message=message, type=result.stop_reason).text = message
+    elif not account.entries:
+        case = SubElement(suite, "testcase", name=WHOLE_RUN, classname=result.name)
+        SubElement(case, "skipped", message=account.score)
+
+    totals = {
+        "tests": str(len(suite.findall("testcase"))),
+        "failures": str(len(suite.findall("testcase/failure"))),
+        "errors": str(len(suite.findall("testcase/error"))),
+        "time": f"{result.usage.seconds:.3f}",
+    }
+    root.attrib.update(totals)
+    suite.attrib.update(totals, skipped=str(len(suite.findall("testcase/skipped"))))
+    indent(root)
+    return printable(f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n')
+
+
+def _properties(result: ProgramResult) -> dict[str, str]:
+    return {
+        "run_id": result.run_id,
+        "stop_reason": result.stop_reason,
+        "usage": str(result.usage),
+        **{f"model.{role}": model for role, model in result.models.items()},
+        **{f"answered_by.{model}": str(count) for model, count in result.answered_by.items()},
+    }
+
+
+def _evidence(entry: Entry) -> str:
+    facts = {
+        "Required criterion" if entry.required else "Criterion": entry.wording,
+        "Reason": entry.reason,
+        "Basis": entry.basis,
+        "Quotation": entry.verdict.quote if entry.verdict else None,
+    }
+    return "\n".join(f"{label}: {fact}" for label, fact in facts.items() if fact)

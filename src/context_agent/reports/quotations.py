@@ -1,0 +1,33 @@
+"""A text cut at the edges of its quotations, so that overlapping ones can be highlighted."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from ..criteria import Verdict
+
+
+class Stretch(NamedTuple):
+    text: str
+    within: list[Verdict]
+    """The verdicts whose quotation covers it."""
+    ending: list[Verdict]
+    """Those of them whose quotation ends with it."""
+
+
+def stretches(text: str, verdicts: Sequence[Verdict]) -> Iterator[Stretch]:
+    """The whole text, in order. A quotation is placed where it first stands."""
+    starts, stops = defaultdict(set), defaultdict(set)
+    for number, verdict in enumerate(verdicts):
+        if verdict.quote and (start := text.find(verdict.quote)) >= 0:
+            starts[start].add(number)
+            stops[start + len(verdict.quote)].add(number)
+    covering: set[int] = set()
+    for start, stop in pairwise(sorted({0, len(text), *starts, *stops})):
+        covering = (covering - stops[start]) | starts[start]
+        yield Stretch(
+            text[start:stop],
+            within=[verdicts[number] for number in sorted(covering)],
+            ending=[verdicts[number] for number in sorted(stops[stop])],
+        )
