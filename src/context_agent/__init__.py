@@ -1,0 +1,42 @@
+"""Turn a request into PASS/FAIL criteria, work until they pass, and show the evidence."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from . import events as events
+    from .agent import ContextAgent as ContextAgent
+    from .criteria import Criterion as Criterion
+    from .criteria import Verdict as Verdict
+    from .errors import InputError as InputError
+    from .errors import RunPaused as RunPaused
+    from .loading import load_program as load_program
+    from .models.budget import Budget as Budget
+    from .program import ContextProgram as ContextProgram
+    from .state import CycleResult as CycleResult
+    from .state import LoopState as LoopState
+    from .state import ProgramResult as ProgramResult
+    from .store import Store as Store
+
+# Imported on first use: pydantic-ai takes a second to load, and `--help` should not.
+_HOMES = {
+    "Budget": "models.budget",
+    "ContextAgent": "agent",
+    "ContextProgram": "program",
+    "Criterion": "criteria",
+    "CycleResult": "state",
+    "InputError": "errors",
+    "LoopState": "state",
+    "ProgramResult": "state",
+    "RunPaused": "errors",
+    "Store": "store",
+    "Verdict": "criteria",
+    "load_program": "loading",
+}
+__all__ = [*_HOMES, "events"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)

@@ -1,5 +1,7 @@
 """The errors that a caller can act on. Their messages are written for people."""
 
+from typing import ClassVar, Literal
+
 
 class ContextAgentError(Exception):
     """The base of every error that this package raises on purpose."""
@@ -12,9 +14,25 @@ class InputError(ContextAgentError, ValueError):
 class RunPaused(ContextAgentError):
     """The run cannot go on for now, and can be resumed. The command exits 3."""
 
+    stop_reason: ClassVar[Literal["fault", "budget", "interrupted", "diverged"]] = "fault"
+
 
 class BudgetSpent(RunPaused):
     """The next model call does not fit the budget."""
+
+    stop_reason = "budget"
+
+
+class Interrupted(RunPaused):
+    """The caller cancelled the run."""
+
+    stop_reason = "interrupted"
+
+
+class Diverged(RunPaused):
+    """A resumed run asks something other than what its journal recorded."""
+
+    stop_reason = "diverged"
 
 
 class ModelFault(RunPaused):

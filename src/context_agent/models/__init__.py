@@ -1,0 +1,1 @@
+"""Choosing a model, calling it within a budget, and reading what it says."""

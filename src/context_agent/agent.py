@@ -1,0 +1,240 @@
+"""The one object that users hold."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
+
+from pydantic import BaseModel, ValidationError
+from pydantic_ai.models import Model
+from pydantic_ai.settings import ModelSettings
+
+from .blocking import blocking
+from .bootstrap import bootstrap, users_criterion
+from .checks import ModelCheck
+from .criteria import Criterion
+from .errors import InputError, RunPaused
+from .events import Event, Watcher
+from .journal import INPUT, PROGRAM, Journals, MemoryJournal, MemoryJournals, new_run_id
+from .models import keys
+from .models.budget import Budget
+from .models.roles import Models, Role
+from .nodes import run_loop
+from .program import ContextProgram, InputRole
+from .run import Run
+from .sitting import sit
+from .state import ProgramResult, Usage
+from .task import Input
+
+T = TypeVar("T")
+OutputT = TypeVar("OutputT", bound=BaseModel)
+
+
+class RunOptions(TypedDict, total=False):
+    """What every way of running takes."""
+
+    input_name: str
+    """The input's file name. Its extension tells the format, and names a command check's file."""
+    start_from: str | None
+    """An earlier result to improve on. Meaning and facts are still compared with the input."""
+    run_id: str
+    """With a store, a run that has this id is resumed: it repeats no finished call."""
+    on_event: Watcher
+
+
+class ContextAgent:
+    """Runs programs, any number at once.
+
+    Args:
+        model: A pydantic-ai model or its name, or `local:` and a model to run on this machine.
+            By default it follows from the keys in the environment.
+        judge_model: Judges in place of `model`.
+        fallback_model: Takes over when another model fails for good.
+        base_url: An OpenAI-compatible server for the models that are given by name.
+        settings: pydantic-ai settings for `bootstrap`, `generator`, `evaluator` or `mutator`.
+        careful: Confirm every judged pass. By default only a `local:` judge does.
+        budget: The limits of each run.
+        prices: Dollars a million input and output tokens, for models of unknown price.
+        rpm: The most requests a minute to each model, over all runs.
+        context_window: In tokens, where pydantic-ai does not know it.
+        concurrency: The most model calls in flight, over all runs.
+        store: Where runs are recorded. Without one nothing is written.
+        trace: Make OpenTelemetry spans of the `calls`, or of the calls with their `texts`.
+    """
+
+    def __init__(
+        self,
+        model: str | Model | None = None,
+        *,
+        judge_model: str | Model | None = None,
+        fallback_model: str | Model | None = None,
+        base_url: str | None = None,
+        settings: Mapping[Role, ModelSettings] | None = None,
+        careful: bool | None = None,
+        budget: Budget | None = None,
+        prices: tuple[float, float] | None = None,
+        rpm: int | None = None,
+        context_window: int | None = None,
+        concurrency: int = 8,
+        store: Journals | None = None,
+        trace: Literal["calls", "texts"] | None = None,
+    ) -> None:
+        self._models = Models(
+            model=model,
+            judge_model=judge_model,
+            fallback_model=fallback_model,
+            base_url=base_url,
+            settings=settings or {},
+            careful=careful,
+            prices=prices,
+            rpm=rpm,
+            context_window=context_window,
+            concurrency=concurrency,
+            trace=trace,
+        )
+        self._budget = budget or Budget()
+        self._store = store
+
+    async def run(
+        self,
+        prompt: str,
+        input_text: str | None = None,
+        *,
+        criteria: Sequence[str | Criterion] = (),
+        input_role: InputRole | None = None,
+        max_cycles: int = 3,
+        output_type: type[OutputT] | None = None,
+        **options: Unpack[RunOptions],
+    ) -> ProgramResult[OutputT]:
+        """Turn the prompt into a program, with your own `criteria` added, and run it."""
+        given = _input(input_text, options, prompt)
+        own = [users_criterion(c) if isinstance(c, str) else c for c in criteria]
+        if max_cycles < 1:
+            raise InputError("max_cycles must be at least 1. To only score a text, use evaluate.")
+
+        async def work(run: Run) -> ProgramResult:
+            program = await bootstrap(run, prompt, given, input_role=input_role)
+            program = program.with_criteria(own).replace(max_cycles=max_cycles)
+            return await _execute(run, program, given, output_type)
+
+        return await self._sit(work, options)
+
+    async def run_program(
+        self,
+        program: ContextProgram,
+        input_text: str | None = None,
+        *,
+        output_type: type[OutputT] | None = None,
+        **options: Unpack[RunOptions],
+    ) -> ProgramResult[OutputT]:
+        """Run a program to its end.
+
+        Bad input raises `InputError` before anything is spent. A fault or a spent budget raises
+        nothing: the result has the best text so far, and `stop_reason` and `error` say why.
+        """
+        given = _input(input_text, options)
+        return await self._sit(lambda run: _execute(run, program, given, output_type), options)
+
+    async def evaluate(
+        self, program: ContextProgram | str, input_text: str, **options: Unpack[RunOptions]
+    ) -> ProgramResult:
+        """Score a text, by a program or by criteria made from a prompt, and change nothing."""
+        if isinstance(program, ContextProgram):
+            return await self.run_program(program.for_evaluation(), input_text, **options)
+        given = _input(input_text, options, program)
+
+        async def work(run: Run) -> ProgramResult:
+            made = await bootstrap(run, program, given, eval_only=True)
+            return await _execute(run, made.for_evaluation(), given)
+
+        return await self._sit(work, options)
+
+    async def bootstrap(
+        self,
+        prompt: str,
+        input_text: str | None = None,
+        *,
+        input_role: InputRole | None = None,
+        eval_only: bool = False,
+        **options: Unpack[RunOptions],
+    ) -> ContextProgram:
+        """The program that `run` or `evaluate` would use, to read or edit. Raises `RunPaused`."""
+        given = _input(input_text, options, prompt)
+        outcome = await self._sit(
+            lambda run: bootstrap(run, prompt, given, input_role=input_role, eval_only=eval_only),
+            options,
+        )
+        if isinstance(outcome, ProgramResult):
+            raise RunPaused(outcome.error)
+        return outcome
+
+    async def estimate(
+        self, program: ContextProgram, input_text: str | None = None, **options: Unpack[RunOptions]
+    ) -> Usage:
+        """The most calls that the program may make, and roughly their cost. It makes none."""
+        run = Run(MemoryJournal(new_run_id()), self._models, self._budget, options.get("on_event"))
+        async with run.resources:
+            return (await program.start(run, _input(input_text, options))).plan.estimate
+
+    async def stream(
+        self, program: ContextProgram | str, input_text: str | None = None, **options: Any
+    ) -> AsyncIterator[Event]:
+        """The events of `run_program`, or of `run` for a prompt. The last one has the result.
+
+        Closing the stream interrupts the run.
+        """
+        events: asyncio.Queue[Event | None] = asyncio.Queue()
+        start: Any = self.run if isinstance(program, str) else self.run_program
+        running = asyncio.create_task(
+            start(program, input_text, on_event=events.put_nowait, **options)
+        )
+        running.add_done_callback(lambda _: events.put_nowait(None))
+        try:
+            while event := await events.get():
+                yield event
+            await running
+        finally:
+            running.cancel()
+            await asyncio.wait([running])
+
+    run_sync = blocking(run)
+    run_program_sync = blocking(run_program)
+    evaluate_sync = blocking(evaluate)
+    bootstrap_sync = blocking(bootstrap)
+    estimate_sync = blocking(estimate)
+
+    async def _sit(
+        self, work: Callable[[Run], Coroutine[Any, Any, T]], options: RunOptions
+    ) -> T | ProgramResult[Any]:
+        journals = self._store or MemoryJournals()
+        with journals.open(options.get("run_id") or new_run_id()) as journal:
+            run = Run(journal, self._models, self._budget, options.get("on_event"))
+            return await sit(run, work(run))
+
+
+def _input(text: str | None, options: RunOptions, prompt: str = "") -> Input:
+    if unknown := set(options) - set(RunOptions.__annotations__):
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    if text is not None and not text.strip():
+        raise InputError("The input is empty.")
+    keys.refuse_in(prompt, text or "")
+    return Input(
+        text=text or "", name=options.get("input_name", ""), start_from=options.get("start_from")
+    )
+
+
+async def _execute(
+    run: Run, program: ContextProgram, given: Input, output_type: type[BaseModel] | None = None
+) -> ProgramResult:
+    run.note(PROGRAM, program.model_dump_json(exclude_defaults=True))
+    run.note(INPUT, given.model_dump_json())
+    if output_type is None:
+        return await run_loop(run, await program.start(run, given))
+    check = ModelCheck(output_type=output_type)
+    valid = Criterion(name=f"valid_{output_type.__name__}", check=check, required=True)
+    program = program.with_criteria([valid]).replace(output_format="code")
+    result = await run_loop(run, await program.start(run, given))
+    with suppress(ValidationError):
+        output = output_type.model_validate_json(result.best_output)
+        return result.model_copy(update={"output": output})
+    return result

@@ -1,0 +1,50 @@
+"""The `context-agent` command. Its modules import the library late, so that `--help` is quick."""
+
+import difflib
+import io
+import os
+import sys
+
+import typer
+
+from ..errors import InputError, RunPaused
+from . import refine, runs
+
+commands = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+commands.add_typer(runs.app, name="runs")
+NAMES = ["runs"]
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    arguments = sys.argv[1:]
+    try:
+        _refuse_mistyped_command(arguments)
+        app = commands if arguments and arguments[0] in NAMES else refine.app
+        app(arguments, prog_name="context-agent")
+    except InputError as error:
+        _fail(str(error), 2)
+    except RunPaused as error:
+        _fail(str(error), 3)
+    except Exception as error:
+        if os.environ.get("CONTEXT_AGENT_DEBUG"):
+            raise
+        _fail(f"Unexpected {error!r}. CONTEXT_AGENT_DEBUG=1 shows where.", 3)
+
+
+def _refuse_mistyped_command(arguments: list[str]) -> None:
+    words = arguments[0].split() if arguments and arguments[0] not in NAMES else []
+    if not 0 < len(words) <= 2 or words[0].startswith("-"):
+        return
+    near = difflib.get_close_matches(words[0].lower(), NAMES, n=1, cutoff=0.75)
+    if near and (len(words) == 1 or words[0] in NAMES):
+        raise InputError(f"There is no command {arguments[0]!r}. Did you mean `{near[0]}`?")
+
+
+def _fail(message: str, code: int) -> None:
+    from .screen import say
+
+    say(f"Error: {message}", style="red")
+    sys.exit(code)

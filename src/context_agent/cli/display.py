@@ -1,0 +1,185 @@
+"""Drawing a run's events: a live table on a terminal, and plain lines elsewhere."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Self
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.spinner import Spinner
+from rich.table import Table
+from rich.text import Text
+
+from .. import events
+from ..criteria import Candidate, Criterion, Verdict
+from ..state import STOP_REASONS, CycleResult, ProgramResult
+from .screen import console, plain, say
+
+STYLES = {"PASS": "green", "FAIL": "red", "ERROR": "yellow"}
+COLUMNS = 8
+FREE_MODELS = (
+    "Providers of free models may keep your prompts and train on them. "
+    "CONTEXT_AGENT_LOCAL_ONLY=1 keeps everything on this machine."
+)
+
+
+class Display:
+    """A watcher, and the context in which its table is live."""
+
+    def __init__(self, *, quiet: bool = False, verbose: bool = False) -> None:
+        self.quiet, self.verbose = quiet, verbose
+        self.result: ProgramResult | None = None
+        self.models: dict[str, str] = {}
+        self._criteria: Sequence[Criterion] = ()
+        self._cycles: list[CycleResult] = []
+        self._activity = self._loading = ""
+        self._spinner = Spinner("dots")
+        self._bar: ProgressBar | None = None
+        self._mark = 0
+        self._live = Live(
+            console=console, get_renderable=self._draw, refresh_per_second=4, redirect_stdout=False
+        )
+
+    def __enter__(self) -> Self:
+        if console.is_terminal and not self.quiet:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._activity = ""
+        self._live.stop()
+
+    def __call__(self, event: events.Event) -> None:
+        match event:
+            case events.Started(run_id=run_id, models=models) if not self.models:
+                self.models = models
+                self._say(f"Run {run_id} with {named(models)}")
+                if any(name.endswith(":free") for name in models.values()):
+                    self._say(FREE_MODELS, "dim")
+            case events.Planned():
+                self._criteria = event.criteria
+                self._say(_plan(event))
+            case events.Working(activity=activity):
+                self._activity, self._bar = activity, None
+                self._spinner.update(text=plain(activity))
+            case events.Loading():
+                self._load(event)
+            case events.Wrote(characters=characters):
+                self._bar = None
+                self._spinner.update(text=plain(f"{self._activity} ({characters:,} characters)"))
+                if self._passes_mark(characters // 500):
+                    self._say(f"{self._activity}: {characters:,} characters so far")
+            case events.Notice(message=message):
+                self._say(message, "yellow")
+            case events.Scored(cycle=cycle, candidate=candidate) if self.verbose:
+                self._say(_candidate(cycle, candidate))
+            case events.CycleEnded(result=cycle):
+                self._cycles.append(cycle)
+                if not self._live.is_started and self._criteria:
+                    self._say(_cycle(cycle))
+            case events.Mutated(mutation=mutation) if self.verbose:
+                self._say(f"Strategy:\n{textwrap.indent(mutation.instructions, '  | ')}")
+            case events.Finished(result=result):
+                self.result = result
+
+    def _say(self, message: str, style: str = "") -> None:
+        if not self.quiet:
+            say(message, style)
+
+    def _load(self, event: events.Loading) -> None:
+        if event.message != self._loading:
+            self._loading = event.message
+            self._say(event.message)
+        self._bar = None if event.done is None else ProgressBar(1, event.done, width=40)
+        if event.done is not None and self._passes_mark(int(event.done * 10)):
+            self._say(f"  {event.done:.0%}")
+
+    def _passes_mark(self, mark: int) -> bool:
+        """Without a terminal, progress is a line now and then."""
+        passed, self._mark = mark > self._mark, mark
+        return passed and not self._live.is_started
+
+    def _draw(self) -> RenderableType:
+        table = [_table(self._criteria, self._cycles)] if self._criteria and self._cycles else []
+        busy: list[RenderableType] = [self._bar or self._spinner] if self._activity else []
+        return Group(*table, *busy)
+
+
+def named(models: dict[str, str]) -> str:
+    others = [f"{part}: {name}" for part, name in models.items() if name != models["generator"]]
+    return models["generator"] + (f" ({', '.join(others)})" if others else "")
+
+
+def verdict_lines(verdicts: Sequence[Verdict]) -> Text:
+    lines = Text()
+    for verdict in verdicts:
+        lines.append(f"{verdict.status:<5} ", style=f"bold {STYLES[verdict.status]}")
+        reason = verdict.reason.replace("\n", "\n      ")
+        lines.append(plain(f"{verdict.criterion} ({verdict.basis}): {reason}\n"))
+        if verdict.quote:
+            lines.append(plain(f'      "{" ".join(verdict.quote.split())}"\n', style="dim"))
+    lines.rstrip()
+    return lines
+
+
+def outcome(result: ProgramResult) -> str:
+    lines = [f"Stopped because {STOP_REASONS[result.stop_reason]}."]
+    if result.verdicts:
+        lines[0] = f"{result.best_score}/{result.max_score} pass. {lines[0]}"
+    if result.unchanged and result.stop_reason != "evaluated":
+        lines[0] += " The draft is unchanged."
+    lines += [
+        f"Cycle {cycle.cycle} gave up a pass on {', '.join(cycle.lost)} for a higher score."
+        for cycle in result.history
+        if cycle.lost and result.criteria
+    ]
+    if not result.best_output:
+        lines += sorted(
+            {
+                f"No usable text: {c.defect}."
+                for cycle in result.history
+                for c in cycle.candidates
+                if c.defect
+            }
+        )
+    if result.models.get("fallback") in result.answered_by:
+        lines.append("Answers: " + ", ".join(f"{n} by {m}" for m, n in result.answered_by.items()))
+    return "\n".join([*lines, str(result.usage)])
+
+
+def _plan(plan: events.Planned) -> str:
+    criteria = [
+        f"  {c.name}{' (required)' * c.required}: {textwrap.shorten(c.wording, 200)}"
+        for c in plan.criteria
+    ]
+    calls = f"At most {plan.estimate.calls:,} more model calls, not counting second tries."
+    return "\n".join([f"{plan.name}:", *criteria, calls])
+
+
+def _cycle(cycle: CycleResult) -> str:
+    failing = [verdict.criterion for verdict in cycle.verdicts if verdict.status != "PASS"]
+    title = f"Cycle {cycle.cycle}" if cycle.cycle else "Draft"
+    if not cycle.verdicts:
+        return f"{title}: no usable text"
+    change = "" if not cycle.cycle else ", improved" if cycle.improved else ", no gain"
+    rest = f"; not passed: {', '.join(failing)}" if failing else ""
+    return f"{title}: {cycle.best_score}/{len(cycle.verdicts)}{change}{rest}"
+
+
+def _candidate(cycle: int, candidate: Candidate) -> str:
+    text = textwrap.indent(candidate.text.rstrip(), "  | ", lambda _: True)
+    verdicts = candidate.defect or verdict_lines(candidate.verdicts).plain
+    return f"Cycle {cycle}, {candidate.task}:\n{text}\n{textwrap.indent(verdicts, '  ')}"
+
+
+def _table(criteria: Sequence[Criterion], cycles: list[CycleResult]) -> Table:
+    cycles = cycles[-COLUMNS:]
+    titles = [str(cycle.cycle or "draft") for cycle in cycles]
+    table = Table("best text, by cycle", *titles, box=box.SIMPLE_HEAD)
+    columns = [{v.criterion: v.status for v in cycle.verdicts} for cycle in cycles]
+    for criterion in criteria:
+        cells = [column.get(criterion.name, "-") for column in columns]
+        table.add_row(plain(criterion.name), *(Text(c, STYLES.get(c, "")) for c in cells))
+    return table

@@ -1,0 +1,121 @@
+"""A refining command as data. It is stored with its run, so that resuming needs no flags."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from ..agent import RunOptions
+from ..bootstrap import users_criterion
+from ..checks import Command
+from ..criteria import Criterion
+from ..errors import InputError
+from ..files.text import TextFile
+from ..frozen import Frozen
+from ..loading import program_text, save_program
+from ..models import keys
+from ..program import ContextProgram, InputRole, with_unique_names
+from .delivery import check_destinations, deliver
+from .options import OutputFlags
+from .screen import put, say
+from .session import Session
+
+
+class Job(Frozen):
+    prompt: str | None = None
+    program: ContextProgram | None = None
+    file: TextFile | None = None
+    start_from: str | None = None
+    criteria: Sequence[Criterion] = ()
+    input_role: InputRole | None = None
+    max_cycles: int | None = None
+    candidates: int | None = None
+    eval_only: bool = False
+    save_program: Path | None = None
+    output: OutputFlags = OutputFlags()
+    replaces: TextFile | None = None
+    """What `--in-place` expects to find in the file, if no longer the input."""
+
+    def perform(self, session: Session, *, dry_run: bool = False) -> int:
+        """Returns the exit code."""
+        if self.eval_only and (self.output.in_place or self.output.diff):
+            raise InputError("--eval-only changes nothing, so it takes no --in-place or --diff.")
+        keys.refuse_in(self.model_dump_json())
+        check_destinations(self.output, self.file, self.save_program)
+        if dry_run:
+            result = session.watch(self, self._preview(session))
+        else:
+            result = session.watch(self, self._run(session))
+        if result is None:
+            return 0
+        code = deliver(result, self.output, self.replaces or self.file, eval_only=self.eval_only)
+        session.offer_next_step(result)
+        return code
+
+    @property
+    def _text(self) -> str | None:
+        return self.file.text if self.file else None
+
+    def _options(self, session: Session) -> RunOptions:
+        name = self.file.path.name if self.file and self.file.path else ""
+        return RunOptions(**session.options, input_name=name, start_from=self.start_from)
+
+    async def _run(self, session: Session) -> None:
+        program = await self._program(session)
+        await session.agent.run_program(program, self._text, **self._options(session))
+
+    async def _preview(self, session: Session) -> None:
+        program = await self._program(session)
+        estimate = await session.agent.estimate(program, self._text, **self._options(session))
+        put(
+            program.model_dump_json(indent=2, exclude_defaults=True)
+            if self.output.json
+            else program_text(program)
+        )
+        session.forget_if_unpaid()
+        if not self.output.quiet:
+            say(f"Estimate, if every cycle runs: {estimate}.")
+            if session.store:
+                say(f"Run it as it stands with: {session.command_line('resume')}")
+
+    async def _program(self, session: Session) -> ContextProgram:
+        role = self.input_role
+        if self.program:
+            program = self.program.with_criteria(self.criteria)
+        elif self.prompt is not None:
+            program = await session.agent.bootstrap(
+                self.prompt,
+                self._text,
+                input_role=role,
+                eval_only=self.eval_only,
+                **self._options(session),
+            )
+            program = program.with_criteria(self.criteria)
+        else:
+            program = ContextProgram(name="evaluation", criteria=with_unique_names(self.criteria))
+        changes = {"input_role": role, "max_cycles": self.max_cycles, "candidates": self.candidates}
+        program = program.replace(**{name: value for name, value in changes.items() if value})
+        if self.output.in_place and program.input_role == "material":
+            raise InputError(
+                "The input is material to write about, so the result must not replace it. "
+                "Use --output, or say --input-role draft."
+            )
+        if self.save_program:
+            save_program(program, self.save_program)
+        return program.for_evaluation() if self.eval_only else program
+
+
+def own_criteria(wordings: list[str], commands: list[str]) -> list[Criterion]:
+    criteria = [users_criterion(wording) for wording in wordings]
+    for command in commands:
+        try:
+            check = Command(command=command)
+        except ValidationError as error:
+            problem = error.errors()[0]["msg"].removeprefix("Value error, ")
+            raise InputError(f"--check {command!r}: {problem}") from None
+        criteria.append(
+            Criterion(
+                name=Path(command.split()[0]).stem[:40] or "check", check=check, required=True
+            )
+        )
+    return criteria

@@ -1,0 +1,84 @@
+"""Taking up a stored run again."""
+
+import os
+from contextlib import suppress
+from dataclasses import asdict, replace
+
+from ..bootstrap import users_criterion
+from ..errors import InputError
+from ..files.text import read_text
+from ..journal import PROGRAM
+from ..program import ContextProgram
+from ..settings import Settings
+from ..store import Store
+from .job import Job
+from .options import ModelFlags, OutputFlags
+from .session import COMMAND, Command, Session
+
+
+def resume(store: Store, prefix: str, models: ModelFlags, flags: OutputFlags) -> int:
+    run_id, command = _stored(store, prefix)
+    job, flags = command.job, flags.absolute()
+    earlier = job.output
+    if flags.output or flags.in_place:
+        earlier = replace(earlier, output=None, in_place=False)
+    if flags.json or flags.diff:
+        earlier = replace(earlier, json=False, diff=False)
+    flags = replace(earlier, **{name: value for name, value in asdict(flags).items() if value})
+    changes: dict[str, object] = {"output": flags}
+    if program := _program(store, run_id):  # As it was run, whatever bootstrap would say today.
+        changes |= {"program": program, "criteria": (), "save_program": None}
+    settings = Settings.kept(command.settings, **asdict(models))
+    _return_to(command)
+    return job.model_copy(update=changes).perform(Session(settings, store, flags, run_id))
+
+
+def revise(
+    store: Store,
+    prefix: str,
+    feedback: str,
+    cycles: int | None,
+    models: ModelFlags,
+    flags: OutputFlags,
+) -> int:
+    run_id, command = _stored(store, prefix)
+    best, program = store.result(run_id).best_output, _program(store, run_id)
+    if not best or program is None:
+        raise InputError(f"Run {run_id} has no text to revise yet. Try `runs resume {run_id}`.")
+    # It joins the request too, so that the judge counts the change among those that were asked for.
+    request = f"{program.request or program.generator_instructions}\n\nThen: {feedback}".strip()
+    job = Job(
+        program=program.replace(request=request),
+        file=command.job.file,
+        start_from=best,
+        criteria=[users_criterion(feedback)],
+        max_cycles=cycles or program.max_cycles or 3,
+        output=flags.absolute(),
+    )
+    if job.output.in_place and job.file and job.file.path:
+        # The first run may have written its best text there, and that is no one else's change.
+        now = read_text(job.file.path)
+        job = job.model_copy(update={"replaces": now if now.text == best else None})
+    settings = Settings.kept(command.settings, **asdict(models))
+    _return_to(command)
+    return job.perform(Session(settings, store, flags))
+
+
+def _stored(store: Store, prefix: str) -> tuple[str, Command[Job]]:
+    run_id = store.find(prefix)
+    if (entry := store.entries(run_id, COMMAND).get(COMMAND)) is None:
+        raise InputError(
+            f"Run {run_id} was started from Python, and only that program has its model. "
+            f"Make the same call again with run_id={run_id!r}."
+        )
+    return run_id, Command[Job].model_validate_json(entry)
+
+
+def _program(store: Store, run_id: str) -> ContextProgram | None:
+    entry = store.entries(run_id, PROGRAM).get(PROGRAM)
+    return ContextProgram.model_validate_json(entry) if entry else None
+
+
+def _return_to(command: Command[Job]) -> None:
+    with suppress(OSError):  # If the folder is gone, only a check that needs it will mind.
+        os.chdir(command.folder)

@@ -1,0 +1,143 @@
+"""`context-agent runs`: the runs in the store."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from .options import ModelFlags, OutputFlags, StoreFlag, with_groups
+
+app = typer.Typer(no_args_is_help=True, help="List, show, resume, revise and delete runs.")
+
+RunId = Annotated[str, typer.Argument(metavar="ID", help="A run's id, or a unique start of it.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+_UNITS = ("seconds", "minutes", "hours", "days", "weeks")
+
+
+@app.command("list")
+@with_groups
+def list_runs(storing: StoreFlag, json: AsJson = False) -> None:
+    """List the runs, newest first."""
+    from pydantic_core import to_json
+
+    from .screen import plain, put, say
+
+    runs = storing.open().runs()
+    if json:
+        return put(to_json(runs, indent=2).decode())
+    for run in runs:
+        score = f"{run.best_score}/{run.max_score}" if run.max_score else "-"
+        when = f"{run.started.astimezone():%Y-%m-%d %H:%M}"
+        put(plain(f"{run.run_id}  {when}  {score:>7}  {run.stop_reason:<11}  {run.name}").plain)
+    if not runs:
+        say("There are no runs yet.")
+    return None
+
+
+@app.command()
+@with_groups
+def show(storing: StoreFlag, run_id: RunId, json: AsJson = False) -> None:
+    """Show a run's result and its verdicts."""
+    from .display import named, outcome, verdict_lines
+    from .screen import put
+
+    result = storing.open().result(run_id)
+    if json:
+        return put(result.model_dump_json(indent=2))
+    title = f"Run {result.run_id}" + f": {result.name}" * bool(result.name)
+    title += f", with {named(result.models)}" if result.models else ""
+    parts = [
+        title,
+        result.best_output.rstrip(),
+        verdict_lines(result.verdicts).plain,
+        outcome(result),
+        result.error,
+    ]
+    return put("\n\n".join(filter(None, parts)))
+
+
+@app.command()
+@with_groups
+def report(
+    storing: StoreFlag,
+    run_id: RunId,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", "--report", help="A .html, .md or JUnit .xml file."),
+    ] = None,
+) -> None:
+    """Write a run's report; without --output, as Markdown to standard output."""
+    from .. import reports
+    from ..files.writing import write_atomically
+    from .screen import put, say
+
+    text = reports.render(storing.open().result(run_id), output or Path("report.md"))
+    if output is None:
+        return put(text)
+    write_atomically(output, text)
+    return say(f"Wrote {output}.")
+
+
+@app.command()
+@with_groups
+def resume(output: OutputFlags, models: ModelFlags, storing: StoreFlag, run_id: RunId) -> None:
+    """Go on with a run that was stopped. It repeats no finished call."""
+    from .resuming import resume
+
+    raise typer.Exit(resume(storing.open(), run_id, models, output))
+
+
+@app.command()
+@with_groups
+def revise(
+    output: OutputFlags,
+    models: ModelFlags,
+    storing: StoreFlag,
+    run_id: RunId,
+    feedback: Annotated[str, typer.Argument(help="What should be different, in quotes.")],
+    cycles: Annotated[int | None, typer.Option(min=1, max=1000, help="The most cycles.")] = None,
+) -> None:
+    """Start a new run from a run's best text, with your feedback as a required criterion."""
+    from .resuming import revise
+
+    raise typer.Exit(revise(storing.open(), run_id, feedback, cycles, models, output))
+
+
+@app.command()
+@with_groups
+def delete(
+    storing: StoreFlag,
+    run_id: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
+    older_than: Annotated[
+        str | None, typer.Option(metavar="AGE", help="Every run older than this, as 30d or 12h.")
+    ] = None,
+) -> None:
+    """Delete a run and its journal."""
+    from .screen import say
+
+    if (run_id is None) == (older_than is None):
+        raise InputError("Give a run's id or --older-than, and not both.")
+    store = storing.open()
+    if older_than is None:
+        store.delete(found := store.find(run_id or ""))
+        return say(f"Deleted run {found}.")
+    age, deleted = _age(older_than), 0
+    for run in store.runs():
+        if datetime.now(UTC) - run.started > age:
+            try:
+                store.delete(run.run_id)
+                deleted += 1
+            except InputError as refusal:
+                say(str(refusal), "yellow")
+    return say(f"Deleted {deleted} run{'s' * (deleted != 1)}.")
+
+
+def _age(text: str) -> timedelta:
+    found = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([a-z]*)", text.strip().lower())
+    units = [unit for unit in _UNITS if found and unit.startswith(found[2] or "days")]
+    if not found or not units:
+        raise InputError(f"--older-than {text!r} is not an age. Write it as 30d, 12h or 2w.")
+    return timedelta(**{units[0]: float(found[1])})

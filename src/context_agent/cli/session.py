@@ -1,0 +1,122 @@
+"""What every command that calls a model shares: its store, its agent and its display."""
+
+import asyncio
+import shlex
+from collections.abc import Coroutine
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Generic, Self, TypeVar
+
+from pydantic import Field
+
+from ..agent import RunOptions
+from ..errors import InputError, RunPaused, StoreFault
+from ..frozen import Frozen
+from ..journal import CHARGES, MemoryJournals, new_run_id
+from ..settings import Settings
+from ..state import ProgramResult
+from ..store import Store
+from ..store.database import default_path
+from .display import Display
+from .options import ModelFlags, OutputFlags, StoreFlags
+from .screen import say
+from .tracing import start_tracing
+
+JobT = TypeVar("JobT")
+COMMAND = "command"
+# What to offer in place of a limit that was too low: double, and at least this.
+_ROOMY = {"max_calls": 10, "max_tokens": 20_000, "max_cost": 0.1, "max_time": 60}
+
+
+class Command(Frozen, Generic[JobT]):
+    """What the store keeps of a command line, so that resuming needs no flags. It holds no key."""
+
+    job: JobT
+    settings: dict[str, Any]
+    folder: Path = Field(default_factory=Path.cwd)
+    """Relative paths and command checks depend on it."""
+
+
+class Session:
+    def __init__(
+        self, settings: Settings, store: Store | None, flags: OutputFlags, run_id: str | None = None
+    ) -> None:
+        if settings.trace:
+            start_tracing()
+        self.settings, self.store, self.run_id = settings, store, run_id or new_run_id()
+        self.agent = settings.agent(store or MemoryJournals())
+        self.display = Display(quiet=flags.quiet, verbose=flags.verbose)
+        self.options = RunOptions(run_id=self.run_id, on_event=self.display)
+        self._is_new = False
+        self._store_fault: StoreFault | None = None
+
+    @classmethod
+    def of(cls, models: ModelFlags, storing: StoreFlags, flags: OutputFlags) -> Self:
+        settings = Settings.of(**asdict(models))
+        try:
+            return cls(settings, None if storing.no_store else storing.open(), flags)
+        except StoreFault as fault:
+            session = cls(settings, None, flags)
+            session._store_fault = fault
+            say(f"{fault} The run goes on, unrecorded.", "yellow")
+            return session
+
+    def watch(self, job: Frozen, work: Coroutine[Any, Any, object]) -> ProgramResult | None:
+        """Record the job, and do its work under the display. Returns the result, if it has one."""
+        try:
+            self._record(job)
+            with self.display:
+                asyncio.run(work)
+        except (RunPaused, KeyboardInterrupt):
+            if self.display.result is None:
+                raise
+        except InputError:
+            work.close()
+            self.forget_if_unpaid()
+            raise
+        result = self.display.result
+        if result and self._store_fault:
+            error = f"{result.error or ''} {self._store_fault}".strip()
+            return result.model_copy(update={"error": error})
+        return result
+
+    def forget_if_unpaid(self) -> None:
+        if self.store and self._is_new and not self.store.entries(self.run_id, CHARGES):
+            self.store.delete(self.run_id)
+            self.store = None
+
+    def offer_next_step(self, result: ProgramResult) -> None:
+        if self.store is None:
+            return
+        if result.stop_reason == "diverged":
+            say(f'Start again from its best text with: {self.command_line("revise")} "FEEDBACK"')
+        elif result.stop_reason == "budget":
+            say(f"Resume it with: {self.command_line('resume')} {self._higher_budget(result)}")
+        elif result.stop_reason in ("fault", "interrupted"):
+            say(f"Resume it with: {self.command_line('resume')}")
+
+    def command_line(self, verb: str) -> str:
+        words = ["context-agent", "runs", verb, self.run_id]
+        if self.store and self.store.database.file != default_path().resolve():
+            words += ["--store", self.store.database.name]
+        return shlex.join(words)
+
+    def _record(self, job: Frozen) -> None:
+        if self.store is None:
+            return
+        command = Command(job=job, settings=self.settings.to_keep())
+        # The run's own first entry meets the same fault, and reports it.
+        with suppress(StoreFault), self.store.open(self.run_id) as journal:
+            is_new = not journal.entries()
+            journal.write(COMMAND, command.model_dump_json())
+            self._is_new = is_new
+
+    def _higher_budget(self, result: ProgramResult) -> str:
+        raised = {
+            f"--{name.replace('_', '-')}": max(2 * limit, roomy)
+            for name, roomy in _ROOMY.items()
+            if (limit := getattr(self.settings, name)) is not None
+        }
+        reached = [flag for flag in raised if flag in (result.error or "")]
+        return " ".join(f"{flag} {raised[flag]:.10g}" for flag in reached or raised)

@@ -1,0 +1,84 @@
+"""What a run tells its watchers. The terminal and the page draw nothing else."""
+
+from collections.abc import Callable
+
+from .criteria import Candidate, Criterion
+from .frozen import Frozen
+from .state import CycleResult, Mutation, ProgramResult, Usage
+
+
+class Started(Frozen):
+    run_id: str
+    models: dict[str, str]
+
+
+class Planned(Frozen):
+    """The criteria are settled, and the loop is about to start."""
+
+    name: str
+    criteria: tuple[Criterion, ...]
+    draft: str | None = None
+    max_cycles: int
+    estimate: Usage
+    """If every cycle runs. Its calls are the most, not counting second tries; the rest is rough."""
+
+
+class Working(Frozen):
+    """What the run is busy with; each one replaces the last."""
+
+    activity: str
+
+
+class Loading(Frozen):
+    """A local model is being downloaded, converted or started."""
+
+    message: str
+    done: float | None = None
+    """From 0 to 1, where that is known."""
+
+
+class Wrote(Frozen):
+    """How far a local model has come with its answer."""
+
+    characters: int
+
+
+class Notice(Frozen):
+    """Something that the user should read, such as a wait before another attempt."""
+
+    message: str
+
+
+class Scored(Frozen):
+    cycle: int
+    candidate: Candidate
+
+
+class CycleEnded(Frozen):
+    result: CycleResult
+
+
+class Mutated(Frozen):
+    cycle: int
+    mutation: Mutation
+
+
+class Finished(Frozen):
+    """The last event of every run, however it ends."""
+
+    result: ProgramResult
+
+
+Event = (
+    Started
+    | Planned
+    | Working
+    | Loading
+    | Wrote
+    | Notice
+    | Scored
+    | CycleEnded
+    | Mutated
+    | Finished
+)
+Watcher = Callable[[Event], None]

@@ -1,0 +1,46 @@
+"""What code can add to a judge's word: finding its quotation, and numbers that have no source."""
+
+import re
+from decimal import Decimal
+
+_WORD = re.compile(r"[^\s*_`\"'“”‘’]+")
+_NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?")
+_LIST_MARKER = re.compile(r"^[ \t#*]*\d+[.)](?=\s)", re.MULTILINE)
+_DASHES = str.maketrans("‐‑‒–—−", "------")
+MOST_NUMBERS = 12
+
+
+def find_quotation(quotation: str, text: str) -> str | None:
+    """The passage as it stands in the text.
+
+    Models copy words faithfully, but not case, spacing, emphasis or quotation marks, so those may
+    differ. A passage shortened with "..." must be found piece by piece, in order.
+    """
+    if not re.search(r"\w", quotation):
+        return None
+    if (exact := quotation.strip()) in text and len(exact) > 3:
+        return exact
+    plain = text.translate(_DASHES)
+    quotation = quotation.translate(_DASHES).replace("\\n", " ")
+    for pieces in ([quotation], re.split(r"\[?(?:\.\.\.|…)\]?", quotation)):
+        spans: list[tuple[int, int]] = []
+        for piece in filter(None, (piece.strip(" .,;:\n") for piece in pieces)):
+            words = r"[\s*_`\"'“”‘’]*".join(map(re.escape, _WORD.findall(piece)))
+            pattern = re.compile(rf"(?<![^\W_]){words}(?![^\W_])", re.IGNORECASE)
+            if not words or not (found := pattern.search(plain, spans[-1][1] if spans else 0)):
+                break
+            spans.append(found.span())
+        else:
+            return text[spans[0][0] : spans[-1][1]]
+    return None
+
+
+def numbers_only_in(text: str, *others: str) -> list[str]:
+    """The first few numbers of `text` that none of the others has. List markers do not count."""
+    known = {_value(number) for other in others for number in _NUMBER.findall(other)}
+    numbers = _NUMBER.findall(_LIST_MARKER.sub("", text))
+    return list(dict.fromkeys(n for n in numbers if _value(n) not in known))[:MOST_NUMBERS]
+
+
+def _value(number: str) -> Decimal:
+    return Decimal(number.replace(",", ""))

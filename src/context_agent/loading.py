@@ -1,0 +1,53 @@
+"""Program files: reading them, with consent for any code that they run, and writing them."""
+
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from .errors import InputError
+from .files.structured import dump_yaml, explain, parse_yaml
+from .files.text import read_text
+from .files.writing import write_atomically
+from .program import ContextProgram
+
+
+def load_program(
+    path: str | os.PathLike[str], *, allow_exec: bool | Callable[[str], bool] = False
+) -> ContextProgram:
+    """Read a YAML or JSON program file. Raises `InputError`.
+
+    A file whose checks run commands or Python needs `allow_exec`: true, or a function that is
+    told what would run and answers whether it may.
+    """
+    name = os.fspath(path)
+    try:
+        program = ContextProgram.model_validate(parse_yaml(read_text(Path(path)).text, name))
+    except ValidationError as error:
+        raise explain(error, ContextProgram, name) from None
+    if code := [c.check for c in program.criteria if c.check and c.check.runs_code]:
+        shown = ", ".join(check.model_dump_json(exclude_defaults=True) for check in code)
+        warning = f"{name} would run code on this machine: {shown}."
+        if not (allow_exec(warning) if callable(allow_exec) else allow_exec):
+            raise InputError(f"{warning}\nIf you trust it, add --allow-exec.")
+    return program
+
+
+def program_text(program: ContextProgram) -> str:
+    return dump_yaml(_fields(program))
+
+
+def save_program(program: ContextProgram, path: Path) -> None:
+    as_json = path.suffix.lower() == ".json"
+    text = (
+        json.dumps(_fields(program), indent=2, ensure_ascii=False) + "\n"
+        if as_json
+        else program_text(program)
+    )
+    write_atomically(path, text)
+
+
+def _fields(program: ContextProgram) -> dict[str, object]:
+    return {"version": program.version} | program.model_dump(mode="json", exclude_defaults=True)

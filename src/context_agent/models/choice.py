@@ -1,0 +1,163 @@
+"""From a model's name, or none, to an endpoint. Nothing here makes a request."""
+
+import copy
+import ipaddress
+import os
+from collections.abc import Sequence
+from urllib.parse import parse_qsl, urlsplit
+
+from pydantic_ai.exceptions import UserError
+from pydantic_ai.models import Model, infer_model
+from pydantic_ai.providers import infer_provider_class
+
+from ..errors import InputError
+from . import keys, local
+from .endpoint import Endpoint, Prices
+from .replies import keep_thinking_tags
+
+OPENROUTER_DEFAULT = "openrouter:nvidia/nemotron-3-super-120b-a12b:free"
+OPENAI_DEFAULT = "openai:gpt-6-luna"
+FREE_RPM = 20
+_CHAT_PROVIDERS = {"openai", "openai-chat", "ollama", "vllm"}
+
+
+def default_model() -> str:
+    if name := os.environ.get("CONTEXT_AGENT_MODEL"):
+        return name
+    if not local_only():
+        if os.environ.get("OPENROUTER_API_KEY"):
+            return OPENROUTER_DEFAULT
+        if os.environ.get("OPENAI_API_KEY"):
+            return OPENAI_DEFAULT
+    if not local.installed():
+        raise InputError(
+            "There is no model to use. Set OPENROUTER_API_KEY or OPENAI_API_KEY, or run one on "
+            "this machine with the 'local' extra: `uv sync --extra local` or "
+            "`pip install '.[local]'`."
+        )
+    return f"local:{local.DEFAULT}"
+
+
+def local_only() -> bool:
+    # Anything but a plain no turns it on: a typing slip must not send a record off the machine.
+    setting = os.environ.get("CONTEXT_AGENT_LOCAL_ONLY", "")
+    return setting.strip().lower() not in ("", "0", "false", "no", "off")
+
+
+def served_at(base_url: str | None, models: Sequence[str | Model]) -> list[str]:
+    """The models that the base URL is for. OpenRouter's key never goes to another's server."""
+    if not base_url:
+        return []
+    names = [model for model in models if isinstance(model, str)]
+    served = [name for name in names if is_compatible(name)]
+    if served := served or [name for name in names if name.startswith("openrouter:")]:
+        return served
+    raise InputError(
+        "--base-url needs a --model that an OpenAI-compatible server can serve: the name that the "
+        "server gives it, or openai-chat:NAME."
+    )
+
+
+def is_compatible(name: str) -> bool:
+    """Whether any chat-completions server could have a model of this name, as `llama3:8b`."""
+    provider, colon, _ = name.partition(":")
+    return not colon or provider in _CHAT_PROVIDERS or not _is_provider(provider)
+
+
+def choose(model: str | Model, base_url: str | None = None) -> Endpoint:
+    """Raises `InputError` for a model that cannot be used as things stand."""
+    if isinstance(model, Model):
+        endpoint = _endpoint(model.model_id, copy.copy(model))
+    elif model.startswith("local:"):
+        from .embedded import EmbeddedEndpoint  # The OpenAI client takes half a second to import.
+
+        return EmbeddedEndpoint.of(model.removeprefix("local:"))
+    else:
+        endpoint = _endpoint(model, _build(model, base_url))
+    if local_only() and not _is_on_this_machine(endpoint.model):
+        raise InputError(
+            f"CONTEXT_AGENT_LOCAL_ONLY is set, and {endpoint.name} is not on this machine. "
+            "Use a `local:` model, or a --base-url on loopback."
+        )
+    return endpoint
+
+
+def _endpoint(name: str, model: Model) -> Endpoint:
+    keys.remember(getattr(getattr(model, "client", None), "api_key", None))
+    keys.remember(*keys.in_url(model.base_url or ""))
+    endpoint = Endpoint(name, keep_thinking_tags(model), context_window=model.context_window)
+    if endpoint.free:
+        endpoint.prices, endpoint.rpm = Prices(0, 0), FREE_RPM
+    return endpoint
+
+
+def _build(name: str, base_url: str | None) -> Model:
+    provider, _, bare_name = name.partition(":")
+    try:
+        if not base_url:
+            return infer_model(name)
+        if provider == "openrouter":
+            return _openrouter_model(bare_name, base_url)
+        return _chat_model(
+            bare_name if bare_name and provider in _CHAT_PROVIDERS else name, base_url
+        )
+    except (UserError, ImportError) as error:
+        advice = str(error).partition(" or pass it via")[0].splitlines()[0].rstrip(".")
+        raise InputError(keys.redact_message(f"Cannot use {name}. {advice}.")) from None
+
+
+def _is_provider(name: str) -> bool:
+    try:
+        infer_provider_class(name)
+    except ValueError:
+        return name == "local"
+    except ImportError:
+        pass
+    return True
+
+
+def _openrouter_model(name: str, base_url: str) -> Model:
+    from pydantic_ai.models.openrouter import OpenRouterModel
+    from pydantic_ai.providers.openrouter import OpenRouterProvider
+
+    return OpenRouterModel(name, provider=OpenRouterProvider(base_url=_checked(base_url)))
+
+
+def _chat_model(name: str, base_url: str) -> Model:
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    address, _, query = _checked(base_url).partition("?")
+    provider = OpenAIProvider(address, os.environ.get("OPENAI_API_KEY", "").strip() or "unset")
+    if query:
+        client = provider.client.with_options(default_query=dict(parse_qsl(query)))
+        provider = OpenAIProvider(openai_client=client)
+    # Other servers may ignore OpenAI's newer name for the output limit, on which budgets rest.
+    is_openai = (urlsplit(address).hostname or "").endswith((".openai.com", ".azure.com"))
+    profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=is_openai)
+    return OpenAIChatModel(name, provider=provider, profile=profile)
+
+
+def _checked(base_url: str) -> str:
+    try:
+        parts = urlsplit(base_url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise InputError("--base-url must be a full address, such as http://127.0.0.1:8080/v1.")
+    keys.remember(*keys.in_url(base_url))
+    return base_url
+
+
+def _is_on_this_machine(model: Model) -> bool:
+    if members := getattr(model, "models", None):
+        return all(map(_is_on_this_machine, members))
+    if model.base_url is None:
+        return model.system in ("test", "function")
+    host = urlsplit(model.base_url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,85 @@
+"""The endpoint for `local:` models, whose server starts at the first request."""
+
+import asyncio
+import threading
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+
+import anyio
+from pydantic_ai.exceptions import ModelConnectionError
+from pydantic_ai.messages import ModelMessage, ModelResponse, TextPartDelta
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.providers.openai import OpenAIProvider
+from pydantic_ai.settings import ModelSettings
+
+from ..events import Loading, Watcher, Wrote
+from . import keys, local
+from .endpoint import Endpoint, Prices
+from .replies import keep_thinking_tags
+
+TIMEOUT_SECONDS = 3600
+
+
+@dataclass
+class EmbeddedEndpoint(Endpoint):
+    _server: local.Server | None = None
+    _turn: anyio.Lock = field(default_factory=anyio.Lock)
+
+    @classmethod
+    def of(cls, name: str) -> "EmbeddedEndpoint":
+        local.check(name)
+        # The address and the key are filled in once the server is up.
+        provider = OpenAIProvider(base_url="http://127.0.0.1/v1", api_key="unset")
+        return cls(
+            name=f"local:{name}",
+            model=keep_thinking_tags(OpenAIChatModel(name, provider=provider)),
+            prices=Prices(0, 0),
+            context_window=local.CONTEXT_TOKENS,
+            small=True,
+        )
+
+    async def send(
+        self,
+        messages: list[ModelMessage],
+        settings: ModelSettings,
+        parameters: ModelRequestParameters,
+        tell: Watcher,
+    ) -> ModelResponse:
+        async with self._turn:
+            if self._server is None:
+                await self._start(tell)
+            settings = ModelSettings(timeout=TIMEOUT_SECONDS) | settings
+            written = 0
+            try:
+                async with self.model.request_stream(messages, settings, parameters) as stream:
+                    async for event in stream:
+                        if isinstance(delta := getattr(event, "delta", None), TextPartDelta):
+                            written += len(delta.content_delta)
+                            tell(Wrote(characters=written))
+            except ModelConnectionError:
+                self._server = None  # If it died, the next attempt starts another.
+                raise
+            return stream.get()
+
+    async def _start(self, tell: Watcher) -> None:
+        loop, started = asyncio.get_running_loop(), Future[local.Server]()
+
+        def progress(message: str, done: float | None) -> None:
+            loop.call_soon_threadsafe(tell, Loading(message=message, done=done))
+
+        def serve() -> None:
+            started.set_running_or_notify_cancel()
+            try:
+                started.set_result(local.serve(self.model.model_name, progress))
+            except Exception as error:
+                started.set_exception(error)
+
+        # A daemon thread, because an executor's would hold up Ctrl-C until a download ended.
+        threading.Thread(target=serve, daemon=True).start()
+        self._server = await asyncio.wrap_future(started)
+        keys.remember(self._server.api_key)
+        assert isinstance(self.model, OpenAIChatModel)
+        self.model.client.base_url = self._server.base_url
+        self.model.client.api_key = self._server.api_key
+        self.context_window = self._server.context_tokens

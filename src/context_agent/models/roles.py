@@ -1,0 +1,119 @@
+"""Which model plays which role, and with what settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, get_args
+
+import anyio
+from pydantic_ai.capabilities import Instrumentation
+from pydantic_ai.models import Model
+from pydantic_ai.models.instrumented import InstrumentationSettings
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.usage import RequestUsage
+
+from ..errors import InputError
+from ..state import Usage
+from .budget import Budget
+from .choice import choose, default_model, served_at
+from .endpoint import Endpoint, Prices
+
+Role = Literal["bootstrap", "generator", "evaluator", "mutator"]
+_TEMPERATURES = {"bootstrap": 0.2, "evaluator": 0.0}
+
+
+@dataclass
+class Models:
+    """An agent's models, shared by all its runs. Each is resolved when a run first needs one."""
+
+    model: str | Model | None = None
+    judge_model: str | Model | None = None
+    fallback_model: str | Model | None = None
+    base_url: str | None = None
+    settings: Mapping[Role, ModelSettings] = field(default_factory=dict)
+    careful: bool | None = None
+    prices: tuple[float, float] | None = None
+    rpm: int | None = None
+    context_window: int | None = None
+    concurrency: int = 8
+    trace: Literal["calls", "texts"] | None = None
+
+    def __post_init__(self) -> None:
+        if unknown := set(self.settings) - set(get_args(Role)):
+            roles = ", ".join(get_args(Role))
+            raise InputError(f"settings: {unknown.pop()!r} is not a role; the roles are {roles}.")
+        for name in ("rpm", "context_window", "concurrency"):
+            if (value := getattr(self, name)) is not None and value < 1:
+                raise InputError(f"{name} must be at least 1, not {value}.")
+        if self.prices and not all(price >= 0 for price in self.prices):
+            raise InputError("prices must be zero or more.")
+        self.slots = anyio.Semaphore(self.concurrency)
+
+    @cached_property
+    def endpoints(self) -> dict[str, Endpoint]:
+        writer = self.model or default_model()
+        wanted = {"generator": writer, "evaluator": self.judge_model or writer}
+        if self.fallback_model:
+            wanted["fallback"] = self.fallback_model
+        served = served_at(self.base_url, list(wanted.values()))
+        chosen: dict[str, Endpoint] = {}
+        for part, model in wanted.items():
+            same = (chosen[other] for other in chosen if wanted[other] == model)
+            chosen[part] = next(same, None) or choose(
+                model, self.base_url if model in served else None
+            )
+        unpriced = [endpoint for endpoint in chosen.values() if not endpoint.priced]
+        for endpoint in chosen.values():
+            if self.prices and (endpoint in unpriced or not unpriced):
+                endpoint.prices = Prices(*self.prices)
+            endpoint.rpm = self.rpm or endpoint.rpm
+            endpoint.context_window = self.context_window or endpoint.context_window
+        return chosen
+
+    def __getitem__(self, role: Role) -> Endpoint:
+        return self.endpoints["evaluator" if role == "evaluator" else "generator"]
+
+    @property
+    def fallback(self) -> Endpoint | None:
+        return self.endpoints.get("fallback")
+
+    @property
+    def confirms_passes(self) -> bool:
+        return self["evaluator"].small if self.careful is None else self.careful
+
+    @property
+    def instrumentation(self) -> list[Instrumentation]:
+        if self.trace is None:
+            return []
+        return [Instrumentation(InstrumentationSettings(include_content=self.trace == "texts"))]
+
+    def settings_for(self, role: Role) -> ModelSettings:
+        """The user's settings, over a low temperature for the roles that should be steady."""
+        model = self[role].model
+        defaults = ModelSettings()
+        # Models that reason refuse a temperature, or do worse for it.
+        if role in _TEMPERATURES and not model.profile.get("supports_thinking"):
+            defaults["temperature"] = _TEMPERATURES[role]
+        return defaults | (model.settings or {}) | self.settings.get(role, {})
+
+    def priced(self, role: Role, calls: int, input_tokens: int, output_tokens: int) -> Usage:
+        cost = self[role].cost(RequestUsage(input_tokens=input_tokens, output_tokens=output_tokens))
+        return Usage(calls=calls, input_tokens=input_tokens, output_tokens=output_tokens, cost=cost)
+
+    def refuse_unpriced(self, budget: Budget) -> None:
+        for endpoint in self.endpoints.values():
+            if budget.max_cost is not None and not endpoint.priced:
+                raise InputError(
+                    f"The price of {endpoint.name} is unknown, so --max-cost cannot be kept. Give "
+                    "--prices IN,OUT in dollars a million tokens, or use --max-tokens."
+                )
+
+    def refuse_oversized(self, role: Role, tokens: int) -> None:
+        """Raise `InputError` if a call of this size is known not to fit."""
+        endpoint = self[role]
+        if endpoint.context_window and tokens > endpoint.context_window:
+            raise InputError(
+                f"The input is too long for {endpoint.name}: the {role} needs about {tokens:,} "
+                f"tokens of context, and it has {endpoint.context_window:,}. "
+                "Split the input, or choose a model with more."
+            )

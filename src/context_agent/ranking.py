@@ -1,0 +1,66 @@
+"""Who wins: pure comparisons of scored candidates."""
+
+from collections.abc import Sequence, Set
+
+from .criteria import Candidate
+
+
+def beats(challenger: Candidate, incumbent: Candidate, required: Set[str]) -> bool:
+    """An ERROR counts for the incumbent and against the challenger, so an outage moves nothing."""
+    won, held = challenger.names("PASS"), incumbent.names("PASS", "ERROR")
+    return held & required <= won and _rank(won, required) > _rank(held, required)
+
+
+def winner(
+    incumbent: Candidate | None,
+    challengers: Sequence[Candidate],
+    required: Set[str],
+    *,
+    has_draft: bool,
+) -> Candidate | None:
+    """The candidate to keep. Among equals the incumbent stays, then the earliest challenger."""
+    usable = [c for c in challengers if c.text.strip() and not c.defect]
+    if incumbent is not None:
+        usable = [
+            c
+            for c in usable
+            if _may_replace(c, required, has_draft) and beats(c, incumbent, required)
+        ]
+    return max(
+        usable,
+        key=lambda c: (_rank(c.names("PASS"), required), -len(c.names("ERROR"))),
+        default=incumbent,
+    )
+
+
+def nearest_miss(
+    start: Candidate, challengers: Sequence[Candidate], required: Set[str]
+) -> Candidate:
+    """The candidate to build on: one that ties with `start` and is nearer on a failed check."""
+    for challenger in challengers:
+        if _is_nearer(challenger, start, required):
+            start = challenger
+    return start
+
+
+def _may_replace(challenger: Candidate, required: Set[str], has_draft: bool) -> bool:
+    doubtful = has_draft and challenger.names("ERROR") & required
+    return not challenger.unfinished and not doubtful
+
+
+def _rank(passed: Set[str], required: Set[str]) -> tuple[int, int]:
+    return len(passed & required), len(passed)
+
+
+def _is_nearer(challenger: Candidate, other: Candidate, required: Set[str]) -> bool:
+    won, held = challenger.names("PASS"), other.names("PASS")
+    if not (held & required <= won and _rank(won, required) == _rank(held, required)):
+        return False
+    # Distances come in each check's own unit, so they are compared one by one and never summed.
+    before = {v.criterion: v.distance for v in other.verdicts if v.status == "FAIL"}
+    gains = [
+        before[v.criterion] - v.distance
+        for v in challenger.verdicts
+        if v.status == "FAIL" and v.criterion in before
+    ]
+    return any(gain > 0 for gain in gains) and all(gain >= 0 for gain in gains)

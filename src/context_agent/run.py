@@ -1,0 +1,254 @@
+"""One run: the only way to a model, with the budget, the journal and the events."""
+
+import asyncio
+import hashlib
+import json
+import logging
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
+from dataclasses import replace
+from typing import Any, Generic, TypeVar, cast
+
+import anyio
+import pydantic_ai
+from pydantic import BaseModel, JsonValue
+from pydantic_ai import Agent
+from pydantic_ai.exceptions import UnexpectedModelBehavior
+from pydantic_ai.messages import ModelMessage, ModelResponse
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.models.wrapper import WrapperModel
+from pydantic_ai.output import OutputObjectDefinition
+from pydantic_ai.settings import ModelSettings
+
+from .errors import Diverged, RunPaused, StoreFault
+from .events import Event, Notice, Planned, Started, Watcher
+from .frozen import Frozen
+from .journal import CHARGES, Charge, Journal
+from .models import keys
+from .models.budget import Budget, Meter
+from .models.calling import Caller, Request
+from .models.replies import Reply
+from .models.roles import Models, Role
+from .state import LoopState, ProgramResult
+
+T = TypeVar("T")
+JsonT = TypeVar("JsonT", bound=JsonValue)
+RecordT = TypeVar("RecordT", bound=BaseModel)
+
+# The banner would print over the result, and it checks a version over the network.
+pydantic_ai.BANNER_ENABLED = False
+
+# They answer in plain text, which is all that some models can; their callers read it.
+AGENTS: dict[Role, Agent[None, str]] = {
+    role: Agent(name=role, retries=0) for role in ("bootstrap", "generator", "evaluator", "mutator")
+}
+
+
+class Entry(Frozen, Generic[RecordT]):
+    digest: str
+    """Of what was asked."""
+    value: RecordT
+
+
+class Answer(BaseModel):
+    model: str
+    response: ModelResponse
+
+
+class Run:
+    def __init__(
+        self, journal: Journal, models: Models, budget: Budget, watcher: Watcher | None = None
+    ) -> None:
+        self.id = journal.run_id
+        self.models = models
+        self.careful = False
+        self.resources = AsyncExitStack()
+        self.store_fault: StoreFault | None = None
+        self._journal = journal
+        self.watcher = watcher
+        self._earlier = journal.entries()
+        self._model_names: dict[str, str] = {}
+        self._scopes: set[anyio.CancelScope] = set()
+        self._halted = False
+        spent = (text for key, text in self._earlier.items() if key.startswith(CHARGES))
+        self.meter = Meter(budget, map(Charge.model_validate_json, spent), self._charge)
+        self._caller = Caller(models, self.meter, self.emit)
+
+    @property
+    def pause(self) -> RunPaused | None:
+        """Why the run is winding down. From then on only the journal answers."""
+        return self._caller.pause
+
+    def emit(self, event: Event) -> None:
+        if self.watcher:
+            self.watcher(event)
+        elif isinstance(event, Notice):
+            logging.getLogger(__package__).info(event.message)
+
+    async def open_models(self) -> None:
+        """Resolve the models and say which they are. A run of checks alone never does."""
+        if self._model_names:
+            return
+        self.models.refuse_unpriced(self.meter.budget)
+        for part, endpoint in self.models.endpoints.items():
+            self._model_names[part] = endpoint.name
+            await self.resources.enter_async_context(endpoint.model)
+        self.careful = self.fixed("careful", self.models.confirms_passes)
+        self.emit(Started(run_id=self.id, models=self._model_names))
+
+    async def ask(
+        self,
+        key: str,
+        role: Role,
+        instructions: str,
+        prompt: str,
+        *,
+        answer_tokens: int,
+        schema: dict[str, JsonValue] | None = None,
+    ) -> Reply:
+        """One answer, from the journal if it has one at `key`. Raises `RunPaused`."""
+        shape = OutputObjectDefinition(schema, name=role) if schema else None
+        model = RecordedModel(self, key, role, answer_tokens, shape)
+        # An answer that the agent finds unusable is on record, and `Reply` names its defect.
+        with suppress(UnexpectedModelBehavior):
+            await AGENTS[role].run(
+                prompt,
+                instructions=instructions,
+                model=model,
+                model_settings=self.models.settings_for(role),
+                capabilities=self.models.instrumentation,
+            )
+        return Reply.of(model.answers[-1].response, model.answers[-1].model)
+
+    async def record(
+        self, key: str, asked: str, shape: type[RecordT], produce: Callable[[], Awaitable[RecordT]]
+    ) -> RecordT:
+        """What `produce` gave the first time that the run was at `key`. Raises `RunPaused`."""
+        digest = hashlib.sha256(asked.encode(errors="replace")).hexdigest()
+        entry_type = Entry[shape]  # type: ignore[valid-type]
+        if (stored := self._earlier.get(key)) is None:
+            with self._stoppable():
+                stored = entry_type(digest=digest, value=await produce()).model_dump_json()
+                stored = keys.redact(stored)
+                self.note(key, stored)
+        # Read back even the first time, so that a replay cannot see anything else.
+        entry = entry_type.model_validate_json(stored)
+        if entry.digest != digest:
+            diverged = Diverged(f"The run now asks something other than it recorded at {key}.")
+            self.halt(diverged)
+            raise diverged
+        return entry.value
+
+    async def answer(self, key: str, request: Request) -> Answer:
+        async def call() -> Answer:
+            response, endpoint = await self._caller.answer(request)
+            return Answer(model=endpoint.name, response=response)
+
+        return await self.record(key, request.text, Answer, call)
+
+    def fixed(self, key: str, value: JsonT) -> JsonT:
+        """The value as it was in the run's first sitting, which may have had another model."""
+        if key in self._earlier:
+            return cast(JsonT, json.loads(self._earlier[key]))
+        self.note(key, json.dumps(value))
+        return value
+
+    def note(self, key: str, entry: str) -> None:
+        self._write(self._journal.write, key, keys.redact(entry))
+
+    def halt(self, reason: RunPaused) -> None:
+        """Pause now, without waiting for the calls and commands that are under way."""
+        self._caller.pause, self._halted = reason, True
+        for scope in self._scopes:
+            scope.cancel()
+
+    def result(self, plan: Planned, state: LoopState) -> ProgramResult:
+        """The result so far."""
+        verdicts = state.best.verdicts if state.best else ()
+        paused = self.pause and self.pause.stop_reason == state.stop_reason
+        return ProgramResult(
+            run_id=self.id,
+            name=plan.name,
+            stop_reason=state.stop_reason or "unfinished",
+            error=str(self.pause) if paused else None,
+            best_output=state.best_output,
+            best_score=state.best_score,
+            max_score=len(plan.criteria) or len(verdicts),
+            verdicts=verdicts,
+            criteria=plan.criteria,
+            draft=plan.draft,
+            history=tuple(state.history),
+            models=self._model_names,
+            answered_by=dict(sorted(self.meter.answered_by.items())),
+            usage=self.meter.usage,
+        )
+
+    def keep(self, result: ProgramResult) -> None:
+        self._write(self._journal.keep, result)
+
+    def _charge(self, number: int, charge: Charge) -> None:
+        self.note(f"{CHARGES}{number}", charge.model_dump_json())
+
+    def _write(self, write: Callable[..., None], *what: object) -> None:
+        """Stopping for a full disk would lose what is paid for, so the run goes on and says so."""
+        try:
+            write(*what)
+        except StoreFault as fault:
+            if self.store_fault is None:
+                self.emit(Notice(message=f"{fault} The run goes on, unrecorded."))
+            self.store_fault = fault
+
+    @contextmanager
+    def _stoppable(self) -> Iterator[None]:
+        if not self._halted:
+            with anyio.CancelScope() as scope:
+                self._scopes.add(scope)
+                try:
+                    yield
+                    return
+                finally:
+                    self._scopes.discard(scope)
+        assert self.pause is not None
+        raise self.pause
+
+
+class RecordedModel(WrapperModel):
+    """What an agent is given as its model: each request goes through the run, by its position."""
+
+    def __init__(
+        self,
+        run: Run,
+        key: str,
+        role: Role,
+        answer_tokens: int,
+        schema: OutputObjectDefinition | None = None,
+    ) -> None:
+        super().__init__(run.models[role].model)
+        self.answers: list[Answer] = []
+        self._run, self._key = run, key
+        self._request = Request(role, [], {}, ModelRequestParameters(), answer_tokens, schema)
+
+    async def request(
+        self,
+        messages: list[ModelMessage],
+        model_settings: ModelSettings | None,
+        model_request_parameters: ModelRequestParameters,
+    ) -> ModelResponse:
+        request = replace(
+            self._request,
+            messages=messages,
+            settings=model_settings or {},
+            parameters=model_request_parameters,
+        )
+        self.answers.append(await self._run.answer(f"{self._key}/{len(self.answers)}", request))
+        return self.answers[-1].response
+
+
+async def side_by_side(jobs: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Every job's result, in the order given. If one raises, the others are cancelled."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(job) for job in jobs]
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    return [task.result() for task in tasks]

@@ -1,0 +1,154 @@
+"""From tasks to scored candidates: write each, run its checks, then ask the judge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from .checks import CheckError
+from .criteria import Candidate, Criterion, Status, Verdict
+from .errors import RunPaused
+from .events import Scored
+from .judge import judge
+from .run import Run, side_by_side
+from .task import Rubric, Task
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A candidate, with the task that it answers and its position in the run."""
+
+    key: str
+    task: Task
+    candidate: Candidate
+
+
+async def write(run: Run, cycle: int, task: Task, sample: int) -> Attempt | None:
+    """One candidate for the task, or `None` if the run paused first."""
+    key = f"{cycle}/{task.id}/{sample}"
+    if task.given is not None:
+        return Attempt(key, task, Candidate(text=task.given, task=task.id))
+    try:
+        reply = await run.ask(
+            f"{key}/generator",
+            "generator",
+            task.instructions,
+            task.prompt,
+            answer_tokens=task.answer_tokens,
+        )
+    except RunPaused:
+        return None
+    read = (
+        Candidate(text=reply.text, defect=reply.defect) if reply.defect else task.read(reply.text)
+    )
+    return Attempt(key, task, read.model_copy(update={"task": task.id, "model": reply.model}))
+
+
+@dataclass
+class Scorer:
+    """Scores one run's candidates, and each text once."""
+
+    run: Run
+    _seen: dict[tuple[int, str], tuple[Rubric, Candidate]] = field(default_factory=dict)
+
+    async def score_all(self, cycle: int, attempts: Sequence[Attempt]) -> list[Candidate]:
+        # Twins are sorted out before anything is scheduled, so that a replay finds the same one.
+        firsts: dict[tuple[int, str], Attempt] = {}
+        for attempt in attempts:
+            if not attempt.candidate.defect and _identity(attempt) not in self._seen:
+                firsts.setdefault(_identity(attempt), attempt)
+        fresh = await side_by_side(map(self._score, firsts.values()))
+        # The rubric is held on to, so that no other object comes to have its id.
+        known = self._seen | {
+            identity: (attempt.task.rubric, candidate)
+            for (identity, attempt), candidate in zip(firsts.items(), fresh, strict=True)
+        }
+        self._seen = {key: kept for key, kept in known.items() if not kept[1].names("ERROR")}
+
+        scored = []
+        for attempt in attempts:
+            candidate = attempt.candidate
+            if not candidate.defect:
+                twin = known[_identity(attempt)][1]
+                candidate = candidate.model_copy(
+                    update={"verdicts": twin.verdicts, "unfinished": twin.unfinished}
+                )
+            scored.append(candidate)
+            self.run.emit(Scored(cycle=cycle, candidate=candidate))
+        return scored
+
+    async def _score(self, attempt: Attempt) -> Candidate:
+        rubric, text = attempt.task.rubric, attempt.candidate.text
+        verdicts: dict[str, Verdict] = {}
+        unfinished = False
+        for number, criterion in enumerate(rubric.criteria):
+            try:
+                key = f"{attempt.key}/check/{number}"
+                if verdict := await self._by_code(key, criterion, rubric, text):
+                    verdicts[criterion.name] = verdict
+            except RunPaused:
+                unfinished = True
+
+        ruled_out = any(
+            verdict.status != "PASS"
+            for name, verdict in verdicts.items()
+            if name in attempt.task.must_pass
+        )
+        judged = [c for c in rubric.criteria if not c.check and c.name not in verdicts]
+        try:
+            if not ruled_out:
+                found = await judge(self.run, f"{attempt.key}/evaluator", rubric, judged, text)
+                verdicts |= {verdict.criterion: verdict for verdict in found}
+        except RunPaused:
+            unfinished = True
+
+        in_order = tuple(
+            verdicts.get(c.name) or _verdict(c, "ERROR", "the run paused before this was decided")
+            for c in rubric.criteria
+            if c.name in verdicts or unfinished
+        )
+        return Candidate(text=text, verdicts=in_order, unfinished=unfinished)
+
+    async def _by_code(
+        self, key: str, criterion: Criterion, rubric: Rubric, text: str
+    ) -> Verdict | None:
+        """The verdict, where code can give one."""
+        if criterion.check and criterion.check.runs_code:
+            return await self.run.record(
+                key, text, Verdict, lambda: _checked(criterion, text, rubric.reference)
+            )
+        if criterion.check:
+            return await _checked(criterion, text, rubric.reference)
+        if criterion.against == "draft" and text == rubric.reference:
+            return _verdict(criterion, "PASS", "it is the original")
+        if criterion.against and not rubric.reference:
+            return _verdict(criterion, "ERROR", f"there is no {_LACKING[criterion.against]}")
+        return None
+
+
+_LACKING = {"draft": "draft to compare it with", "sources": "material to compare it with"}
+
+
+def _identity(attempt: Attempt) -> tuple[int, str]:
+    return id(attempt.task.rubric), attempt.candidate.text
+
+
+async def _checked(criterion: Criterion, text: str, reference: str, tries: int = 2) -> Verdict:
+    assert criterion.check
+    try:
+        finding = await criterion.check.run(text, reference)
+    except CheckError as error:
+        if tries > 1:
+            return await _checked(criterion, text, reference, tries - 1)
+        return _verdict(criterion, "ERROR", str(error))
+    status: Status = "PASS" if finding.passed else "FAIL"
+    return _verdict(criterion, status, finding.reason, finding.distance)
+
+
+def _verdict(criterion: Criterion, status: Status, reason: str, distance: float = 0) -> Verdict:
+    undecided = status == "ERROR" and criterion.check is None
+    return Verdict(
+        criterion=criterion.name,
+        status=status,
+        basis="asserted" if undecided else "checked",
+        reason=reason,
+        distance=distance,
+    )

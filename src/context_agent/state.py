@@ -1,0 +1,173 @@
+"""What the loop knows while it runs, and what it hands back."""
+
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal
+
+from pydantic import Field, computed_field
+from typing_extensions import TypeVar
+
+from .criteria import Candidate, Criterion, Verdict
+from .frozen import Frozen
+
+OutputT = TypeVar("OutputT", default=Any)
+
+StopReason = Literal[
+    "passed",
+    "stalled",
+    "max_cycles",
+    "evaluated",
+    "undecided",
+    "budget",
+    "fault",
+    "diverged",
+    "interrupted",
+    "unfinished",
+]
+STOP_REASONS: dict[StopReason, str] = {
+    "passed": "every criterion passes",
+    "stalled": "the last cycles brought no progress",
+    "max_cycles": "it reached the limit of cycles",
+    "evaluated": "it was asked only to evaluate",
+    "undecided": "a verdict stayed in ERROR",
+    "budget": "the budget ran out",
+    "fault": "a fault did not pass",
+    "diverged": "it no longer matches its journal",
+    "interrupted": "it was interrupted",
+    "unfinished": "it is still running, or its process was killed",
+}
+
+
+class Usage(Frozen):
+    """What was spent. Every attempt is a call, whether or not it was answered."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0
+    """In US dollars; `None` when a model's price is unknown."""
+    seconds: float = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            calls=self.calls + other.calls,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost=None if self.cost is None or other.cost is None else self.cost + other.cost,
+            seconds=self.seconds + other.seconds,
+        )
+
+    def __str__(self) -> str:
+        cost = "cost unknown" if self.cost is None else f"${self.cost:.4f}"
+        calls = f"{self.calls:,} call{'s' * (self.calls != 1)}"
+        time = f", {self.seconds:.1f} s" if self.seconds else ""
+        return f"{calls}, {self.tokens:,} tokens, {cost}{time}"
+
+
+class Mutation(Frozen):
+    """What Mutate changed for the next cycle."""
+
+    instructions: str
+
+
+class CycleResult(Frozen):
+    """The record of one cycle. Cycle 0 scores what the run started with."""
+
+    cycle: int
+    candidates: tuple[Candidate, ...]
+    verdicts: tuple[Verdict, ...] = ()
+    """Those of the best text as the cycle ended."""
+    improved: bool = False
+    lost: tuple[str, ...] = ()
+    """Criteria that the best text passed before this cycle, and gave up for a higher score."""
+    mutation: Mutation | None = None
+
+    @classmethod
+    def of(
+        cls, state: "LoopState", scored: list[Candidate], best: Candidate | None, improved: bool
+    ) -> "CycleResult":
+        """The cycle that is ending, given the state as it began."""
+        lost = state.best.names("PASS") - best.names("PASS") if state.best and best else ()
+        return cls(
+            cycle=state.cycle,
+            candidates=tuple(scored),
+            verdicts=best.verdicts if best else (),
+            improved=improved,
+            lost=tuple(sorted(lost)),
+        )
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def scores(self) -> tuple[int, ...]:
+        return tuple(candidate.score for candidate in self.candidates)
+
+    @property
+    def best_score(self) -> int:
+        return sum(verdict.status == "PASS" for verdict in self.verdicts)
+
+    # What is computed is written out, so it must be let through on the way back in.
+    model_config = Frozen.model_config | {"extra": "ignore"}
+
+
+@dataclass
+class LoopState:
+    """Where a run stands. Only the four nodes write to it."""
+
+    cycle: int = 0
+    best: Candidate | None = None
+    nearest: Candidate | None = None
+    """What the next cycle builds on: the best, or a text that ties with it and misses by less."""
+    current_instructions: str = ""
+    stalled_cycles: int = 0
+    history: list[CycleResult] = field(default_factory=list)
+    stop_reason: StopReason | None = None
+
+    @property
+    def best_score(self) -> int:
+        return self.best.score if self.best else 0
+
+    @property
+    def best_output(self) -> str:
+        return self.best.text if self.best else ""
+
+
+class ProgramResult(Frozen, Generic[OutputT]):
+    """The best text of a run, with the evidence for it."""
+
+    model_config = CycleResult.model_config
+
+    run_id: str
+    name: str
+    stop_reason: StopReason
+    error: str | None = None
+    """What kept the run from finishing or from being recorded, and what to do about it."""
+    best_output: str = ""
+    best_score: int = 0
+    max_score: int = 0
+    verdicts: tuple[Verdict, ...] = ()
+    criteria: tuple[Criterion, ...] = ()
+    draft: str | None = None
+    """The text that the run had to beat."""
+    history: tuple[CycleResult, ...] = ()
+    models: dict[str, str] = Field(default_factory=dict)
+    """The model that was chosen for each role."""
+    answered_by: dict[str, int] = Field(default_factory=dict)
+    """How many answers each model gave."""
+    usage: Usage = Usage()
+    output: OutputT | None = Field(default=None, exclude=True)
+    """With `output_type`: the instance, or `None` if no text was valid."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def passed(self) -> bool:
+        """Every criterion passes."""
+        return self.best_score == self.max_score > 0
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def unchanged(self) -> bool:
+        """The result is the draft as it came in."""
+        return self.best_output == self.draft
