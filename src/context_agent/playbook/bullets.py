@@ -1,0 +1,90 @@
+"""A playbook and its bullets."""
+
+import re
+from collections import Counter
+from typing import Literal
+
+from pydantic import Field, NonNegativeInt, field_validator
+
+from ..frozen import Frozen
+
+SECTIONS = {
+    "STRATEGIES & INSIGHTS": "sai",
+    "FORMULAS & CALCULATIONS": "calc",
+    "CODE SNIPPETS & TEMPLATES": "code",
+    "COMMON MISTAKES TO AVOID": "err",
+    "PROBLEM-SOLVING HEURISTICS": "ph",
+    "CONTEXT CLUES & INDICATORS": "ctx",
+    "OTHERS": "misc",
+}
+"""The usual sections, with the prefix of their ids. Any other section takes `misc`."""
+ID = r"[a-z]{2,12}-\d{5,}"
+
+
+class Bullet(Frozen):
+    """One lesson."""
+
+    id: str
+    section: str
+    text: str = Field(min_length=1)
+    helpful: NonNegativeInt = 0
+    harmful: NonNegativeInt = 0
+    run_id: str | None = None
+    """The run that added it."""
+    questions: tuple[str, ...] = ()
+    """The questions that taught it. Retrieval matches on these as well as on the text."""
+    revision: NonNegativeInt = 0
+    """When it was last added, changed or found helpful."""
+
+    @property
+    def is_harmful(self) -> bool:
+        return self.harmful > self.helpful
+
+    def __str__(self) -> str:
+        return f"[{self.id}] {self.text}"
+
+
+class Playbook(Frozen):
+    """Bullets, and the task that they are for. Its JSON is the export format."""
+
+    version: Literal[1] = 1
+    name: str = "default"
+    revision: NonNegativeInt = 0
+    instructions: str = ""
+    """What the task is."""
+    choices: tuple[str, ...] = ()
+    """If there are any, every answer is one of them."""
+    reasoning: bool = True
+    """Whether the model reasons before it answers."""
+    issued: NonNegativeInt = 0
+    """How many ids were ever given out, so that a retired bullet's is not used again."""
+    bullets: tuple[Bullet, ...] = ()
+
+    @field_validator("bullets")
+    @classmethod
+    def _have_their_own_ids(cls, bullets: tuple[Bullet, ...]) -> tuple[Bullet, ...]:
+        for repeated, times in Counter(bullet.id for bullet in bullets).most_common(1):
+            if times > 1:
+                raise ValueError(f"{times} bullets have the id {repeated}")
+        return bullets
+
+    def by_section(self) -> dict[str, list[Bullet]]:
+        sections: dict[str, list[Bullet]] = {section: [] for section in SECTIONS}
+        for bullet in self.bullets:
+            sections.setdefault(bullet.section, []).append(bullet)
+        return {section: bullets for section, bullets in sections.items() if bullets}
+
+
+def without_labels(text: str) -> str:
+    """A bullet's text without the ids and counters that a model echoed into it."""
+    text = re.sub(rf"[ \t]*[\[(]{ID}(?:, *{ID})*[\])]:?", "", text)
+    text = re.sub(rf"[ \t]*\b(?:{'|'.join(SECTIONS.values())})-\d{{5,}}\b:?", "", text)
+    return re.sub(r"[ \t]*\(?helpful=\d+,? *harmful=\d+\)?(?: *::)?", "", text).strip()
+
+
+def sameness(text: str) -> str:
+    """Equal for texts that differ only in case, spacing and a final full stop.
+
+    Nothing looser is safe: by cosine, "multiply by 100" is nearly "divide by 100".
+    """
+    return " ".join(text.casefold().split()).removesuffix(".").rstrip()

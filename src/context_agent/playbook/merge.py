@@ -1,0 +1,181 @@
+"""Small changes to a playbook, and the pure function that applies them.
+
+Stores keep deltas and apply them again when they are read, so what `merge` does with a delta is
+part of the stored format.
+"""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeInt
+
+from ..frozen import Frozen
+from .bullets import SECTIONS, Bullet, Playbook, sameness, without_labels
+
+MOST_QUESTIONS = 24
+
+
+class Add(Frozen):
+    """A new bullet. If the playbook has the same one, that gets its counts and questions."""
+
+    op: Literal["add"] = "add"
+    section: str = "OTHERS"
+    text: str
+    helpful: NonNegativeInt = 0
+    harmful: NonNegativeInt = 0
+    questions: tuple[str, ...] = ()
+
+
+class Tag(Frozen):
+    op: Literal["tag"] = "tag"
+    id: str
+    helpful: NonNegativeInt = 0
+    harmful: NonNegativeInt = 0
+    questions: tuple[str, ...] = ()
+
+
+class Patch(Frozen):
+    op: Literal["patch"] = "patch"
+    id: str
+    text: str = ""
+    section: str = ""
+
+
+class Retire(Frozen):
+    op: Literal["retire"] = "retire"
+    id: str
+    into: str | None = None
+    """The bullet that says the same, and takes over its counts and questions."""
+
+
+class Describe(Frozen):
+    """Set what the playbook says about its task."""
+
+    op: Literal["describe"] = "describe"
+    instructions: str | None = None
+    choices: tuple[str, ...] | None = None
+    reasoning: bool | None = None
+
+
+Change = Annotated[Add | Tag | Patch | Retire | Describe, Field(discriminator="op")]
+
+
+class Delta(Frozen):
+    changes: tuple[Change, ...] = ()
+    run_id: str | None = None
+
+
+def merge(playbook: Playbook, delta: Delta) -> Playbook:
+    """The next revision. A change to an id that the playbook does not have is ignored."""
+    draft = _Draft(playbook, delta.run_id)
+    for change in delta.changes:
+        draft.apply(change)
+    return playbook.model_copy(
+        update=draft.task
+        | {
+            "revision": draft.revision,
+            "issued": draft.issued,
+            "bullets": (*draft.bullets.values(),),
+        }
+    )
+
+
+def least_useful(playbook: Playbook, keep: int) -> list[Retire]:
+    """What to retire so that `keep` bullets are left: the most harmful first, then the stalest."""
+    ranked = sorted(playbook.bullets, key=lambda b: (b.helpful - b.harmful, b.revision))
+    return [Retire(id=bullet.id) for bullet in ranked[: max(len(ranked) - keep, 0)]]
+
+
+class _Draft:
+    """A revision while it is being made."""
+
+    def __init__(self, playbook: Playbook, run_id: str | None) -> None:
+        self.revision, self.issued, self.run_id = playbook.revision + 1, playbook.issued, run_id
+        self.task: dict[str, object] = {}
+        self.bullets = {bullet.id: bullet for bullet in playbook.bullets}
+        self._ids = {sameness(bullet.text): bullet.id for bullet in playbook.bullets}
+        self._heirs: dict[str, str] = {}
+
+    def apply(self, change: Change) -> None:
+        if isinstance(change, Describe):
+            self.task |= change.model_dump(exclude={"op"}, exclude_none=True)
+        elif isinstance(change, Add):
+            self._add(change)
+        elif (bullet := self._find(change.id)) is None:
+            return
+        elif isinstance(change, Tag):
+            self._credit(bullet, change)
+        elif isinstance(change, Patch):
+            self._patch(bullet, change)
+        elif bullet.id != change.id:
+            return  # It is gone already, and its heir was not meant.
+        elif change.into is None:
+            self._remove(bullet)
+        elif (heir := self._find(change.into)) and heir is not bullet:
+            self._fold(bullet, heir)
+
+    def _find(self, id: str) -> Bullet | None:
+        while id in self._heirs:
+            id = self._heirs[id]
+        return self.bullets.get(id)
+
+    def _add(self, change: Add) -> None:
+        if not sameness(text := without_labels(change.text)):
+            return
+        if (id := self._ids.get(sameness(text))) is None:
+            while id is None or id in self.bullets:
+                self.issued += 1
+                id = f"{SECTIONS.get(change.section, 'misc')}-{self.issued:05}"
+            self._put(
+                Bullet(
+                    id=id,
+                    section=change.section,
+                    text=text,
+                    run_id=self.run_id,
+                    revision=self.revision,
+                )
+            )
+        self._credit(self.bullets[id], change)
+
+    def _patch(self, bullet: Bullet, change: Patch) -> None:
+        text = without_labels(change.text)
+        text = text if sameness(text) else bullet.text
+        if (twin := self._ids.get(sameness(text), bullet.id)) != bullet.id:
+            self._fold(bullet, self.bullets[twin])
+            return
+        self._ids.pop(sameness(bullet.text), None)
+        update = {
+            "text": text,
+            "section": change.section or bullet.section,
+            "revision": self.revision,
+        }
+        self._put(bullet.model_copy(update=update))
+
+    def _fold(self, bullet: Bullet, heir: Bullet) -> None:
+        self._remove(bullet)
+        self._heirs[bullet.id] = heir.id
+        self._credit(heir, bullet)
+
+    def _credit(self, bullet: Bullet, source: Add | Tag | Bullet) -> None:
+        self.bullets[bullet.id] = bullet.model_copy(
+            update={
+                "helpful": bullet.helpful + source.helpful,
+                "harmful": bullet.harmful + source.harmful,
+                "questions": _latest([*bullet.questions, *source.questions]),
+                "revision": self.revision
+                if source.helpful or source.questions
+                else bullet.revision,
+            }
+        )
+
+    def _put(self, bullet: Bullet) -> None:
+        self.bullets[bullet.id] = bullet
+        self._ids[sameness(bullet.text)] = bullet.id
+
+    def _remove(self, bullet: Bullet) -> None:
+        del self.bullets[bullet.id]
+        self._ids.pop(sameness(bullet.text), None)
+
+
+def _latest(questions: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(questions))[-MOST_QUESTIONS:]
