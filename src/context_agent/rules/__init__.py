@@ -1,0 +1,11 @@
+"""Read a request's explicit rules about the result, as checks that code can decide.
+
+The core of a rule is found wherever it stands in a sentence. The loop chases a wrong check, so
+any sign that the rule is not about the whole result drops it, and leaves it to the judge.
+English only.
+"""
+
+from .grounding import is_grounded
+from .reader import Rule, read_rules
+
+__all__ = ["Rule", "is_grounded", "read_rules"]
