@@ -27,6 +27,7 @@ WIDTH = 384
 SEARCHES = 40
 TRAINING_ROWS = 75
 DRAWS = 5
+TOPS = (1, 3, 5)
 Row = tuple[str, str]
 
 
@@ -114,13 +115,34 @@ def playbook_of(rows: Sequence[Row], seed: int, with_questions: bool) -> Playboo
     return Playbook(revision=100, bullets=tuple(bullets))
 
 
-async def rates(index: Index, playbooks: Sequence[Playbook], rows: Sequence[Row]) -> str:
+def codes() -> tuple[Playbook, list[Row]]:
+    """Made-up bullets that only an error code tells apart, and a question for each."""
+    chance = random.Random(0)
+    remedies = ["retry in an hour", "ask for another card", "reset the PIN", "call the branch"]
+    asks = ["my card shows {}, what now?", "what does {} mean", "the payment failed with error {}"]
+    names = [f"E-{number}" for number in range(4000, 4060)]
+    bullets = [
+        Bullet(
+            id=f"err-{number:05}",
+            section=code,
+            text=f"On error {code}, {chance.choice(remedies)}.",
+            helpful=chance.randrange(10),
+            harmful=chance.randrange(2),
+        )
+        for number, code in enumerate(names)
+    ]
+    return Playbook(bullets=tuple(bullets)), [(chance.choice(asks).format(c), c) for c in names]
+
+
+async def rates(
+    index: Index, playbooks: Sequence[Playbook], rows: Sequence[Row], tops: Sequence[int]
+) -> str:
     ranked: list[tuple[str, list[str]]] = []
     for playbook in playbooks:
         found = await index.search(playbook, [q for q, _ in rows], top_k=5, max_characters=12_000)
         for (_, intent), hits in zip(rows, found, strict=True):
             ranked.append((intent, [hit.bullet.section for hit in hits]))
-    return "".join(f"{mean(i in got[:k] for i, got in ranked):8.1%}" for k in (1, 3, 5))
+    return "".join(f"{mean(i in got[:k] for i, got in ranked):8.1%}" for k in tops)
 
 
 async def hit_rates(folder: Path) -> None:
@@ -140,11 +162,15 @@ async def hit_rates(folder: Path) -> None:
     }
     taught = [playbook_of(training, seed, True) for seed in range(DRAWS)]
     bare = [playbook_of(training, seed, False) for seed in range(DRAWS)]
+    coded, asked = codes()
     print(f"{len(validation)} validation rows, mean of {DRAWS} draws of {TRAINING_ROWS} rows")
-    print(f"  {'':26}   top 1   top 3   top 5")
+    print(f"  {'':26}   top 1   top 3   top 5   codes")
     for name, index in indexes.items():
-        print(f"  {name:26}{await rates(index, taught, validation)}")
-    print(f"  {'  without questions':26}{await rates(Index(local, None), bare, validation)}")
+        intents = await rates(index, taught, validation, TOPS)
+        print(f"  {name:26}{intents}{await rates(index, [coded], asked, [1])}")
+    by_text = await rates(Index(local, None), bare, validation, TOPS)
+    print(f"  {'  without questions':26}{by_text}")
+    print(f"  codes: top 1 among {len(asked)} made-up bullets that differ in an error code")
 
 
 def main() -> None:

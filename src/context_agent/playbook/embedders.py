@@ -91,12 +91,15 @@ class _Local:
 def _download(files: Sequence[str], folder: Path) -> None:
     """fastembed would do this too, but it draws bars, logs, and sleeps for long when offline."""
     from huggingface_hub import hf_hub_download
-    from tqdm import tqdm
+    from tqdm import tqdm  # type: ignore[import-untyped]
 
-    silent = type("Silent", (tqdm,), {"display": lambda *_, **__: False})
+    class Silent(tqdm):  # type: ignore[misc]
+        def __init__(self, *args: object, **options: object) -> None:
+            super().__init__(*args, **options | {"disable": True})
+
     try:
         for file in files:
-            hf_hub_download(LOCAL_MODEL, file, local_dir=folder, tqdm_class=silent)
+            hf_hub_download(LOCAL_MODEL, file, local_dir=folder, tqdm_class=Silent)
     except Exception as error:  # The hub, its HTTP client and the disk share no narrower base.
         raise ModelFault(
             f"Cannot download {LOCAL_MODEL} to {folder} ({type(error).__name__}). "

@@ -43,7 +43,7 @@ class Weights(Frozen):
     helpful: Weight = 0.02
     harmful: Weight = 0.05
     freshness: Weight = 0.01
-    words: float = Field(default=0.25, ge=0, le=1)
+    words: float = Field(default=0.2, ge=0, le=1)
     """The share of similarity that is word matching. With no embedder, all of it is."""
 
 

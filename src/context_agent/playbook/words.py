@@ -29,7 +29,15 @@ def words_of(text: str) -> Iterator[str]:
 
     A script that is written without spaces gives its characters and their pairs.
     """
-    for term in _TERM.finditer(unicodedata.normalize("NFKC", text).casefold()):
+    for piece in unicodedata.normalize("NFKC", text).casefold().split():
+        if piece.isascii() and piece.isalpha():  # Most are, and the pattern is slow.
+            yield piece
+        else:
+            yield from _terms(piece)
+
+
+def _terms(piece: str) -> Iterator[str]:
+    for term in _TERM.finditer(piece):
         if run := term["run"]:
             yield from run
             yield from map("".join, pairwise(run))
