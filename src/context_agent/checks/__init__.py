@@ -1,5 +1,6 @@
 """Questions about a text that code decides."""
 
+from context_agent.checks.answers import Answer
 from context_agent.checks.command import Command
 from context_agent.checks.counts import (
     Bullets,
@@ -18,6 +19,7 @@ from context_agent.checks.schemas import JsonSchema, ModelCheck
 from context_agent.checks.union import Check
 
 __all__ = [
+    "Answer",
     "Bullets",
     "Case",
     "Characters",

@@ -6,6 +6,7 @@ from typing import Annotated, get_args
 from pydantic import BeforeValidator
 from pydantic.json_schema import SkipJsonSchema
 
+from context_agent.checks.answers import Answer
 from context_agent.checks.command import Command
 from context_agent.checks.counts import (
     Bullets,
@@ -30,6 +31,7 @@ _Writable = (
     | EndsWith
     | Regex
     | Case
+    | Answer
     | Words
     | Characters
     | Sentences
