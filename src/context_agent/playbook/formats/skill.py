@@ -1,0 +1,142 @@
+"""A playbook as a skill, which a coding agent can use without this package."""
+
+import json
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from ...errors import InputError
+from ..bullets import SECTIONS, Bullet, Playbook, without_labels
+from .text import hanging, section_name
+
+# The advice for a skill is 500 lines and 5,000 tokens. These leave room for headings and links.
+_PAGE_LINES = 440
+_PAGE_BYTES = 16_000
+_LONGEST_NAME = 64
+
+_INTRODUCTION = "Apply those of the lessons below that fit the case. The most helpful come first."
+_CHOICES = "The answer must be exactly one of these:"
+_TASK_ELSEWHERE = "First read [the task and its allowed answers](references/task.md)."
+_MORE = "## More lessons\n\nIf no lesson above fits, search these files:"
+
+
+def as_skill(playbook: Playbook, name: str) -> dict[str, str]:
+    """Each file's content by its path in the skill's folder, with SKILL.md first."""
+    if name != (valid := _nearest_name(name)):
+        raise InputError(
+            f"{name!r} cannot name a skill, which takes up to {_LONGEST_NAME} lower-case letters, "
+            f"digits and single hyphens. Name its folder {valid!r}."
+        )
+    head, task, references = _head(playbook, name), _task(playbook), {}
+    if _fill(task) > 0.8:
+        references["references/task.md"], task = _document(task), _TASK_ELSEWHERE
+    first, *later = _pages(_useful(playbook), taken=_fill(head + task))
+    links = []
+    for number, page in enumerate(later, 1):
+        path = f"references/lessons-{number}.md"
+        references[path] = _document(f"# More lessons, part {number}", _lessons(page))
+        about = ", ".join(dict.fromkeys(_title(bullet.section) for bullet in page))
+        links.append(f"- [Part {number}]({path}): {textwrap.shorten(about, 120)}")
+    more = [_MORE, "\n".join(links)] if links else []
+    return {"SKILL.md": _document(head, task, _INTRODUCTION, _lessons(first), *more)} | references
+
+
+def skill_text(playbook: Playbook) -> str:
+    """The whole skill as one SKILL.md, however long, named after the playbook."""
+    head = _head(playbook, _nearest_name(playbook.name))
+    return _document(head, _task(playbook), _INTRODUCTION, _lessons(_useful(playbook)))
+
+
+def _nearest_name(name: str) -> str:
+    unaccented = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    words = re.findall("[a-z0-9]+", "".join(unaccented).casefold())
+    return "-".join(words)[:_LONGEST_NAME].rstrip("-") or "playbook"
+
+
+def _useful(playbook: Playbook) -> list[Bullet]:
+    useful = [bullet for bullet in playbook.bullets if not bullet.is_harmful]
+    if not useful:
+        raise InputError(
+            f"The playbook {playbook.name!r} has no {'useful ' * bool(playbook.bullets)}bullets "
+            "to make a skill of. Train it or import some first."
+        )
+    return sorted(useful, key=lambda bullet: (bullet.harmful - bullet.helpful, -bullet.helpful))
+
+
+def _head(playbook: Playbook, name: str) -> str:
+    # JSON's strings are YAML too, and keep a name such as `null` or `2024` text.
+    description = json.dumps(_description(playbook, name), ensure_ascii=False)
+    bare = name[0].isalpha() and name not in ("null", "true", "false", "yes", "no", "on", "off")
+    return (
+        f"---\nname: {name if bare else json.dumps(name)}\ndescription: {description}\n---\n\n"
+        f"# {name.replace('-', ' ').capitalize()}"
+    )
+
+
+def _description(playbook: Playbook, name: str) -> str:
+    bullets, subject = _useful(playbook), name.replace("-", " ")
+    question = next((bullet.questions[0] for bullet in bullets if bullet.questions), "")
+    what = f"Lessons learned from worked examples of {subject} tasks."
+    if task := _one_line(playbook.instructions, 600):
+        return f"{what} Use when the task is: {task}"
+    if question:
+        return f"{what} Use when answering questions like this one: {_one_line(question, 300)}"
+    lessons = " ".join(_one_line(without_labels(bullet.text), 150) for bullet in bullets[:3])
+    return f"{what} Use when working on such a task, or where advice like this applies: {lessons}"
+
+
+def _one_line(text: str, limit: int) -> str:
+    """Fit for front matter, which readers end at any `---`."""
+    text = "".join(c if c.isprintable() else " " for c in text)
+    text = " ".join(re.sub("-{3,}", "—", text).split())
+    return text if len(text) <= limit else text[:limit].rsplit(" ", 1)[0] + "…"
+
+
+def _task(playbook: Playbook) -> str:
+    choices = "\n".join(f"- {hanging(choice)}" for choice in playbook.choices)
+    return _document(
+        playbook.instructions.strip(), *([_CHOICES, choices] if choices else [])
+    ).strip()
+
+
+def _pages(bullets: Sequence[Bullet], taken: float) -> Iterator[list[Bullet]]:
+    """The bullets in order, a page at a time. A part of the first page is `taken` already."""
+    page: list[Bullet] = []
+    sections = set[str]()
+    for bullet in bullets:
+        alone = _fill(_lessons([bullet]) + "\n")
+        size = _fill(_item(bullet)) if bullet.section in sections else alone
+        if taken + size > 1:
+            yield page
+            page, sections, taken, size = [], set(), 0, alone
+        page.append(bullet)
+        sections.add(bullet.section)
+        taken += size
+    yield page
+
+
+def _fill(text: str) -> float:
+    """How much of a page the text takes."""
+    lines, size = text.count("\n") + 1, len(text.encode(errors="replace"))
+    return max(lines / _PAGE_LINES, size / _PAGE_BYTES)
+
+
+def _lessons(bullets: Sequence[Bullet]) -> str:
+    sections: dict[str, list[str]] = {}
+    for bullet in bullets:
+        sections.setdefault(_title(bullet.section), []).append(_item(bullet))
+    return "\n\n".join(f"## {title}\n\n" + "\n".join(items) for title, items in sections.items())
+
+
+def _item(bullet: Bullet) -> str:
+    return f"- {hanging(without_labels(bullet.text))}"
+
+
+def _title(section: str) -> str:
+    name = section_name(section)
+    return name.capitalize() if name in SECTIONS else name
+
+
+def _document(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts)) + "\n"

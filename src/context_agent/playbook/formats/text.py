@@ -1,0 +1,114 @@
+"""The text format of the ACE reference implementation.
+
+## FORMULAS & CALCULATIONS
+[calc-00001] helpful=2 harmful=0 :: The first line,
+  and any others.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ...errors import InputError
+from ..bullets import ID, SECTIONS, Playbook
+
+_INDENT = "  "
+_LINE_END = re.compile(r"\r\n|\r|\n")
+_HEADING = re.compile(r"##(?!#)\s*(.*)")
+_LABEL = re.compile(
+    r"\[([^\]]+)\]\s*helpful\s*=\s*(\d{1,18}),?\s*harmful\s*=\s*(\d{1,18})\s*::\s*(.*)"
+)
+_BROKEN_LABEL = re.compile(rf"(?:\[?{ID}\]?|\[[^\]]*\])?\s*(?:helpful|harmful)\s*=")
+_TYPED = re.compile(rf"(?:[-*•](?:\s+|$))?(?:\[({ID})\]\s*(?:::)?\s*)?(.*)")
+
+
+@dataclass
+class Entry:
+    """A bullet as it is written."""
+
+    line: int
+    section: str
+    id: str | None
+    counts: tuple[int, int] | None
+    """Helpful and harmful."""
+    first: str
+    rest: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        indented = all(line.startswith(_INDENT) for line in self.rest if line.strip())
+        rest = [line.removeprefix(_INDENT) for line in self.rest] if indented else self.rest
+        return "\n".join([self.first, *rest]).strip()
+
+
+def as_text(playbook: Playbook) -> str:
+    """The bullets with their ids and counts. Instructions and choices are not part of it."""
+    return "\n".join(
+        f"## {section_name(section)}\n"
+        + "".join(
+            f"[{b.id}] helpful={b.helpful} harmful={b.harmful} :: {hanging(b.text)}\n"
+            for b in bullets
+        )
+        for section, bullets in playbook.by_section().items()
+    )
+
+
+def lines_of(text: str) -> list[str]:
+    return _LINE_END.split(text)
+
+
+def hanging(text: str) -> str:
+    """With every line but the first indented, so that none is taken for a heading or a bullet."""
+    first, *rest = lines_of(text.strip())
+    return "\n".join([first, *(line and _INDENT + line for line in rest)])
+
+
+def section_name(written: str) -> str:
+    """On one line, and a usual section by its usual name, for `formulas_and_calculations` too."""
+    name = " ".join(written.split()) or "OTHERS"
+    usual = name.upper().replace("_", " ").replace("-", " ").replace(" AND ", " & ")
+    return next((each for each in SECTIONS if each.replace("-", " ") == usual), name)
+
+
+def entries(text: str, name: str, *, typed: bool) -> Iterator[Entry]:
+    """The bullets of a text, or `InputError` for a line that belongs to none.
+
+    The reference implementation does not indent a bullet's later lines. So a plain line goes on
+    with the bullet above it, unless a person `typed` it: then it is a new bullet.
+    """
+    section, entry = "OTHERS", None
+    for number, line in enumerate(lines_of(text.removeprefix("\ufeff")), 1):
+        where, is_flush = f"{name}, line {number}", bool(line[:1].strip())
+        heading, label = _HEADING.fullmatch(line), _LABEL.fullmatch(line)
+        if is_flush and not label and _is_broken(line, typed):
+            raise InputError(
+                f"{where}: cannot read {line[:60]!r}. Write `## SECTION`, or "
+                "`[id] helpful=N harmful=N :: text` with the counters left as they were."
+            )
+        if heading or label or (typed and is_flush):
+            if entry:
+                yield entry
+            if heading:
+                section, entry = section_name(heading[1]), None
+            elif label:
+                entry = Entry(number, section, label[1], (int(label[2]), int(label[3])), label[4])
+            elif plain := _TYPED.fullmatch(line):
+                entry = Entry(number, section, plain[1], None, plain[2])
+        elif entry:
+            entry.rest.append(line)
+        elif line.strip() and not line.startswith("#"):
+            advice = (
+                "Remove the spaces before it to make it one."
+                if typed
+                else "A playbook is JSON, or lines like `[calc-00001] helpful=0 harmful=0 :: text`."
+            )
+            raise InputError(f"{where}: {line[:60]!r} is not part of a bullet. {advice}")
+    if entry:
+        yield entry
+
+
+def _is_broken(line: str, typed: bool) -> bool:
+    if typed:
+        is_other_heading = line.startswith("#") and not _HEADING.fullmatch(line)
+        return is_other_heading or bool(_BROKEN_LABEL.match(line))
+    return line.startswith("[") and bool(_BROKEN_LABEL.match(line))
