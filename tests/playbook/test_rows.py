@@ -79,6 +79,7 @@ def test_a_number_that_reads_two_ways_is_refused(read, table):
         ("a", "the answer is empty"),
         ("a,b,numerc", "Did you mean 'numeric'"),
         ("a,many,numeric", "not one number"),
+        ("a,#N/A", "spreadsheet error"),
         ("a,(,regex", "regular expression"),
         ("a,5,,-1", "0 or more"),
         ("a,5,,5%", "0 or more"),

@@ -28,12 +28,14 @@ _NUMBER = regex.compile(
 )
 _POWERS = {"hundred": 2, "k": 3, "thousand": 3, "m": 6, "million": 6, "trillion": 12}
 _POWERS |= {"b": 9, "bn": 9, "billion": 9}
-_PLAIN_FORMS = str.maketrans("−–’\u00a0\u202f\u2009", "--'   ")
+_PLAIN_FORMS = str.maketrans(
+    "−–’\u00a0\u202f\u2009０１２３４５６７８９．，－％", "--'   0123456789.,-%"
+)
 # Each of these makes a number beside it something other than the answer.
 _HEDGE = regex.compile(
     r"\b(?:not|no|never|neither|n?or|except|than|least|most|under|over|above|below|up to|minus"
     r"|negative|half|twice|dozen|squared|cubed|pi|sqrt|(?:hundred|thousand|[mb]illion)s?)\b"
-    r"|n't\b|!=|[<>≤≥≠±√π^²³¼½¾]|(?<!\w)-\s*\0|\0-(?!\w)",
+    r"|n't\b|!=|[<>≤≥≠±√π^²³¼½¾]|(?<!\w)-\s*\0|\0-(?!\w)|/\s*\0",
     regex.IGNORECASE,
 )
 _UNIT_NAMES = (

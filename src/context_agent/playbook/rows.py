@@ -18,6 +18,7 @@ from ..frozen import Frozen
 from .decimal_commas import DecimalMarks
 
 Evaluator = Literal["auto", "exact", "numeric", "contains", "regex", "judge"]
+_FAILED_FORMULA = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!)")
 _SAME_ANSWER = """\
 gives the same answer as this expected one, in any wording, and does not contradict it: {answer}"""
 
@@ -110,6 +111,12 @@ def _from_table(path: Path, wanted: _Columns, labelled: bool) -> list[Row]:
     if not table.records:
         raise InputError(f"{path} has a header but no rows. Add at least one.")
     rows = {f"{path}, line {r.line}": _fields(r, table.columns) for r in table.records}
+    for where, row in rows.items():
+        if "answer" in _number_fields(row) and _FAILED_FORMULA.fullmatch(row["answer"]):
+            raise InputError(
+                f"{where}: the answer is the spreadsheet error {row['answer']}. "
+                "Mend the formula, or set the evaluator to `exact` if it is meant."
+            )
     numbers = [(where, row, name) for where, row in rows.items() for name in _number_fields(row)]
     marks = DecimalMarks.of((row[name] for _, row, name in numbers), table.separator)
     for where, row, name in numbers:
