@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from .errors import RunPaused as RunPaused
     from .loading import load_program as load_program
     from .models.budget import Budget as Budget
+    from .playbook.ace import ACE as ACE
+    from .playbook.bullets import Playbook as Playbook
+    from .playbook.generator import Episode as Episode
+    from .playbook.program import PlaybookProgram as PlaybookProgram
     from .program import ContextProgram as ContextProgram
     from .state import CycleResult as CycleResult
     from .state import LoopState as LoopState
@@ -20,13 +24,17 @@ if TYPE_CHECKING:
 
 # Imported on first use: pydantic-ai takes a second to load, and `--help` should not.
 _HOMES = {
+    "ACE": "playbook.ace",
     "Budget": "models.budget",
     "ContextAgent": "agent",
     "ContextProgram": "program",
     "Criterion": "criteria",
     "CycleResult": "state",
+    "Episode": "playbook.generator",
     "InputError": "errors",
     "LoopState": "state",
+    "Playbook": "playbook.bullets",
+    "PlaybookProgram": "playbook.program",
     "ProgramResult": "state",
     "RunPaused": "errors",
     "Store": "store",

@@ -15,7 +15,7 @@ from .checks import ModelCheck
 from .criteria import Criterion
 from .errors import InputError, RunPaused
 from .events import Event, Watcher
-from .journal import INPUT, PROGRAM, Journals, MemoryJournal, MemoryJournals, new_run_id
+from .journal import INPUT, PROGRAM, Journal, Journals, MemoryJournal, MemoryJournals, new_run_id
 from .models import keys
 from .models.budget import Budget
 from .models.roles import Models, Role
@@ -40,6 +40,8 @@ class RunOptions(TypedDict, total=False):
     run_id: str
     """With a store, a run that has this id is resumed: it repeats no finished call."""
     on_event: Watcher
+    consent: Callable[[str], bool]
+    """Asked, on resuming, whether a tool call that began and left no result may run again."""
 
 
 class ContextAgent:
@@ -49,9 +51,10 @@ class ContextAgent:
         model: A pydantic-ai model or its name, or `local:` and a model to run on this machine.
             By default it follows from the keys in the environment.
         judge_model: Judges in place of `model`.
+        mutator_model: Writes strategies, and reflects and curates, in place of `model`.
         fallback_model: Takes over when another model fails for good.
         base_url: An OpenAI-compatible server for the models that are given by name.
-        settings: pydantic-ai settings for `bootstrap`, `generator`, `evaluator` or `mutator`.
+        settings: pydantic-ai settings for each role, such as `generator` or `evaluator`.
         careful: Confirm every judged pass. By default only a `local:` judge does.
         budget: The limits of each run.
         prices: Dollars a million input and output tokens, for models of unknown price.
@@ -67,6 +70,7 @@ class ContextAgent:
         model: str | Model | None = None,
         *,
         judge_model: str | Model | None = None,
+        mutator_model: str | Model | None = None,
         fallback_model: str | Model | None = None,
         base_url: str | None = None,
         settings: Mapping[Role, ModelSettings] | None = None,
@@ -82,6 +86,7 @@ class ContextAgent:
         self._models = Models(
             model=model,
             judge_model=judge_model,
+            mutator_model=mutator_model,
             fallback_model=fallback_model,
             base_url=base_url,
             settings=settings or {},
@@ -172,7 +177,7 @@ class ContextAgent:
         self, program: ContextProgram, input_text: str | None = None, **options: Unpack[RunOptions]
     ) -> Usage:
         """The most calls that the program may make, and roughly their cost. It makes none."""
-        run = Run(MemoryJournal(new_run_id()), self._models, self._budget, options.get("on_event"))
+        run = self._run(MemoryJournal(new_run_id()), options)
         async with run.resources:
             return (await program.start(run, _input(input_text, options))).plan.estimate
 
@@ -208,8 +213,18 @@ class ContextAgent:
     ) -> T | ProgramResult[Any]:
         journals = self._store or MemoryJournals()
         with journals.open(options.get("run_id") or new_run_id()) as journal:
-            run = Run(journal, self._models, self._budget, options.get("on_event"))
+            run = self._run(journal, options)
             return await sit(run, work(run))
+
+    def _run(self, journal: Journal, options: RunOptions) -> Run:
+        return Run(
+            journal,
+            self._models,
+            self._budget,
+            store=self._store,
+            watcher=options.get("on_event"),
+            consent=options.get("consent"),
+        )
 
 
 def _input(text: str | None, options: RunOptions, prompt: str = "") -> Input:
@@ -226,8 +241,9 @@ def _input(text: str | None, options: RunOptions, prompt: str = "") -> Input:
 async def _execute(
     run: Run, program: ContextProgram, given: Input, output_type: type[BaseModel] | None = None
 ) -> ProgramResult:
+    if run.fixed(INPUT, this := given.model_dump()) != this:
+        raise InputError(f"Run {run.id} had another input. Give this one a run_id of its own.")
     run.note(PROGRAM, program.model_dump_json(exclude_defaults=True))
-    run.note(INPUT, given.model_dump_json())
     if output_type is None:
         return await run_loop(run, await program.start(run, given))
     check = ModelCheck(output_type=output_type)

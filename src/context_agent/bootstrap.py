@@ -20,42 +20,64 @@ from .rules import is_grounded, read_rules
 from .run import Run
 from .task import Input
 
-# Asked for criteria outright, a small model makes up rules (a shebang in a Dockerfile). Asked for
-# the usual faults first, it draws on what it knows.
+# Asked for criteria outright, a small model makes up rules, such as a shebang in a Dockerfile, or
+# lists what a draft has already. So each criterion begins with something concrete to hold on to:
+# an example of it for a new text, and a flaw for a draft.
 INSTRUCTIONS = """\
-You are a senior reviewer who writes acceptance criteria. First name the well-known, serious \
-faults for which an expert would reject the result of this request: those that make it unsafe, \
-wrong, incomplete or unfit for its purpose. Then turn each into a criterion that can be marked \
-PASS or FAIL by reading the result alone: one short sentence about one concrete thing, never a \
-vague quality such as "is clear". Demand nothing that the request does not need.
+You are a senior expert. {aim} Follow each with a criterion that a reader of the result can mark \
+PASS or FAIL. Each is about a different concrete thing, never a vague quality such as "is \
+clear", and demands no version or figure that the request leaves open.
 
-Answer with one line of JSON. For "Write a login handler in Flask":
-{"name": "login-handler", "result": "code", \
-"faults": ["compares plain-text passwords", "builds SQL from user input"], "criteria": [\
-{"name": "hashed_passwords", "pass_when": "It checks the password against a hash", \
-"fail_when": "It compares plain-text passwords", "must": "have"}, \
-{"name": "no_sql_injection", "pass_when": "No query is built from user input", \
-"fail_when": "A query is built by joining user input", "must": "lack"}], \
-"generator_instructions": "You write secure Python.", \
-"evaluator_instructions": "Read it as a security auditor.", \
-"mutator_instructions": "Put security before style."}
+Answer with one line of JSON. For {sample}:
+{{"name": "shut-off-notice", "result": "text", "criteria": [\
+{{"{lead}": "{first}", "name": "gives_hours", \
+"pass_when": "It says when the water stops and returns", \
+"fail_when": "It leaves the start or the end time open", "must": "have"}}, \
+{{"{lead}": "{second}", "name": "says_how_to_prepare", \
+"pass_when": "It tells tenants what to do beforehand", \
+"fail_when": "It gives no advice on preparing", "must": "have"}}], \
+"generator_instructions": "You write short, practical notices.", \
+"evaluator_instructions": "Read it as a tenant in a hurry.", \
+"mutator_instructions": "Put missing facts before style."}}
 
 result: "code" for a file of code or configuration, else "text".
 must: "have" if one passage can show it, "lack" if something must be absent, "be" if it must \
 hold throughout."""
+FROM_EXAMPLES = {
+    "aim": "List what professionals get right and beginners get wrong in the result of the "
+    "request. Begin with the one part that makes it work for its particular purpose, then go on "
+    "to safety and reliability. For each, give a short example of how it would read.",
+    "sample": '"Write a notice of a water shut-off"',
+    "lead": "example",
+    "first": "No water from 9:00 to 13:00",
+    "second": "Fill a kettle beforehand",
+}
+FROM_FLAWS = {
+    "aim": "Find the worst flaws of the input, as the request sees them: what is vague, wrong, "
+    "unsafe or missing. The result will be a version without them.",
+    "sample": '"Improve this notice" and the input "Water is off tomorrow for a while."',
+    "lead": "flaw",
+    "first": "'for a while' is vague",
+    "second": "no advice is given",
+}
 
 ROLE = """\
 Begin the JSON with "input_role": "draft" if the result is a better version of the input, or \
 "material" if the result is a new text that is written from it."""
 EVALUATE = """\
-The input itself is the result that will be marked. Name the faults that an expert looks for in \
-such a document."""
-REUSABLE = "The criteria must suit any input of this kind, so copy no names or values from it."
+The input itself is the result that will be marked. What does an excellent document of its kind \
+have, whether or not this one does?"""
+REUSABLE = "The criteria must suit any input of this kind, so copy no names or values into them."
 CHECKS = """\
 If the request states a literal or a number that code could check, and it is not checked yet, \
 add "checks": a list of JSON strings such as "{\\"contains\\": \\"--force\\"}", with contains, \
 not_contains, starts_with, ends_with, or min_ or max_ and one of words, characters, sentences, \
 lines, paragraphs, bullets. Otherwise leave that list empty."""
+_ABOUT_THE_INPUT = {
+    None: ROLE,
+    "draft": "",
+    "material": "The result is written from the input.",
+}
 
 KEEPS_MEANING = Criterion(
     name="keeps_meaning",
@@ -79,6 +101,8 @@ FACTS_SUPPORTED = Criterion(
 FEWEST, MOST = 3, 6
 EXCERPT = 3000
 """Criteria describe a kind of input, and its first characters are enough to tell the kind."""
+GLIMPSE = 300
+"""Shown more than this, a small model turns whatever the input has into criteria."""
 _FORMATS = {".json": "json", ".yaml": "yaml", ".yml": "yaml", ".toml": "toml", ".py": "python"}
 _LISTED_RULE = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+\S|\b(?:must|should|never)\b", re.MULTILINE)
 _IMPROVES = re.compile(
@@ -141,7 +165,9 @@ async def bootstrap(
     formats = await _stays_valid(request, given, eval_only) if role != "material" else []
     settled = len(rules) + len(formats) + bool(given.text and not eval_only)
     listed_rules = len(_LISTED_RULE.findall(request)) - len(rules)
-    most = min(max(MOST - settled, listed_rules, 1), 20)
+    # A small model's fifth criterion mostly repeats one of the first four.
+    room = min(MOST - settled, 4 if _is_small(run) else MOST)
+    most = min(max(room, listed_rules, 1), 20)
     fewest = min(max(FEWEST - len(rules), 1), most)
 
     run.emit(Working(activity="Working out the criteria"))
@@ -179,6 +205,10 @@ def users_criterion(text: str) -> Criterion:
     return Criterion(name=name, pass_when=text.strip(), required=True, must=must)
 
 
+def _is_small(run: Run) -> bool:
+    return run.fixed("bootstrap/small", run.models["bootstrap"].small)
+
+
 def _evident_role(request: str) -> InputRole | None:
     if _IMPROVES.match(request):
         return "draft"
@@ -209,8 +239,10 @@ async def _propose(
     role: InputRole | None,
     eval_only: bool,
 ) -> Proposal:
-    may_check = run.fixed("bootstrap/may_check", not run.models["bootstrap"].small)
-    excerpt = given.text[:EXCERPT] + "\n[...]" * (len(given.text) > EXCERPT)
+    may_check = not _is_small(run)
+    approach = FROM_FLAWS if given.text and role == "draft" and not eval_only else FROM_EXAMPLES
+    shown = EXCERPT if may_check or approach is FROM_FLAWS else GLIMPSE
+    excerpt = given.text[:shown] + "\n[...]" * (len(given.text) > shown)
     prompt = paragraphs(
         framed("input", excerpt),
         framed("request", request),
@@ -218,19 +250,20 @@ async def _propose(
             "Code already checks these, so write no criterion about them:",
             [r.wording for r in rules],
         ),
-        EVALUATE if eval_only else ROLE if role is None else "",
-        REUSABLE if given.text else "",
+        paragraphs(EVALUATE if eval_only else _ABOUT_THE_INPUT[role], REUSABLE)
+        if given.text
+        else "",
         CHECKS if may_check else "",
-        f"Give {count[0]} to {count[-1]} faults and their criteria, the most serious first.",
+        f"Give {count[0]} to {count[-1]} criteria, the most important first.",
     )
     for attempt in (1, 2):
         reply = await run.ask(
             f"bootstrap/{attempt}",
             "bootstrap",
-            INSTRUCTIONS,
+            INSTRUCTIONS.format_map(approach),
             prompt,
             answer_tokens=(400 + 150 * count[-1]) * attempt,
-            schema=_schema(count, asks_role=role is None, may_check=may_check),
+            schema=_schema(count, approach["lead"], asks_role=role is None, may_check=may_check),
         )
         if (proposal := reply.parse(Proposal)) and proposal.criteria:
             return proposal if may_check else proposal.model_copy(update={"checks": []})
@@ -240,9 +273,10 @@ async def _propose(
     )
 
 
-def _schema(count: range, *, asks_role: bool, may_check: bool) -> Schema:
+def _schema(count: range, lead: str, *, asks_role: bool, may_check: bool) -> Schema:
     criterion = record(
         {
+            lead: string(100),
             "name": string(40),
             "pass_when": string(240),
             "fail_when": string(240),
@@ -254,7 +288,6 @@ def _schema(count: range, *, asks_role: bool, may_check: bool) -> Schema:
             **({"input_role": choice("draft", "material")} if asks_role else {}),
             "name": string(40),
             "result": choice("text", "code"),
-            "faults": several(string(100), count[0], count[-1]),
             "criteria": several(criterion, count[0], count[-1]),
             "generator_instructions": string(400),
             "evaluator_instructions": string(300),
@@ -282,10 +315,10 @@ def _grounded(proposal: Proposal, request: str, settled: list[Criterion]) -> lis
 
 def _judged(proposal: Proposal, settled: list[Criterion]) -> list[Criterion]:
     """The model's criteria, without repeats and without those that code decides already."""
-    checked = {type(criterion.check) for criterion in settled}
+    checks = [criterion.check for criterion in settled if criterion.check]
     criteria: dict[str, Criterion] = {}
     for proposed in proposal.criteria:
-        if not any(type(rule.check) in checked for rule in read_rules(proposed.pass_when)):
+        if not any(is_grounded(check, proposed.pass_when) for check in checks):
             fields = proposed.model_dump() | {
                 "name": _slug(proposed.name, "_") or "criterion",
                 "must": proposed.must if proposed.must in ("lack", "be") else "have",

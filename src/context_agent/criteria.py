@@ -1,8 +1,8 @@
 """A question about a text, its answer, and a text with its answers."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import StringConstraints, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
 from .checks import Check
 from .frozen import Frozen
@@ -67,6 +67,12 @@ class Candidate(Frozen):
     text: str
     task: str = ""
     verdicts: tuple[Verdict, ...] = ()
+    trace: str = ""
+    """How the text was arrived at: reasoning, and tool calls with their results."""
+    used: tuple[str, ...] = ()
+    """The ids of the things in its prompt that the writer says it relied on."""
+    output: Any = Field(default=None, exclude=True, repr=False)
+    """What a user's own agent returned. It is not stored."""
     defect: str | None = None
     """Why the reply cannot be used, such as having been cut off. It then gets no verdicts."""
     unfinished: bool = False

@@ -43,6 +43,13 @@ class Wrote(Frozen):
     characters: int
 
 
+class Progress(Frozen):
+    """How far long work has come."""
+
+    message: str
+    usage: Usage
+
+
 class Notice(Frozen):
     """Something that the user should read, such as a wait before another attempt."""
 
@@ -75,6 +82,7 @@ Event = (
     | Working
     | Loading
     | Wrote
+    | Progress
     | Notice
     | Scored
     | CycleEnded

@@ -24,7 +24,7 @@ def find_quotation(quotation: str, text: str) -> str | None:
     quotation = quotation.translate(_DASHES).replace("\\n", " ")
     for pieces in ([quotation], re.split(r"\[?(?:\.\.\.|…)\]?", quotation)):
         spans: list[tuple[int, int]] = []
-        for piece in filter(None, (piece.strip(" .,;:\n") for piece in pieces)):
+        for piece in filter(None, (piece.strip(' .,;:\n"“”') for piece in pieces)):
             words = r"[\s*_`\"'“”‘’]*".join(map(re.escape, _WORD.findall(piece)))
             pattern = re.compile(rf"(?<![^\W_]){words}(?![^\W_])", re.IGNORECASE)
             if not words or not (found := pattern.search(plain, spans[-1][1] if spans else 0)):

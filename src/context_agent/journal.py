@@ -44,6 +44,8 @@ class Journal(Protocol):
     def keep(self, result: ProgramResult) -> None:
         """Keep the result so far, so that showing the run needs no replay."""
 
+    def kept(self) -> ProgramResult | None: ...
+
 
 class Journals(Protocol):
     """Where journals are kept."""
@@ -56,6 +58,7 @@ class Journals(Protocol):
 class MemoryJournal:
     run_id: str
     _entries: dict[str, str] = field(default_factory=dict)
+    _result: ProgramResult | None = None
 
     def entries(self) -> Mapping[str, str]:
         return dict(self._entries)
@@ -64,7 +67,10 @@ class MemoryJournal:
         self._entries[key] = entry
 
     def keep(self, result: ProgramResult) -> None:
-        """The caller has the result, and nobody else can ask for it."""
+        self._result = result
+
+    def kept(self) -> ProgramResult | None:
+        return self._result
 
 
 @dataclass

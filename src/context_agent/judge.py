@@ -22,7 +22,7 @@ VERDICTS = """\
 Judge the text on each criterion. Answer with JSON only, one entry for each criterion:
 {"criterion_name": {"quote": "...", "reason": "...", "verdict": "PASS or FAIL"}}
 quote: one short passage, copied exactly from the text, that decides it; "" if there is none.
-reason: one short sentence. For a FAIL, say what is wrong or missing."""
+reason: at most fifteen words. For a FAIL, say what is wrong or missing."""
 
 CHOICE = """\
 Which statement is true of the text?{hint}
@@ -163,7 +163,7 @@ async def _pick(run: Run, key: str, rubric: Rubric, prompt: str) -> str | None:
             "evaluator",
             paragraphs(INSTRUCTIONS, rubric.instructions),
             prompt,
-            answer_tokens=16 * attempt**3,
+            answer_tokens=48 * attempt**2,
             schema=record({"answer": choice("A", "B")}),
         )
         letter = re.match(

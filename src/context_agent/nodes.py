@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 from pydantic_graph import BaseNode, End, GraphBuilder, GraphRunContext
 
 from .criteria import Candidate
-from .errors import RunPaused
 from .events import CycleEnded, Mutated, Working
 from .run import Run, side_by_side
 from .scoring import Attempt, Scorer, write
@@ -32,7 +30,7 @@ class Generate(BaseNode[LoopState, Loop, ProgramResult]):
         run, cycle = ctx.deps.run, ctx.state.cycle
         run.emit(Working(activity=f"Cycle {cycle}: writing"))
         attempts: list[Attempt | None] = []
-        with suppress(RunPaused):
+        with run.pausing():
             tasks = await ctx.deps.policy.tasks(ctx.state)
             attempts = await side_by_side(
                 write(run, cycle, task, sample) for task in tasks for sample in range(task.samples)
@@ -56,12 +54,18 @@ class Decide(BaseNode[LoopState, Loop, ProgramResult]):
     async def run(self, ctx: Context) -> Mutate | End[ProgramResult]:
         state, run, policy = ctx.state, ctx.deps.run, ctx.deps.policy
         decision = await policy.decide(state, self.scored)
-        if self.scored:
-            state.history.append(
-                CycleResult.of(state, self.scored, decision.best, decision.improved)
-            )
-            run.emit(CycleEnded(result=state.history[-1]))
         state.best, state.nearest = decision.best, decision.nearest
+        if self.scored:
+            cycle = CycleResult(
+                cycle=state.cycle,
+                candidates=tuple(self.scored),
+                verdicts=decision.verdicts,
+                best_score=state.best_score,
+                improved=decision.improved,
+                lost=decision.lost,
+            )
+            state.history.append(cycle)
+            run.emit(CycleEnded(result=cycle))
         state.stalled_cycles = decision.stalled_cycles
         state.stop_reason = decision.stop
         if run.pause and decision.stop != "passed":
@@ -80,7 +84,7 @@ class Mutate(BaseNode[LoopState, Loop, ProgramResult]):
     async def run(self, ctx: Context) -> Generate:
         state, run = ctx.state, ctx.deps.run
         run.emit(Working(activity=f"Cycle {state.cycle}: learning from it"))
-        with suppress(RunPaused):  # The next Decide ends the run.
+        with run.pausing():
             if mutation := await ctx.deps.policy.mutate(state, self.scored):
                 state.current_instructions = mutation.instructions
                 state.history[-1] = state.history[-1].model_copy(update={"mutation": mutation})

@@ -49,11 +49,11 @@ class ContextProgram(Frozen):
     @field_validator("criteria")
     @classmethod
     def _are_usable(cls, criteria: Sequence[Criterion]) -> tuple[Criterion, ...]:
-        if not criteria:
+        if not criteria and cls.model_fields["criteria"].is_required():
             raise ValueError("a program needs at least one criterion")
-        name, times = Counter(criterion.name for criterion in criteria).most_common(1)[0]
-        if times > 1:
-            raise ValueError(f"{times} criteria are named {name!r}; give each its own name")
+        for name, times in Counter(criterion.name for criterion in criteria).most_common(1):
+            if times > 1:
+                raise ValueError(f"{times} criteria are named {name!r}; give each its own name")
         return tuple(criteria)
 
     def replace(self, **changes: object) -> Self:

@@ -13,7 +13,7 @@ from .errors import InputError
 from .events import Planned
 from .framing import framed, listed, paragraphs
 from .models.endpoint import estimate_tokens
-from .models.replies import CUT_OFF, result_in
+from .models.replies import AFTER_A_FILE, CUT_OFF, result_in
 from .ranking import nearest_miss, winner
 from .run import Run
 from .state import CycleResult, LoopState, Mutation, ProgramResult, StopReason, Usage
@@ -52,13 +52,8 @@ class Refining:
         self.is_code = program.output_format == "code" or (
             is_draft and extension not in PROSE_EXTENSIONS
         )
-        self.rubric = Rubric(
-            criteria=tuple(_ready(criterion, extension) for criterion in program.criteria),
-            request=program.request or program.generator_instructions,
-            reference=given.text,
-            reference_is_draft=is_draft,
-            instructions=program.evaluator_instructions,
-        )
+        criteria = tuple(_ready(criterion, extension) for criterion in program.criteria)
+        self.rubric = replace(Rubric.of(program, given.text), criteria=criteria)
         self.required = {criterion.name for criterion in program.criteria if criterion.required}
         self.judged = sum(criterion.check is None for criterion in program.criteria)
 
@@ -102,6 +97,7 @@ class Refining:
             answer_tokens=room * min(2**cut_offs, 4),
             samples=self.candidates,
             read=self._read,
+            stop=AFTER_A_FILE if self.is_code and "```" not in (self.draft or "") else None,
             must_pass=frozenset(state.best.names("PASS") & self.required if state.best else ()),
         )
         if state.nearest is None:
@@ -122,6 +118,10 @@ class Refining:
         return Decision(
             best=best,
             nearest=nearest,
+            verdicts=best.verdicts if best else (),
+            lost=tuple(sorted(state.best.names("PASS") - best.names("PASS")))
+            if state.best and best
+            else (),
             improved=state.cycle > 0 and best is not state.best,
             stalled_cycles=stalled,
             stop=self._stop(state.cycle, best, stalled),

@@ -4,43 +4,46 @@ import asyncio
 import hashlib
 import json
 import logging
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
-from contextlib import AsyncExitStack, contextmanager, suppress
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast, get_args
 
 import anyio
 import pydantic_ai
 from pydantic import BaseModel, JsonValue
-from pydantic_ai import Agent
+from pydantic_ai import Agent, RunContext
 from pydantic_ai.exceptions import UnexpectedModelBehavior
 from pydantic_ai.messages import ModelMessage, ModelResponse
-from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.models import CompletedStreamedResponse, ModelRequestParameters, StreamedResponse
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 
 from .errors import Diverged, RunPaused, StoreFault
-from .events import Event, Notice, Planned, Started, Watcher
+from .events import Event, Notice, Planned, Progress, Started, Watcher
 from .frozen import Frozen
-from .journal import CHARGES, Charge, Journal
+from .journal import CHARGES, Charge, Journal, Journals
 from .models import keys
 from .models.budget import Budget, Meter
 from .models.calling import Caller, Request
 from .models.replies import Reply
 from .models.roles import Models, Role
-from .state import LoopState, ProgramResult
+from .models.schemas import OURS, Schema
+from .state import LoopState, ProgramResult, Usage
 
 T = TypeVar("T")
 JsonT = TypeVar("JsonT", bound=JsonValue)
 RecordT = TypeVar("RecordT", bound=BaseModel)
+
+PROGRESS_EVERY = 25
 
 # The banner would print over the result, and it checks a version over the network.
 pydantic_ai.BANNER_ENABLED = False
 
 # They answer in plain text, which is all that some models can; their callers read it.
 AGENTS: dict[Role, Agent[None, str]] = {
-    role: Agent(name=role, retries=0) for role in ("bootstrap", "generator", "evaluator", "mutator")
+    role: Agent(name=role, retries=0) for role in get_args(Role)
 }
 
 
@@ -57,8 +60,16 @@ class Answer(BaseModel):
 
 class Run:
     def __init__(
-        self, journal: Journal, models: Models, budget: Budget, watcher: Watcher | None = None
+        self,
+        journal: Journal,
+        models: Models,
+        budget: Budget,
+        *,
+        store: Journals | None = None,
+        watcher: Watcher | None = None,
+        consent: Callable[[str], bool] | None = None,
     ) -> None:
+        self.store, self._consent = store, consent
         self.id = journal.run_id
         self.models = models
         self.careful = False
@@ -67,6 +78,7 @@ class Run:
         self._journal = journal
         self.watcher = watcher
         self._earlier = journal.entries()
+        self.earlier_result = journal.kept() if self._earlier else None
         self._model_names: dict[str, str] = {}
         self._scopes: set[anyio.CancelScope] = set()
         self._halted = False
@@ -104,10 +116,14 @@ class Run:
         prompt: str,
         *,
         answer_tokens: int,
-        schema: dict[str, JsonValue] | None = None,
+        schema: Schema | None = None,
+        stop: str | None = None,
     ) -> Reply:
-        """One answer, from the journal if it has one at `key`. Raises `RunPaused`."""
-        shape = OutputObjectDefinition(schema, name=role) if schema else None
+        """One answer, from the journal if it has one at `key`. Raises `RunPaused`.
+
+        `stop` is text after which nothing of use follows, for a model that is slow to write it.
+        """
+        shape = OutputObjectDefinition(schema, name=OURS) if schema else None
         model = RecordedModel(self, key, role, answer_tokens, shape)
         # An answer that the agent finds unusable is on record, and `Reply` names its defect.
         with suppress(UnexpectedModelBehavior):
@@ -115,7 +131,7 @@ class Run:
                 prompt,
                 instructions=instructions,
                 model=model,
-                model_settings=self.models.settings_for(role),
+                model_settings=self.models.settings_for(role, stop),
                 capabilities=self.models.instrumentation,
             )
         return Reply.of(model.answers[-1].response, model.answers[-1].model)
@@ -142,6 +158,8 @@ class Run:
     async def answer(self, key: str, request: Request) -> Answer:
         async def call() -> Answer:
             response, endpoint = await self._caller.answer(request)
+            if self.meter.usage.calls % PROGRESS_EVERY == 0:
+                self.emit(Progress(message="Still working", usage=self.meter.usage))
             return Answer(model=endpoint.name, response=response)
 
         return await self.record(key, request.text, Answer, call)
@@ -153,6 +171,13 @@ class Run:
         self.note(key, json.dumps(value))
         return value
 
+    def begin_once(self, key: str, action: str) -> None:
+        """Note that something with effects is starting. A second start needs the user's consent."""
+        doubt = f"{action} was under way when the run stopped, and may have had its effect."
+        if f"{key}/begun" in self._earlier and not (self._consent and self._consent(doubt)):
+            raise RunPaused(f"{doubt} To run it again, resume with `consent`.")
+        self.note(f"{key}/begun", json.dumps(action))
+
     def note(self, key: str, entry: str) -> None:
         self._write(self._journal.write, key, keys.redact(entry))
 
@@ -162,8 +187,17 @@ class Run:
         for scope in self._scopes:
             scope.cancel()
 
-    def result(self, plan: Planned, state: LoopState) -> ProgramResult:
-        """The result so far."""
+    @contextmanager
+    def pausing(self) -> Iterator[None]:
+        """A pause inside the block ends the block, and the next Decide ends the run."""
+        try:
+            yield
+        except RunPaused as pause:
+            self._caller.pause = self.pause or pause
+
+    def result(self, plan: Planned | None, state: LoopState) -> ProgramResult:
+        """The result so far. There is no plan before the loop has begun."""
+        plan = plan or Planned(name="", criteria=(), max_cycles=0, estimate=Usage())
         verdicts = state.best.verdicts if state.best else ()
         paused = self.pause and self.pause.stop_reason == state.stop_reason
         return ProgramResult(
@@ -242,6 +276,20 @@ class RecordedModel(WrapperModel):
         )
         self.answers.append(await self._run.answer(f"{self._key}/{len(self.answers)}", request))
         return self.answers[-1].response
+
+    @asynccontextmanager
+    async def request_stream(
+        self,
+        messages: list[ModelMessage],
+        model_settings: ModelSettings | None,
+        model_request_parameters: ModelRequestParameters,
+        run_context: RunContext[Any] | None = None,
+    ) -> AsyncGenerator[StreamedResponse]:
+        """An agent that streams gets the answer whole, so that it too is budgeted and recorded."""
+        response = await self.request(messages, model_settings, model_request_parameters)
+        yield CompletedStreamedResponse(
+            response, model_request_parameters=model_request_parameters, replay_events=True
+        )
 
 
 async def side_by_side(jobs: Iterable[Coroutine[Any, Any, T]]) -> list[T]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from .checks import CheckError
 from .criteria import Candidate, Criterion, Status, Verdict
@@ -26,20 +27,26 @@ async def write(run: Run, cycle: int, task: Task, sample: int) -> Attempt | None
     key = f"{cycle}/{task.id}/{sample}"
     if task.given is not None:
         return Attempt(key, task, Candidate(text=task.given, task=task.id))
-    try:
-        reply = await run.ask(
-            f"{key}/generator",
-            "generator",
-            task.instructions,
-            task.prompt,
-            answer_tokens=task.answer_tokens,
-        )
-    except RunPaused:
-        return None
+    with run.pausing():
+        written = await (task.write or partial(_ask, run, task))(f"{key}/generator")
+        return Attempt(key, task, written.model_copy(update={"task": task.id}))
+    return None
+
+
+async def _ask(run: Run, task: Task, key: str) -> Candidate:
+    reply = await run.ask(
+        key,
+        "generator",
+        task.instructions,
+        task.prompt,
+        answer_tokens=task.answer_tokens,
+        schema=task.schema,
+        stop=task.stop,
+    )
     read = (
         Candidate(text=reply.text, defect=reply.defect) if reply.defect else task.read(reply.text)
     )
-    return Attempt(key, task, read.model_copy(update={"task": task.id, "model": reply.model}))
+    return read.model_copy(update={"model": reply.model})
 
 
 @dataclass
@@ -56,18 +63,17 @@ class Scorer:
             if not attempt.candidate.defect and _identity(attempt) not in self._seen:
                 firsts.setdefault(_identity(attempt), attempt)
         fresh = await side_by_side(map(self._score, firsts.values()))
-        # The rubric is held on to, so that no other object comes to have its id.
-        known = self._seen | {
-            identity: (attempt.task.rubric, candidate)
-            for (identity, attempt), candidate in zip(firsts.items(), fresh, strict=True)
-        }
-        self._seen = {key: kept for key, kept in known.items() if not kept[1].names("ERROR")}
+        now = dict(zip(firsts, fresh, strict=True))
+        for identity, candidate in now.items():
+            if not candidate.names("ERROR"):
+                # The rubric is held on to, so that no other object comes to have its id.
+                self._seen[identity] = firsts[identity].task.rubric, candidate
 
         scored = []
         for attempt in attempts:
             candidate = attempt.candidate
             if not candidate.defect:
-                twin = known[_identity(attempt)][1]
+                twin = now.get(_identity(attempt)) or self._seen[_identity(attempt)][1]
                 candidate = candidate.model_copy(
                     update={"verdicts": twin.verdicts, "unfinished": twin.unfinished}
                 )

@@ -6,9 +6,9 @@ from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 from .errors import BudgetSpent, Interrupted, RunPaused
-from .events import Finished, Planned
+from .events import Finished
 from .run import Run
-from .state import LoopState, ProgramResult, Usage
+from .state import LoopState, ProgramResult
 
 T = TypeVar("T")
 
@@ -37,12 +37,14 @@ async def _to_the_end(run: Run, work: Coroutine[Any, Any, T]) -> T | ProgramResu
         outcome = await work
     except RunPaused as pause:  # Before the loop began.
         run.halt(pause)
-        nothing = Planned(name="", criteria=(), max_cycles=0, estimate=Usage())
-        return _ended(run, run.result(nothing, LoopState(stop_reason=pause.stop_reason)))
+        return _ended(run, run.result(None, LoopState(stop_reason=pause.stop_reason)))
     return _ended(run, outcome) if isinstance(outcome, ProgramResult) else outcome
 
 
 def _ended(run: Run, result: ProgramResult) -> ProgramResult:
+    if result.stop_reason == "diverged" and run.earlier_result:  # That sitting came further.
+        why = {"stop_reason": result.stop_reason, "error": result.error}
+        result = run.earlier_result.model_copy(update=why)
     run.keep(result)
     if run.store_fault:
         error = f"{result.error or ''} {run.store_fault}".strip()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal
 
-from pydantic import Field, computed_field
+from pydantic import ConfigDict, Field, computed_field
 from typing_extensions import TypeVar
 
 from .criteria import Candidate, Criterion, Verdict
@@ -16,6 +16,7 @@ StopReason = Literal[
     "stalled",
     "max_cycles",
     "evaluated",
+    "completed",
     "undecided",
     "budget",
     "fault",
@@ -28,6 +29,7 @@ STOP_REASONS: dict[StopReason, str] = {
     "stalled": "the last cycles brought no progress",
     "max_cycles": "it reached the limit of cycles",
     "evaluated": "it was asked only to evaluate",
+    "completed": "it went through all its rows",
     "undecided": "a verdict stayed in ERROR",
     "budget": "the budget ran out",
     "fault": "a fault did not pass",
@@ -71,6 +73,9 @@ class Mutation(Frozen):
     """What Mutate changed for the next cycle."""
 
     instructions: str
+    """The new strategy; in training, the playbook's new revision."""
+    changes: tuple[str, ...] = ()
+    """In training, the delta in words."""
 
 
 class CycleResult(Frozen):
@@ -79,37 +84,20 @@ class CycleResult(Frozen):
     cycle: int
     candidates: tuple[Candidate, ...]
     verdicts: tuple[Verdict, ...] = ()
-    """Those of the best text as the cycle ended."""
+    """Those of the best text as the cycle ended; in training, one for each of the cycle's rows."""
+    best_score: int = 0
     improved: bool = False
     lost: tuple[str, ...] = ()
     """Criteria that the best text passed before this cycle, and gave up for a higher score."""
     mutation: Mutation | None = None
-
-    @classmethod
-    def of(
-        cls, state: "LoopState", scored: list[Candidate], best: Candidate | None, improved: bool
-    ) -> "CycleResult":
-        """The cycle that is ending, given the state as it began."""
-        lost = state.best.names("PASS") - best.names("PASS") if state.best and best else ()
-        return cls(
-            cycle=state.cycle,
-            candidates=tuple(scored),
-            verdicts=best.verdicts if best else (),
-            improved=improved,
-            lost=tuple(sorted(lost)),
-        )
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def scores(self) -> tuple[int, ...]:
         return tuple(candidate.score for candidate in self.candidates)
 
-    @property
-    def best_score(self) -> int:
-        return sum(verdict.status == "PASS" for verdict in self.verdicts)
-
     # What is computed is written out, so it must be let through on the way back in.
-    model_config = Frozen.model_config | {"extra": "ignore"}
+    model_config = ConfigDict(extra="ignore")
 
 
 @dataclass
@@ -148,6 +136,10 @@ class ProgramResult(Frozen, Generic[OutputT]):
     best_score: int = 0
     max_score: int = 0
     verdicts: tuple[Verdict, ...] = ()
+    baseline: tuple[Verdict, ...] | None = None
+    """In training, the same rows answered with no playbook."""
+    notes: tuple[str, ...] = ()
+    """What else the reader of the scores should know."""
     criteria: tuple[Criterion, ...] = ()
     draft: str | None = None
     """The text that the run had to beat."""
@@ -158,7 +150,7 @@ class ProgramResult(Frozen, Generic[OutputT]):
     """How many answers each model gave."""
     usage: Usage = Usage()
     output: OutputT | None = Field(default=None, exclude=True)
-    """With `output_type`: the instance, or `None` if no text was valid."""
+    """With `output_type`, the instance if the text is valid; in training, the `Playbook`."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -1,13 +1,17 @@
 """The seam between the loop and each kind of program."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from .criteria import Candidate, Criterion
+from .criteria import Candidate, Criterion, Verdict
 from .events import Planned
 from .frozen import Frozen
+from .models.schemas import Schema
 from .state import LoopState, Mutation, ProgramResult, StopReason
+
+if TYPE_CHECKING:
+    from .program import ContextProgram
 
 
 class Input(Frozen):
@@ -30,6 +34,16 @@ class Rubric:
     reference_is_draft: bool = False
     instructions: str = ""
 
+    @classmethod
+    def of(cls, program: "ContextProgram", reference: str) -> "Rubric":
+        return cls(
+            criteria=tuple(program.criteria),
+            request=program.request or program.generator_instructions,
+            reference=reference,
+            reference_is_draft=program.input_role == "draft",
+            instructions=program.evaluator_instructions,
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
@@ -43,8 +57,12 @@ class Task:
     instructions: str = ""
     prompt: str = ""
     answer_tokens: int = 1024
+    schema: Schema | None = None
+    stop: str | None = None
     samples: int = 1
     read: Callable[[str], Candidate] = lambda reply: Candidate(text=reply)
+    write: Callable[[str], Awaitable[Candidate]] | None = None
+    """Given its key in the journal, makes the candidate in place of the generator."""
     must_pass: frozenset[str] = frozenset()
     """A candidate that fails one of these checks is not judged."""
 
@@ -53,6 +71,8 @@ class Task:
 class Decision:
     best: Candidate | None
     nearest: Candidate | None = None
+    verdicts: tuple[Verdict, ...] = ()
+    lost: tuple[str, ...] = ()
     improved: bool = False
     stalled_cycles: int = 0
     stop: StopReason | None = None

@@ -8,11 +8,13 @@ import sys
 import typer
 
 from ..errors import InputError, RunPaused
-from . import refine, runs
+from . import audit, refine, runs, shelf
 
 commands = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 commands.add_typer(runs.app, name="runs")
-NAMES = ["runs"]
+commands.command()(audit.audit)
+commands.add_typer(shelf.app, name="playbook")
+NAMES = ["runs", "playbook", "audit"]
 
 
 def main() -> None:

@@ -14,6 +14,7 @@ from rich.text import Text
 
 from .. import events
 from ..criteria import Candidate, Criterion, Verdict
+from ..reports.grid import criteria_by_cycle
 from ..state import STOP_REASONS, CycleResult, ProgramResult
 from .screen import console, plain, say
 
@@ -71,6 +72,8 @@ class Display:
                 self._spinner.update(text=plain(f"{self._activity} ({characters:,} characters)"))
                 if self._passes_mark(characters // 500):
                     self._say(f"{self._activity}: {characters:,} characters so far")
+            case events.Progress(message=message, usage=usage):
+                self._say(f"{message} ({usage})")
             case events.Notice(message=message):
                 self._say(message, "yellow")
             case events.Scored(cycle=cycle, candidate=candidate) if self.verbose:
@@ -80,7 +83,8 @@ class Display:
                 if not self._live.is_started and self._criteria:
                     self._say(_cycle(cycle))
             case events.Mutated(mutation=mutation) if self.verbose:
-                self._say(f"Strategy:\n{textwrap.indent(mutation.instructions, '  | ')}")
+                changes = "\n".join([mutation.instructions, *mutation.changes])
+                self._say(f"Next:\n{textwrap.indent(changes, '  | ')}")
             case events.Finished(result=result):
                 self.result = result
 
@@ -146,7 +150,7 @@ def outcome(result: ProgramResult) -> str:
         )
     if result.models.get("fallback") in result.answered_by:
         lines.append("Answers: " + ", ".join(f"{n} by {m}" for m, n in result.answered_by.items()))
-    return "\n".join([*lines, str(result.usage)])
+    return "\n".join([*lines, *result.notes, str(result.usage)])
 
 
 def _plan(plan: events.Planned) -> str:
@@ -178,8 +182,7 @@ def _table(criteria: Sequence[Criterion], cycles: list[CycleResult]) -> Table:
     cycles = cycles[-COLUMNS:]
     titles = [str(cycle.cycle or "draft") for cycle in cycles]
     table = Table("best text, by cycle", *titles, box=box.SIMPLE_HEAD)
-    columns = [{v.criterion: v.status for v in cycle.verdicts} for cycle in cycles]
-    for criterion in criteria:
-        cells = [column.get(criterion.name, "-") for column in columns]
-        table.add_row(plain(criterion.name), *(Text(c, STYLES.get(c, "")) for c in cells))
+    for name, cells in criteria_by_cycle(criteria, cycles).items():
+        statuses = [cell.status or "-" for cell in cells]
+        table.add_row(plain(name), *(Text(s, STYLES.get(s, "")) for s in statuses))
     return table

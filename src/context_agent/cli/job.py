@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from pydantic import ValidationError
 
@@ -22,6 +23,7 @@ from .session import Session
 
 
 class Job(Frozen):
+    kind: Literal["refine"] = "refine"
     prompt: str | None = None
     program: ContextProgram | None = None
     file: TextFile | None = None

@@ -3,6 +3,9 @@
 import os
 from contextlib import suppress
 from dataclasses import asdict, replace
+from typing import Annotated
+
+from pydantic import Field
 
 from ..bootstrap import users_criterion
 from ..errors import InputError
@@ -11,9 +14,13 @@ from ..journal import PROGRAM
 from ..program import ContextProgram
 from ..settings import Settings
 from ..store import Store
+from .auditing import AuditJob
 from .job import Job
 from .options import ModelFlags, OutputFlags
 from .session import COMMAND, Command, Session
+from .training import PlaybookJob
+
+AnyJob = Annotated[Job | AuditJob | PlaybookJob, Field(discriminator="kind")]
 
 
 def resume(store: Store, prefix: str, models: ModelFlags, flags: OutputFlags) -> int:
@@ -26,7 +33,8 @@ def resume(store: Store, prefix: str, models: ModelFlags, flags: OutputFlags) ->
         earlier = replace(earlier, json=False, diff=False)
     flags = replace(earlier, **{name: value for name, value in asdict(flags).items() if value})
     changes: dict[str, object] = {"output": flags}
-    if program := _program(store, run_id):  # As it was run, whatever bootstrap would say today.
+    # The program as it was run, whatever bootstrap would say today.
+    if isinstance(job, Job) and (program := _program(store, run_id)):
         changes |= {"program": program, "criteria": (), "save_program": None}
     settings = Settings.kept(command.settings, **asdict(models))
     _return_to(command)
@@ -43,7 +51,7 @@ def revise(
 ) -> int:
     run_id, command = _stored(store, prefix)
     best, program = store.result(run_id).best_output, _program(store, run_id)
-    if not best or program is None:
+    if not best or program is None or not isinstance(command.job, Job):
         raise InputError(f"Run {run_id} has no text to revise yet. Try `runs resume {run_id}`.")
     # It joins the request too, so that the judge counts the change among those that were asked for.
     request = f"{program.request or program.generator_instructions}\n\nThen: {feedback}".strip()
@@ -64,14 +72,14 @@ def revise(
     return job.perform(Session(settings, store, flags))
 
 
-def _stored(store: Store, prefix: str) -> tuple[str, Command[Job]]:
+def _stored(store: Store, prefix: str) -> tuple[str, Command[AnyJob]]:
     run_id = store.find(prefix)
     if (entry := store.entries(run_id, COMMAND).get(COMMAND)) is None:
         raise InputError(
             f"Run {run_id} was started from Python, and only that program has its model. "
             f"Make the same call again with run_id={run_id!r}."
         )
-    return run_id, Command[Job].model_validate_json(entry)
+    return run_id, Command[AnyJob].model_validate_json(entry)
 
 
 def _program(store: Store, run_id: str) -> ContextProgram | None:
@@ -79,6 +87,6 @@ def _program(store: Store, run_id: str) -> ContextProgram | None:
     return ContextProgram.model_validate_json(entry) if entry else None
 
 
-def _return_to(command: Command[Job]) -> None:
+def _return_to(command: Command[AnyJob]) -> None:
     with suppress(OSError):  # If the folder is gone, only a check that needs it will mind.
         os.chdir(command.folder)

@@ -129,7 +129,10 @@ class Caller:
             finally:
                 self.meter.settle(reservation, spent, answered_by)
 
-        if response.finish_reason == "error":
+        if "error" in (
+            response.finish_reason,
+            (response.provider_details or {}).get("finish_reason"),
+        ):
             raise ModelEmptyResponseError(endpoint.name, "the answer broke off with an error")
         if response.finish_reason == "length" and granted < limit:
             raise BudgetSpent("What is left of the budget is too little for a whole answer.")

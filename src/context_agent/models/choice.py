@@ -12,6 +12,7 @@ from pydantic_ai.providers import infer_provider_class
 
 from ..errors import InputError
 from . import keys, local
+from .azure import signed_in_model
 from .endpoint import Endpoint, Prices
 from .replies import keep_thinking_tags
 
@@ -94,6 +95,8 @@ def _endpoint(name: str, model: Model) -> Endpoint:
 def _build(name: str, base_url: str | None) -> Model:
     provider, _, bare_name = name.partition(":")
     try:
+        if provider == "azure" and not os.environ.get("AZURE_OPENAI_API_KEY"):
+            return signed_in_model(bare_name)
         if not base_url:
             return infer_model(name)
         if provider == "openrouter":

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import anyio
 from pydantic_ai.exceptions import ModelConnectionError
@@ -17,6 +17,7 @@ from ..events import Loading, Watcher, Wrote
 from . import keys, local
 from .endpoint import Endpoint, Prices
 from .replies import keep_thinking_tags
+from .schemas import OURS, grammar
 
 TIMEOUT_SECONDS = 3600
 
@@ -50,6 +51,9 @@ class EmbeddedEndpoint(Endpoint):
             if self._server is None:
                 await self._start(tell)
             settings = ModelSettings(timeout=TIMEOUT_SECONDS) | settings
+            if (shape := parameters.output_object) and shape.name == OURS:
+                settings["extra_body"] = {"grammar": grammar(shape.json_schema)}
+                parameters = replace(parameters, output_mode="text", output_object=None)
             written = 0
             try:
                 async with self.model.request_stream(messages, settings, parameters) as stream:

@@ -49,7 +49,7 @@ def may_be_about_the_schema(error: Exception) -> bool:
 
 
 def may_have_been_billed(error: Exception) -> bool:
-    return not (isinstance(error, ModelHTTPError | UserError) or _is_unreached(error))
+    return not (_status(error) or isinstance(error, UserError) or _is_unreached(error))
 
 
 def reason(error: Exception) -> str:
@@ -80,7 +80,11 @@ def next_step(error: Exception) -> str:
 
 
 def _status(error: Exception) -> int:
-    return error.status_code if isinstance(error, ModelHTTPError) else 0
+    """Of the response, or of an error that came inside HTTP 200."""
+    if isinstance(error, ModelHTTPError):
+        return error.status_code
+    code = str(getattr(error, "provider_error_code", ""))
+    return int(code) if code.isdecimal() else 0
 
 
 def _is_lasting(error: Exception) -> bool:

@@ -17,12 +17,12 @@ ShapeT = TypeVar("ShapeT", bound=BaseModel)
 _OPEN_THOUGHT = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL)
 # Some chat templates open the block themselves, so that only its end arrives.
 _THOUGHT_END = re.compile(r"\A(?:(?!<think>).)*?^</think>[ \t]*$", re.DOTALL | re.MULTILINE)
-_FENCE = re.compile(r"^(`{3,}|~{3,})[^`\n]*\n(.*?)\n?^\1[ \t]*$", re.DOTALL | re.MULTILINE)
+_FENCE = re.compile(r"^(`{3,}|~{3,})[^`\n]*\n(.*?)\n?(?:^\1[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
 _WHOLE_FENCE = re.compile(r"(`{3,}|~{3,})([^`\n]*)\n(.*)\n\1", re.DOTALL)
 _LEAD_IN = re.compile(
     r"\A(?:(?:sure|certainly|of course|okay|absolutely)\b[^\n]{0,12}?[!.,]\s*)?"
     r"(?:here(?:['’]s| is| are)|below is|I(?:['’]ve| have)) [^\n]{0,60}?"
-    r"\b(?:version|revis|improv|updat|rewrit|correct|optimi|harden|request|draft|result|your\b)"
+    r"\b(?:version|revis|improv|updat|rewrit|correct|optimi|harden|request|draft|result)"
     r"[^\n]{0,200}:[ \t]*\n+(?:---+\n+)?"
     r"|\A(?:sure|certainly|of course|okay)[!.,] (?:here|below)[^\n]{0,200}"
     r"[:.][ \t]*\n+(?:---+\n+)?",
@@ -39,6 +39,7 @@ _DEFECTS = {
     "length": "the answer was cut off at the output limit",
     "content_filter": "the provider's filter stopped the answer",
 }
+AFTER_A_FILE = "\n```\n\n"
 CUT_OFF = _DEFECTS["length"]
 
 

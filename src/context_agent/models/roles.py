@@ -18,8 +18,8 @@ from .budget import Budget
 from .choice import choose, default_model, served_at
 from .endpoint import Endpoint, Prices
 
-Role = Literal["bootstrap", "generator", "evaluator", "mutator"]
-_TEMPERATURES = {"bootstrap": 0.2, "evaluator": 0.0}
+Role = Literal["bootstrap", "generator", "evaluator", "mutator", "reflector", "curator"]
+_TEMPERATURES = {"bootstrap": 0.2, "evaluator": 0.0, "reflector": 0.2, "curator": 0.0}
 
 
 @dataclass
@@ -28,6 +28,7 @@ class Models:
 
     model: str | Model | None = None
     judge_model: str | Model | None = None
+    mutator_model: str | Model | None = None
     fallback_model: str | Model | None = None
     base_url: str | None = None
     settings: Mapping[Role, ModelSettings] = field(default_factory=dict)
@@ -53,6 +54,8 @@ class Models:
     def endpoints(self) -> dict[str, Endpoint]:
         writer = self.model or default_model()
         wanted = {"generator": writer, "evaluator": self.judge_model or writer}
+        if self.mutator_model:
+            wanted["mutator"] = self.mutator_model
         if self.fallback_model:
             wanted["fallback"] = self.fallback_model
         served = served_at(self.base_url, list(wanted.values()))
@@ -71,7 +74,8 @@ class Models:
         return chosen
 
     def __getitem__(self, role: Role) -> Endpoint:
-        return self.endpoints["evaluator" if role == "evaluator" else "generator"]
+        part = "mutator" if role in ("reflector", "curator") else role
+        return self.endpoints.get(part) or self.endpoints["generator"]
 
     @property
     def fallback(self) -> Endpoint | None:
@@ -87,10 +91,12 @@ class Models:
             return []
         return [Instrumentation(InstrumentationSettings(include_content=self.trace == "texts"))]
 
-    def settings_for(self, role: Role) -> ModelSettings:
+    def settings_for(self, role: Role, stop: str | None = None) -> ModelSettings:
         """The user's settings, over a low temperature for the roles that should be steady."""
         model = self[role].model
         defaults = ModelSettings()
+        if self[role].small:  # At llama.cpp's usual 0.8 a small model rambles.
+            defaults = ModelSettings(temperature=0.4, stop_sequences=[stop] if stop else [])
         # Models that reason refuse a temperature, or do worse for it.
         if role in _TEMPERATURES and not model.profile.get("supports_thinking"):
             defaults["temperature"] = _TEMPERATURES[role]

@@ -1,10 +1,14 @@
 """JSON Schemas for answers. Every string and list has a cap, or a small model may never stop."""
 
+import json
 from collections.abc import Mapping
+from typing import Any
 
 from pydantic import JsonValue
 
 Schema = dict[str, JsonValue]
+OURS = "context_agent_answer"
+"""The name under which a schema that was made here is sent."""
 
 
 def record(fields: Mapping[str, Schema]) -> Schema:
@@ -26,3 +30,29 @@ def choice(*options: str) -> Schema:
 
 def several(item: Schema, fewest: int, most: int) -> Schema:
     return {"type": "array", "items": item, "minItems": fewest, "maxItems": most}
+
+
+def grammar(schema: Schema) -> str:
+    """One of these schemas as a llama.cpp grammar for JSON on one line.
+
+    llama.cpp's own conversion lets the model indent, which takes a quarter of its time.
+    """
+    character = r'[^"\\\x00-\x1f] | "\\" ["\\/nt]'
+    return f"root ::= {_rule(schema)}\ncharacter ::= {character}"
+
+
+def _rule(schema: Any) -> str:
+    if "enum" in schema:
+        return f"({' | '.join(_literal(_literal(option)) for option in schema['enum'])})"
+    if schema["type"] == "string":
+        return rf'"\"" character{{0,{schema["maxLength"]}}} "\""'
+    if schema["type"] == "array":
+        item, fewest, most = _rule(schema["items"]), schema["minItems"], schema["maxItems"]
+        items = f'({item} (", " {item}){{{max(fewest - 1, 0)},{most - 1}}})'
+        return f'"[" {items}{"" if fewest else "?"} "]"'
+    fields = (f"{_literal(f'{_literal(n)}: ')} {_rule(s)}" for n, s in schema["properties"].items())
+    return '"{" ' + ' ", " '.join(fields) + ' "}"'
+
+
+def _literal(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

@@ -1,6 +1,7 @@
 """A playbook and its bullets."""
 
 import re
+import unicodedata
 from collections import Counter
 from typing import Literal
 
@@ -19,6 +20,13 @@ SECTIONS = {
 }
 """The usual sections, with the prefix of their ids. Any other section takes `misc`."""
 ID = r"[a-z]{2,12}-\d{5,}"
+# Without its counters, an id is told from a code such as (iso-20022) by its leading zero.
+_PADDED = r"[a-z]{2,12}-0\d{4}"
+_LABEL = re.compile(
+    rf"[ \t]?(?:(?:\[{ID}\] *)?\(?helpful=\d+,? *harmful=\d+\)?(?: *::)?"
+    rf"|[\[(]{_PADDED}(?:, *{_PADDED})*[\])]:?"
+    rf"|\b(?:{'|'.join(SECTIONS.values())})-0\d{{4}}\b:?)"
+)
 
 
 class Bullet(Frozen):
@@ -77,9 +85,7 @@ class Playbook(Frozen):
 
 def without_labels(text: str) -> str:
     """A bullet's text without the ids and counters that a model echoed into it."""
-    text = re.sub(rf"[ \t]*[\[(]{ID}(?:, *{ID})*[\])]:?", "", text)
-    text = re.sub(rf"[ \t]*\b(?:{'|'.join(SECTIONS.values())})-\d{{5,}}\b:?", "", text)
-    return re.sub(r"[ \t]*\(?helpful=\d+,? *harmful=\d+\)?(?: *::)?", "", text).strip()
+    return _LABEL.sub("", text).strip()
 
 
 def sameness(text: str) -> str:
@@ -87,4 +93,6 @@ def sameness(text: str) -> str:
 
     Nothing looser is safe: by cosine, "multiply by 100" is nearly "divide by 100".
     """
-    return " ".join(text.casefold().split()).removesuffix(".").rstrip()
+    return (
+        " ".join(unicodedata.normalize("NFC", text).casefold().split()).removesuffix(".").rstrip()
+    )

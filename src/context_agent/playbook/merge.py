@@ -4,7 +4,7 @@ Stores keep deltas and apply them again when they are read, so what `merge` does
 part of the stored format.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt
@@ -90,7 +90,9 @@ class _Draft:
     """A revision while it is being made."""
 
     def __init__(self, playbook: Playbook, run_id: str | None) -> None:
-        self.revision, self.issued, self.run_id = playbook.revision + 1, playbook.issued, run_id
+        self.revision, self.run_id = playbook.revision + 1, run_id
+        numbers = (bullet.id.rpartition("-")[2] for bullet in playbook.bullets)
+        self.issued = max([playbook.issued, *(int(n) for n in numbers if n.isdecimal())])
         self.task: dict[str, object] = {}
         self.bullets = {bullet.id: bullet for bullet in playbook.bullets}
         self._ids = {sameness(bullet.text): bullet.id for bullet in playbook.bullets}
@@ -105,10 +107,10 @@ class _Draft:
             return
         elif isinstance(change, Tag):
             self._credit(bullet, change)
-        elif isinstance(change, Patch):
-            self._patch(bullet, change)
         elif bullet.id != change.id:
             return  # It is gone already, and its heir was not meant.
+        elif isinstance(change, Patch):
+            self._patch(bullet, change)
         elif change.into is None:
             self._remove(bullet)
         elif (heir := self._find(change.into)) and heir is not bullet:
@@ -123,9 +125,8 @@ class _Draft:
         if not sameness(text := without_labels(change.text)):
             return
         if (id := self._ids.get(sameness(text))) is None:
-            while id is None or id in self.bullets:
-                self.issued += 1
-                id = f"{SECTIONS.get(change.section, 'misc')}-{self.issued:05}"
+            self.issued += 1
+            id = f"{SECTIONS.get(change.section, 'misc')}-{self.issued:05}"
             self._put(
                 Bullet(
                     id=id,
@@ -174,8 +175,29 @@ class _Draft:
 
     def _remove(self, bullet: Bullet) -> None:
         del self.bullets[bullet.id]
-        self._ids.pop(sameness(bullet.text), None)
+        if self._ids.get(sameness(bullet.text)) == bullet.id:
+            del self._ids[sameness(bullet.text)]
 
 
-def _latest(questions: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(questions))[-MOST_QUESTIONS:]
+def _latest(questions: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(reversed(questions)))[:MOST_QUESTIONS][::-1]
+
+
+def in_words(delta: Delta) -> tuple[str, ...]:
+    return tuple(map(_in_words, delta.changes))
+
+
+def _in_words(change: Change) -> str:
+    match change:
+        case Add():
+            return f"add: {change.text}"
+        case Tag():
+            counts = {"helpful": change.helpful, "harmful": change.harmful}
+            tags = [f"{name} +{count}" for name, count in counts.items() if count]
+            return f"tag {change.id}: {', '.join(tags) or 'taught again'}"
+        case Patch():
+            return f"patch {change.id}: {change.text or change.section}"
+        case Retire():
+            return f"retire {change.id}" + (f" into {change.into}" if change.into else "")
+        case Describe():
+            return f"describe: {change.model_dump_json(exclude={'op'}, exclude_none=True)}"

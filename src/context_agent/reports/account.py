@@ -98,7 +98,7 @@ class Account:
             remarks.append(f"Required, and not passed: {', '.join(unmet)}.")
         if self.result.unchanged:
             remarks.append("The text is the draft as it came in, unchanged.")
-        return remarks
+        return [*remarks, *self.result.notes]
 
     @property
     def bases(self) -> list[tuple[str, str]]:

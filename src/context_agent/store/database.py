@@ -14,7 +14,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, NoSuchModuleError
 
 from ..errors import InputError, StoreFault
 from ..models import keys
-from .tables import VERSION, VERSION_TABLE
+from .tables import VERSION, VERSION_TABLE, metadata
 
 BUSY_SECONDS = 60
 VERIFIED_BYTES = 64_000_000
@@ -41,6 +41,21 @@ class Database:
         with self._faults("opened"):
             if self._version() != VERSION:
                 self._migrate()
+
+    @classmethod
+    def in_memory(cls) -> "Database":
+        """For a playbook that has no store: the same tables, gone with this object."""
+        database = cls.__new__(cls)
+        database.file, database.name = None, "in memory"
+        arguments = {"check_same_thread": False}
+        database._engine = sa.create_engine(
+            "sqlite://", poolclass=sa.StaticPool, connect_args=arguments
+        )
+        metadata.create_all(database._engine)
+        return database
+
+    def close(self) -> None:
+        self._engine.dispose()
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:

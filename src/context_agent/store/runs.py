@@ -62,10 +62,8 @@ class Store:
     def result(self, run_id: str) -> ProgramResult:
         """What the run came to; for one that never ended, its best so far."""
         run_id = self.find(run_id)
-        with self.database.reading() as connection:
-            kept = connection.scalar(sa.select(runs.c.result).where(runs.c.run_id == run_id))
-        result = ProgramResult(run_id=run_id, name="", stop_reason="unfinished")
-        result = ProgramResult.model_validate_json(kept) if kept else result
+        nothing = ProgramResult(run_id=run_id, name="", stop_reason="unfinished")
+        result = StoredJournal(self, run_id).kept() or nothing
         if result.stop_reason != "unfinished":
             return result
         charges = map(Charge.model_validate_json, self.entries(run_id, CHARGES).values())
@@ -121,6 +119,12 @@ class StoredJournal:
         row = summary | {"result": keys.redact(result.model_dump_json())}
         with self._writing() as connection:
             connection.execute(sa.update(runs).where(runs.c.run_id == self.run_id), row)
+
+    def kept(self) -> ProgramResult | None:
+        query = sa.select(runs.c.result).where(runs.c.run_id == self.run_id)
+        with self.store.database.reading() as connection:
+            kept = connection.scalar(query)
+        return ProgramResult.model_validate_json(kept) if kept else None
 
     @contextmanager
     def _writing(self) -> Iterator[sa.Connection]:

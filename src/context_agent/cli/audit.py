@@ -1,0 +1,30 @@
+"""`context-agent audit`: whether the judge can be trusted."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from .options import ModelFlags, OutputFlags, StoreFlags, with_groups
+
+
+@with_groups
+def audit(
+    models: ModelFlags,
+    storing: StoreFlags,
+    program: Annotated[Path, typer.Option(help="The program whose judged criteria to test.")],
+    cases: Annotated[Path | None, typer.Option(help="A table of labelled texts.")] = None,
+    input: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A text that should pass.")
+    ] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Test whether a program's judged criteria can be trusted with your model."""
+    from .auditing import AuditJob
+    from .session import Session
+
+    if (cases is None) == (input is None):
+        raise InputError("Give --cases or --input, and not both.")
+    job = AuditJob.of(program, cases, input, OutputFlags(json=json))
+    raise typer.Exit(job.perform(Session.of(models, storing, job.output)))

@@ -1,0 +1,152 @@
+"""A playbook command as a job that can be stored and resumed."""
+
+import os
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError
+from pydantic_core import to_json
+
+from .. import reports
+from ..criteria import Verdict
+from ..files.structured import explain
+from ..files.writing import write_atomically
+from ..frozen import Frozen
+from ..models import keys
+from ..playbook.ace import episode_in
+from ..playbook.program import PlaybookProgram
+from ..playbook.rows import Row, read_rows
+from ..playbook.tuning import Tuning
+from ..program import with_unique_names
+from ..settings import Settings
+from ..state import ProgramResult
+from .delivery import check_destinations
+from .job import own_criteria
+from .options import ModelFlags, OutputFlags
+from .playbook import LearningFlags, PlaybookFlags, ShowFlags, TableFlags, TaskFlags
+from .screen import plain, put, say
+from .session import Session
+from .shelf import existing
+
+Verb = Literal["train", "rollout", "eval", "ask"]
+
+
+class PlaybookJob(Frozen):
+    kind: Literal["playbook"]
+    verb: Verb
+    program: PlaybookProgram
+    output: OutputFlags
+
+    def perform(self, session: Session) -> int:
+        keys.refuse_in(self.program.model_dump_json())
+        check_destinations(self.output, None)
+        result = session.watch(self, session.agent.run_program(self.program, **session.options))
+        assert result
+        if not result.error:
+            put(self._answer(result))
+        elif self.output.json:
+            put(result.model_dump_json(indent=2))
+        if not self.output.quiet:
+            say("\n".join([*result.notes, str(result.usage)]))
+        if report := self.output.report:
+            write_atomically(report, reports.render(result, report))
+        if result.error:
+            say(f"Error: {result.error}", "red")
+            session.offer_next_step(result)
+            return 130 if result.stop_reason == "interrupted" else 3
+        answered = [v for cycle in result.history for v in cycle.verdicts]
+        if self.verb != "ask" and all(
+            c.defect for cycle in result.history for c in cycle.candidates
+        ):
+            say(f"Error: No row got a usable answer: {answered[0].reason}.", "red")
+            return 3
+        return 3 if self.verb == "eval" and _counts(result.verdicts)["errors"] else 0
+
+    def _answer(self, result: ProgramResult) -> str:
+        """What standard output carries."""
+        playbook = result.output
+        assert playbook is not None
+        if self.verb == "ask":
+            episode = episode_in(result, self.program.rows[0].question)
+            return episode.model_dump_json(indent=2) if self.output.json else episode.answer
+        counts = _counts(result.verdicts)
+        if self.output.json:
+            summary = {
+                "run_id": result.run_id,
+                "playbook": playbook.name,
+                "revision": playbook.revision,
+                "bullets": len(playbook.bullets),
+                **counts,
+                "tokens": result.usage.tokens,
+                "baseline": None if result.baseline is None else _counts(result.baseline),
+                **result.model_dump(include={"notes", "usage", "verdicts", "stop_reason"}),
+            }
+            return to_json(summary, indent=2).decode()
+        line = f"{playbook.name}, revision {playbook.revision}: {len(playbook.bullets):,} bullets"
+        if result.verdicts:
+            line += f", {counts['correct']}/{counts['total']} right"
+            line += f", {counts['errors']} in error" if counts["errors"] else ""
+        if result.baseline is not None:
+            line += f" (with no playbook, {_counts(result.baseline)['correct']}/{counts['total']})"
+        return plain(line).plain
+
+
+def read(path: Path, table: TableFlags, *, labelled: bool = True) -> list[Row]:
+    return read_rows(
+        path,
+        question_column=table.question_column,
+        answer_column=table.answer_column,
+        labelled=labelled and not table.criterion,
+    )
+
+
+def start(
+    verb: Verb,
+    fields: dict[str, Any],
+    task: TaskFlags,
+    show: ShowFlags,
+    models: ModelFlags,
+    where: PlaybookFlags,
+    table: TableFlags | None = None,
+    learning: LearningFlags | None = None,
+) -> int:
+    store = where.open()
+    if verb in ("eval", "ask"):
+        existing(store, where.playbook)
+    learns = asdict(learning) if learning else {}
+    tuning = {name: learns.pop(name, None) for name in ("dedup_threshold", "refine_mode")}
+    choices = (
+        task.choices[0].split(",") if task.choices and len(task.choices) == 1 else task.choices
+    )
+    fields = (
+        fields
+        | learns
+        | {
+            "name": f"{verb} {where.playbook}"[:100],
+            "playbook": where.playbook,
+            "generator_instructions": task.instructions or "",
+            "choices": choices and [choice.strip() for choice in choices if choice.strip()],
+            "reasoning": task.reasoning,
+            "criteria": with_unique_names(own_criteria(table and table.criterion or [], [])),
+            "tuning": Tuning.of(top_k=task.top_k, **tuning),
+        }
+    )
+    try:
+        program = PlaybookProgram.model_validate(fields)
+    except ValidationError as error:
+        raise explain(error, PlaybookProgram, f"playbook {verb}") from None
+    models = replace(models, base_url=models.base_url or os.environ.get("ACE_BASE_URL") or None)
+    job = PlaybookJob(
+        kind="playbook", verb=verb, program=program, output=OutputFlags(**asdict(show)).absolute()
+    )
+    return job.perform(Session(Settings.of(**asdict(models)), store, job.output))
+
+
+def _counts(verdicts: tuple[Verdict, ...]) -> dict[str, int]:
+    statuses = [verdict.status for verdict in verdicts]
+    return {
+        "correct": statuses.count("PASS"),
+        "total": len(statuses),
+        "errors": statuses.count("ERROR"),
+    }

@@ -1,0 +1,202 @@
+"""A thin front for playbooks: each method builds a `PlaybookProgram` and runs it."""
+
+import logging
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Unpack
+
+from pydantic_ai import AgentRunResult, RunContext
+from pydantic_ai.agent import AbstractAgent
+from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.messages import UserPromptPart
+from pydantic_ai.models import Model
+
+from ..agent import ContextAgent, RunOptions
+from ..blocking import blocking
+from ..criteria import Criterion
+from ..errors import InputError, RunPaused
+from ..state import ProgramResult
+from ..store import Store
+from . import formats
+from .bullets import Playbook
+from .generator import Episode, as_text, lessons, trace_of
+from .program import PlaybookProgram
+from .rows import Example, read_rows
+from .shelf import Shelf
+from .tuning import Tuning
+
+Rows = str | os.PathLike[str] | Iterable[Example]
+
+
+class ACE:
+    """Learns a playbook, and answers with it.
+
+    Args:
+        model: As for `ContextAgent`, which also takes any further options.
+        playbook: Its name in the store, or a `Playbook` to start from in memory.
+        store: Without one, the playbook lasts as long as this object.
+        instructions: What the task is. This and the next two are kept with the playbook.
+        choices: The only answers allowed.
+        reasoning: Whether the model reasons before it answers.
+        generator: Your own agent, to answer in place of the built-in Generator. It answers on
+            its own model if it has one, and `model` then reflects, curates and judges.
+        deps: Your agent's dependencies.
+        tuning: Values for the `ACE_` variables, by their lower-case names, as `{"top_k": 3}`.
+    """
+
+    def __init__(
+        self,
+        model: str | Model | None = None,
+        *,
+        playbook: str | Playbook = "default",
+        store: Store | None = None,
+        instructions: str = "",
+        choices: Sequence[str] | None = None,
+        reasoning: bool | None = None,
+        generator: AbstractAgent[Any, Any] | None = None,
+        deps: object = None,
+        tuning: dict[str, object] | None = None,
+        **options: Any,
+    ) -> None:
+        if generator and generator.model:
+            options = {"judge_model": model, "mutator_model": model} | options
+            model = generator.model
+        elif not isinstance(model, Model):
+            options.setdefault("base_url", os.environ.get("ACE_BASE_URL") or None)
+        self._agent = ContextAgent(model, store=store, **options)
+        tell = logging.getLogger(__package__).info
+        self._shelf = Shelf(playbook, store, Tuning.of(**tuning or {}), tell)
+        self._fields = {
+            "playbook": self._shelf.chain.name,
+            "generator_instructions": instructions,
+            "choices": choices,
+            "reasoning": reasoning,
+            "generator": generator,
+            "deps": deps,
+            "tuning": self._shelf.tuning,
+            "shelf": self._shelf,
+        }
+
+    @property
+    def playbook(self) -> Playbook:
+        """As it stands now."""
+        return self._shelf.chain.head()
+
+    async def train(
+        self,
+        rows: Rows,
+        epochs: int = 1,
+        batch_size: int = 1,
+        reflect_iterations: int = 1,
+        *,
+        validation: Rows | None = None,
+        reflect: Literal["wrong", "all"] = "wrong",
+        criteria: Sequence[Criterion] = (),
+        **options: Unpack[RunOptions],
+    ) -> ProgramResult[Playbook]:
+        """Learn from rows. With `validation`, end on the revision that does best on those."""
+        return await self._run(
+            options,
+            rows=read_rows(rows, labelled=not criteria),
+            validation=() if validation is None else read_rows(validation, labelled=not criteria),
+            epochs=epochs,
+            batch_size=batch_size,
+            reflect_iterations=reflect_iterations,
+            reflect=reflect,
+            criteria=criteria,
+        )
+
+    async def evaluate(
+        self, rows: Rows, *, compare: bool = False, **options: Unpack[RunOptions]
+    ) -> ProgramResult[Playbook]:
+        """Score the playbook, and with `compare` no playbook too. Nothing is learned."""
+        return await self._run(options, schedule="evaluate", rows=read_rows(rows), compare=compare)
+
+    async def run(self, question: str, **options: Unpack[RunOptions]) -> Episode:
+        """Answer with the playbook. Raises `RunPaused` if no answer came."""
+        rows = read_rows([question], labelled=False)
+        return episode_in(await self._run(options, schedule="evaluate", rows=rows), question)
+
+    async def learn(
+        self,
+        episode: Episode | AgentRunResult[Any],
+        answer: object = None,
+        *,
+        feedback: str = "",
+        criteria: Sequence[Criterion] = (),
+        **options: Unpack[RunOptions],
+    ) -> ProgramResult[Playbook]:
+        """Learn from one outcome, given the right `answer`, `feedback` in words, or `criteria`.
+
+        It takes what `run` returned, or the result of your own agent.
+        """
+        episode = episode if isinstance(episode, Episode) else _episode_of(episode)
+        label = None if answer is None else as_text(answer)
+        row = {"question": episode.question, "answer": label, "feedback": feedback}
+        rows = read_rows([row], labelled=False)
+        return await self._run(
+            options, schedule="online", rows=rows, episodes=[episode], criteria=criteria
+        )
+
+    def capability(self) -> AbstractCapability[Any]:
+        """For a pydantic-ai `Agent`: adds the bullets that bear on its prompt to its instructions."""
+        return _Bullets(self._shelf)
+
+    def export(self, path: str | os.PathLike[str], format: formats.Format = "skill") -> None:
+        formats.export(self.playbook, format, Path(path))
+
+    train_sync = blocking(train)
+    evaluate_sync = blocking(evaluate)
+    run_sync = blocking(run)
+    learn_sync = blocking(learn)
+
+    async def _run(self, options: RunOptions, **fields: object) -> ProgramResult[Playbook]:
+        program = PlaybookProgram.model_validate(self._fields | fields)
+        return await self._agent.run_program(program, **options)
+
+
+def episode_in(result: ProgramResult[Any], question: str) -> Episode:
+    """The answer of a run of one row."""
+    if not result.history:
+        raise RunPaused(result.error)
+    said = result.history[0].candidates[0]
+    if said.defect:
+        raise RunPaused(f"No answer came: {said.defect}.")
+    return Episode(
+        question=question,
+        answer=said.text,
+        reasoning=said.trace,
+        used=said.used,
+        output=said.output,
+    )
+
+
+@dataclass
+class _Bullets(AbstractCapability[Any]):
+    shelf: Shelf
+    text: str = ""
+
+    async def for_run(self, ctx: RunContext[Any]) -> "_Bullets":
+        """Looked up once for a run, so that its requests share one prefix."""
+        if not (question := _words(ctx.prompt)):
+            return self
+        [shown] = await self.shelf.shown(self.shelf.chain.head(), [question])
+        return _Bullets(self.shelf, lessons(shown))
+
+    def get_instructions(self) -> str | None:
+        return self.text or None
+
+
+def _episode_of(result: AgentRunResult[Any]) -> Episode:
+    messages = result.new_messages()
+    prompts = (part for m in messages for part in m.parts if isinstance(part, UserPromptPart))
+    if not (question := next((_words(part.content) for part in prompts), "")):
+        raise InputError("The agent's run had no prompt in words to learn from.")
+    return Episode(question=question, answer=as_text(result.output), reasoning=trace_of(messages))
+
+
+def _words(prompt: str | Sequence[object] | None) -> str:
+    parts = [prompt] if isinstance(prompt, str) else prompt or ()
+    return "\n".join(part for part in parts if isinstance(part, str)).strip()

@@ -1,0 +1,181 @@
+"""A playbook in the store: an append-only chain of revisions, and a head that points to one."""
+
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from ..errors import InputError
+from ..frozen import Frozen
+from ..journal import new_run_id
+from ..store.database import Database
+from ..store.tables import playbooks, revisions
+from .bullets import Playbook
+from .merge import Delta, merge
+
+SNAPSHOT_EVERY = 20
+"""Most revisions hold only their delta. Reading one applies those since the last snapshot."""
+REMEMBERED = 4
+
+
+class Revision(Frozen):
+    number: int
+    parent: int
+    made: datetime
+    run_id: str | None
+    """`None` for an import or an edit."""
+    delta: Delta
+
+
+def names(database: Database) -> list[str]:
+    with database.reading() as connection:
+        return list(connection.scalars(sa.select(playbooks.c.name).order_by(playbooks.c.name)))
+
+
+class Chain:
+    """Revision 0 is the empty playbook, which every chain has."""
+
+    def __init__(self, database: Database, name: str) -> None:
+        if not name.strip() or len(name) > 200:
+            raise InputError("A playbook's name must have 1 to 200 characters.")
+        self.database, self.name = database, name
+        self._mine = revisions.c.playbook == name
+        self._mark = playbooks.c.name == name
+        self._remembered: dict[int, Playbook] = {}
+
+    def head(self) -> Playbook:
+        with self.database.reading() as connection:
+            head = connection.scalar(sa.select(playbooks.c.head).where(self._mark))
+            return self._load(connection, head or 0)
+
+    def at(self, number: int) -> Playbook:
+        with self.database.reading() as connection:
+            return self._load(connection, number)
+
+    def history(self) -> list[Revision]:
+        """Every revision of every branch, oldest first."""
+        columns = (column for column in revisions.c if column.name != "snapshot")
+        query = sa.select(*columns).where(self._mine).order_by(revisions.c.number)
+        with self.database.reading() as connection:
+            return [_revision(row) for row in connection.execute(query)]
+
+    def append(
+        self,
+        change: Callable[[Playbook], Delta],
+        key: tuple[str, int] | None = None,
+        *,
+        parent: int | None = None,
+    ) -> tuple[Playbook, Delta]:
+        """Add a revision on a branch from `parent`, or else on the head, which then moves.
+
+        `change` is given the parent inside the transaction, so that no other writer's update is
+        lost. With the `key` (run, cycle) of an earlier call, that call's revision is returned.
+        """
+        run_id, cycle = key or (new_run_id(), -1)
+        with self.database.writing() as connection:
+            marks = self._marks(connection)
+            made = sa.select(revisions).where(
+                self._mine, revisions.c.run_id == run_id, revisions.c.cycle == cycle
+            )
+            if earlier := connection.execute(made).first():
+                return self._load(connection, earlier.number), _revision(earlier).delta
+            before = self._load(connection, marks.head if parent is None else parent)
+            delta = change(before)
+            after = _applied(before, delta, marks.latest + 1, marks.issued)
+            row = {"run_id": run_id, "cycle": cycle, "parent": before.revision}
+            self._insert(connection, after, delta, row | {"issued": marks.issued}, parent is None)
+        self._remember(after)
+        return after, delta
+
+    def begin_with(self, playbook: Playbook) -> bool:
+        """Make this the first revision, ids and origins as they are, unless there is one."""
+        with self.database.writing() as connection:
+            if self._marks(connection).latest:
+                return False
+            first = playbook.model_copy(
+                update={"name": self.name, "revision": max(playbook.revision, 1)}
+            )
+            row = {"run_id": new_run_id(), "cycle": -1, "parent": 0, "issued": first.issued}
+            self._insert(connection, first, Delta(), row, moves_head=True)
+        return True
+
+    def move(self, to: int, *, expected: int | None = None) -> bool:
+        """Point the head to a revision, unless it is no longer where it was `expected`."""
+        with self.database.writing() as connection:
+            self._load(connection, to)
+            if expected is not None and self._marks(connection).head not in (expected, to):
+                return False
+            connection.execute(sa.update(playbooks).where(self._mark), {"head": to})
+        return True
+
+    def _marks(self, connection: sa.Connection) -> sa.Row[Any]:
+        """The playbook's row, locked until the transaction ends."""
+        query = sa.select(playbooks).where(self._mark).with_for_update()
+        if connection.execute(query).first() is None:
+            empty = {"name": self.name, "head": 0, "latest": 0, "issued": 0}
+            connection.execute(sa.insert(playbooks), empty)
+        return connection.execute(query).one()
+
+    def _insert(
+        self,
+        connection: sa.Connection,
+        playbook: Playbook,
+        delta: Delta,
+        row: dict[str, object],
+        moves_head: bool,
+    ) -> None:
+        whole = row["parent"] == 0 or playbook.revision % SNAPSHOT_EVERY == 0
+        connection.execute(
+            sa.insert(revisions),
+            row
+            | {
+                "playbook": self.name,
+                "number": playbook.revision,
+                "made": time.time(),
+                "delta": delta.model_dump_json(),
+                "snapshot": playbook.model_dump_json() if whole else None,
+            },
+        )
+        marks = {"latest": playbook.revision, "issued": playbook.issued}
+        head = {"head": playbook.revision} if moves_head else {}
+        connection.execute(sa.update(playbooks).where(self._mark), marks | head)
+
+    def _load(self, connection: sa.Connection, number: int) -> Playbook:
+        later: list[sa.Row[Any]] = []
+        while (playbook := self._remembered.get(number)) is None:
+            query = sa.select(revisions).where(self._mine, revisions.c.number == number)
+            if number == 0:
+                self._remember(Playbook(name=self.name))
+            elif (row := connection.execute(query).first()) is None:
+                raise InputError(
+                    f"The playbook {self.name!r} has no revision {number}. See `playbook history`."
+                )
+            elif row.snapshot:
+                self._remember(Playbook.model_validate_json(row.snapshot))
+            else:
+                later.append(row)
+                number = row.parent
+        for row in reversed(later):
+            playbook = _applied(playbook, _revision(row).delta, row.number, row.issued)
+        self._remember(playbook)
+        return playbook
+
+    def _remember(self, playbook: Playbook) -> None:
+        others = [kept for kept in self._remembered.items() if kept[0] != playbook.revision]
+        self._remembered = dict([*others, (playbook.revision, playbook)][-REMEMBERED:])
+
+
+def _applied(parent: Playbook, delta: Delta, number: int, issued: int) -> Playbook:
+    return merge(parent.model_copy(update={"revision": number - 1, "issued": issued}), delta)
+
+
+def _revision(row: sa.Row[Any]) -> Revision:
+    return Revision(
+        number=row.number,
+        parent=row.parent,
+        made=datetime.fromtimestamp(row.made, UTC),
+        run_id=row.run_id if row.cycle >= 0 else None,
+        delta=Delta.model_validate_json(row.delta),
+    )

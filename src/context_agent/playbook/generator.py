@@ -1,0 +1,152 @@
+"""The Generator: answers a question with bullets in its context. It never sees the label."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from pydantic import BaseModel, Field, JsonValue
+from pydantic_ai.agent import AbstractAgent
+from pydantic_ai.exceptions import AgentRunError
+from pydantic_ai.messages import ModelMessage, ToolCallPart, ToolReturnPart
+from pydantic_core import to_json
+
+from ..criteria import Candidate
+from ..framing import framed, paragraphs
+from ..frozen import Frozen
+from ..models import keys
+from ..models.replies import Reply
+from ..models.schemas import choice, record, several, string
+from ..run import RecordedModel, Run
+from ..task import Rubric, Task
+from ..tools import RecordedTools, ToolCrashed
+from .bullets import Playbook, sameness
+from .shelf import Shown
+
+PLAYBOOK = (
+    "These lessons were learned on similar questions, the closest first. Apply those that fit."
+)
+FIELDS = {
+    "reasoning": '"reasoning": "your working, in brief"',
+    "used": '"used": ["ids of the lessons that you applied"]',
+    "answer": '"answer": "the final answer alone"',
+}
+ANSWER_TOKENS = 1024
+LONGEST_TOOL_RESULT = 1000
+
+
+class Episode(Frozen):
+    """One answer to one question: what `ACE.run` returns, and `ACE.learn` takes."""
+
+    question: str
+    answer: str
+    reasoning: str = ""
+    """With the tool calls, where there were any."""
+    used: tuple[str, ...] = ()
+    """The ids of the bullets that the model says it applied."""
+    output: Any = Field(default=None, exclude=True)
+    """What your own agent returned, in its own type."""
+
+
+class _Said(BaseModel):
+    answer: JsonValue
+    reasoning: JsonValue = ""
+    used: JsonValue = ""
+
+
+def lessons(shown: Sequence[Shown]) -> str:
+    return paragraphs(PLAYBOOK, framed("playbook", "\n".join(map(str, shown)))) if shown else ""
+
+
+def task_for(
+    id: str, rubric: Rubric, playbook: Playbook, question: str, shown: Sequence[Shown]
+) -> Task:
+    ids = [bullet.id for bullet in shown]
+    fields = {
+        **({"reasoning": string(1200)} if playbook.reasoning else {}),
+        **({"used": several(choice(*ids), 0, min(len(ids), 3))} if ids else {}),
+        "answer": choice(*playbook.choices) if playbook.choices else string(1500),
+    }
+    form = f"Reply with JSON only: {{{', '.join(FIELDS[name] for name in fields)}}}"
+    return Task(
+        id=id,
+        rubric=rubric,
+        instructions=paragraphs(
+            playbook.instructions or "Answer the question.", choices_line(playbook), form
+        ),
+        prompt=paragraphs(lessons(shown), framed("question", question)),
+        answer_tokens=ANSWER_TOKENS,
+        schema=record(fields),
+        read=partial(_read, ids, playbook.choices),
+    )
+
+
+def choices_line(playbook: Playbook) -> str:
+    return f"The answer is one of: {', '.join(playbook.choices)}." if playbook.choices else ""
+
+
+def _read(ids: list[str], choices: Sequence[str], reply: str) -> Candidate:
+    said = Reply(reply, "").parse(_Said)
+    if said is None and ("{" in reply or "\n" in reply):
+        return Candidate(text=reply, defect="the reply had no readable answer")
+    said = said or _Said(answer=reply)  # One bare line is an answer too.
+    if not (answer := as_text(said.answer if said.answer is not None else "").strip()):
+        return Candidate(text="", defect="the answer was empty")
+    answer = next((option for option in choices if sameness(option) == sameness(answer)), answer)
+    cited = as_text(said.used)
+    return Candidate(
+        text=answer, trace=as_text(said.reasoning), used=tuple(id for id in ids if id in cited)
+    )
+
+
+async def answer_by(
+    agent: AbstractAgent[Any, Any],
+    deps: object,
+    run: Run,
+    instructions: str,
+    question: str,
+    key: str,
+) -> Candidate:
+    """The user's own agent as the Generator."""
+    model = RecordedModel(run, key, "generator", ANSWER_TOKENS)
+    capabilities = [RecordedTools(run, key), *run.models.instrumentation]
+    try:
+        result = await agent.run(
+            question,
+            deps=deps,
+            model=model,
+            instructions=instructions or None,
+            capabilities=capabilities,
+        )
+    except (AgentRunError, ToolCrashed) as error:
+        return Candidate(text="", defect=keys.redact_message(f"the agent failed: {error}"))
+    reply = Reply.of(model.answers[-1].response, model.answers[-1].model)
+    is_text = isinstance(result.output, str) and bool(result.response.text)
+    return Candidate(
+        text=reply.text if is_text and reply.text in result.output else as_text(result.output),
+        trace=trace_of(result.new_messages()),
+        output=result.output,
+        model=reply.model,
+        defect=reply.defect if is_text else None,
+    )
+
+
+async def answered(episode: Episode, key: str) -> Candidate:
+    """An answer that was given before the run."""
+    return Candidate(text=episode.answer, trace=episode.reasoning, used=episode.used)
+
+
+def trace_of(messages: Sequence[ModelMessage]) -> str:
+    """An agent's tool calls and their results, for the Reflector."""
+    lines = []
+    for part in (part for message in messages for part in message.parts):
+        if isinstance(part, ToolCallPart):
+            lines.append(f"Called {part.tool_name}({part.args_as_json_str()})")
+        elif isinstance(part, ToolReturnPart):
+            lines.append(
+                f"{part.tool_name} gave: {part.model_response_str()[:LONGEST_TOOL_RESULT]}"
+            )
+    return "\n".join(lines)
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else to_json(value, fallback=str).decode()

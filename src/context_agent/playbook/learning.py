@@ -1,0 +1,134 @@
+"""From a batch's outcomes to one delta: code tags, the Reflector draws lessons, the Curator fits them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ..frozen import Frozen
+from ..run import Run, side_by_side
+from .bullets import Playbook
+from .curator import Lesson, curate
+from .merge import Add, Change, Delta, Tag
+from .reflector import Outcome, Reflection, choices_in, label_among, reflect
+from .shelf import Shelf
+
+if TYPE_CHECKING:
+    from .program import PlaybookProgram
+
+MOST_RELATED = 3
+MOST_PAIRS = 4
+LONGEST_QUESTION = 2000
+"""Of a question as a bullet keeps it."""
+
+
+class Nominated(Frozen):
+    """What similarity puts before the Curator, by id."""
+
+    related: list[list[str]]
+    pairs: list[tuple[str, str]]
+
+
+@dataclass
+class Learner:
+    program: "PlaybookProgram"
+    run: Run
+    shelf: Shelf
+    unreadable: int = 0
+    _ruled_on: set[frozenset[str]] = field(default_factory=set)
+
+    async def learn(self, cycle: int, playbook: Playbook, outcomes: Sequence[Outcome]) -> Delta:
+        """Raises `RunPaused`, once the reflections beside the one that paused have finished."""
+        outcomes = [outcome for outcome in outcomes if not outcome.is_error]
+        reflections = await side_by_side(self._reflect(cycle, playbook, o) for o in outcomes)
+        if self.run.pause:
+            raise self.run.pause
+        studied = list(zip(outcomes, reflections, strict=True))
+        changes: list[Change] = [tag for pair in studied for tag in _tags(playbook, *pair)]
+        taught = [(outcome, r) for outcome, r in studied if r and r.lesson]
+        nominated = await self.run.record(
+            f"{cycle}/nominated", "", Nominated, lambda: self._nominate(playbook, taught)
+        )
+        self._ruled_on |= set(map(frozenset, nominated.pairs))
+        by_id = {bullet.id: bullet for bullet in playbook.bullets}
+        lessons = [
+            Lesson(
+                Add(section=r.section, text=r.lesson, questions=_question(outcome)),
+                [by_id[id] for id in ids],
+            )
+            for (outcome, r), ids in zip(taught, nominated.related, strict=True)
+        ]
+        pairs = [(by_id[a], by_id[b]) for a, b in nominated.pairs]
+        instructions = self.program.mutator_instructions
+        changes += await curate(
+            self.run, f"{cycle}/curator", playbook, lessons, pairs, instructions
+        )
+        return Delta(changes=tuple(changes), run_id=self.run.id)
+
+    async def _reflect(self, cycle: int, playbook: Playbook, outcome: Outcome) -> Reflection | None:
+        explained = outcome.is_right and _credited(playbook, outcome) and not outcome.row.feedback
+        if explained and self.program.reflect == "wrong":
+            return None
+        with self.run.pausing():
+            reflection = await reflect(
+                self.run,
+                f"{cycle}/{outcome.id}/reflector",
+                playbook,
+                outcome,
+                self.program.reflect_iterations,
+                self.program.mutator_instructions,
+            )
+            self.unreadable += reflection is None
+            return reflection
+        return None
+
+    async def _nominate(
+        self, playbook: Playbook, taught: list[tuple[Outcome, Reflection]]
+    ) -> Nominated:
+        fresh = [b for b in playbook.bullets if b.revision == playbook.revision][-8 * MOST_PAIRS :]
+        texts = [reflection.lesson for _, reflection in taught] + [bullet.text for bullet in fresh]
+        alike = await self.shelf.index.similar(
+            playbook, texts, threshold=self.shelf.tuning.dedup_threshold, most=MOST_RELATED
+        )
+
+        def agree(text: str, other: str) -> bool:
+            """Bullets that lead to different choices are neither repeats nor contradictions."""
+            return choices_in(playbook, text) == choices_in(playbook, other)
+
+        related = []
+        for (outcome, reflection), similar in zip(taught, alike, strict=False):
+            blamed = [bullet for bullet in outcome.shown if bullet.id in reflection.harmful]
+            texts_by_id = {b.id: b.text for b in similar} | {b.id: b.text for b in blamed}
+            related.append(
+                [id for id, text in texts_by_id.items() if agree(text, reflection.lesson)]
+            )
+        pairs: dict[frozenset[str], tuple[str, str]] = {}
+        for bullet, similar in zip(fresh, alike[len(taught) :], strict=True):
+            for other in similar:
+                both = frozenset((other.id, bullet.id))
+                if len(both) == 2 and both not in self._ruled_on and agree(bullet.text, other.text):
+                    pairs.setdefault(both, (other.id, bullet.id))
+        return Nominated(related=related, pairs=list(pairs.values())[:MOST_PAIRS])
+
+
+def _credited(playbook: Playbook, outcome: Outcome) -> list[str]:
+    """The bullets that a right answer used. One that names only other choices did not help."""
+    label = label_among(playbook, outcome.row)
+    return [
+        bullet.id
+        for bullet in outcome.shown
+        if bullet.id in outcome.candidate.used
+        and (not label or label in (choices_in(playbook, bullet.text) or {label}))
+    ]
+
+
+def _tags(playbook: Playbook, outcome: Outcome, reflection: Reflection | None) -> list[Tag]:
+    credited = _credited(playbook, outcome) if outcome.is_right else []
+    tags = [Tag(id=id, helpful=1, questions=_question(outcome)) for id in credited]
+    if reflection:
+        tags += [Tag(id=id, helpful=1) for id in reflection.helpful if id not in credited]
+        tags += [Tag(id=id, harmful=1) for id in reflection.harmful if id not in credited]
+    return tags
+
+
+def _question(outcome: Outcome) -> tuple[str]:
+    return (outcome.row.question[:LONGEST_QUESTION],)

@@ -1,0 +1,318 @@
+"""How a `PlaybookProgram` runs on the four nodes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Self
+
+from .. import judge
+from ..criteria import Candidate, Verdict
+from ..errors import InputError
+from ..events import Notice, Planned, Progress
+from ..framing import paragraphs
+from ..frozen import Frozen
+from ..models.endpoint import estimate_tokens
+from ..program import with_unique_names
+from ..ranking import beats
+from ..run import Run
+from ..state import LoopState, Mutation, ProgramResult
+from ..store import Store
+from ..task import Decision, Input, Rubric, Task
+from . import generator
+from .bullets import Playbook, sameness
+from .formats import as_text
+from .learning import Learner
+from .merge import Delta, Describe, in_words
+from .reflector import Outcome
+from .rows import Row
+from .schedule import schedule
+from .shelf import Shelf, Shown
+
+if TYPE_CHECKING:
+    from .program import PlaybookProgram
+
+BASELINE = "no playbook, "
+
+
+class Retrieved(Frozen):
+    revision: int
+    shown: list[list[Shown]]
+
+
+class Moved(Frozen):
+    moved: bool
+
+
+class Training:
+    def __init__(self, program: "PlaybookProgram", run: Run, shelf: Shelf) -> None:
+        self.program, self.run, self.shelf, self.chain = program, run, shelf, shelf.chain
+        self.steps = schedule(program)
+        self.learner = Learner(program, run, shelf)
+        self.first = self.chain.at(run.fixed("head", self.chain.head().revision))
+        self.description = Describe(
+            instructions=program.generator_instructions or None,
+            choices=None if program.choices is None else tuple(program.choices),
+            reasoning=program.reasoning,
+        )
+        self.working = self.best = self._described(self.first)
+        self.baseline: tuple[Verdict, ...] | None = None
+        self.answers: list[Verdict] = []
+        """Of the rows that were learned from, as they were answered before learning."""
+        self._shown: dict[str, Sequence[Shown]] = {}
+        self._rubrics: dict[str, Rubric] = {}
+
+    @classmethod
+    async def start(cls, program: "PlaybookProgram", run: Run, given: Input) -> Self:
+        if given.text:
+            raise InputError("A playbook program takes rows, and has no use for an input text.")
+        shelf = program.shelf or Shelf(
+            program.playbook,
+            run.store if isinstance(run.store, Store) else None,
+            program.tuning,
+            lambda message: run.emit(Notice(message=message)),
+        )
+        training = cls(program, run, shelf)
+        training._refuse_rows_that_teach_nothing()
+        await run.open_models()
+        longest = max((row.question for row in (*program.rows, *program.validation)), key=len)
+        run.models.refuse_oversized(
+            "generator", estimate_tokens(longest, training.working.instructions)
+        )
+        return training
+
+    @cached_property
+    def plan(self) -> Planned:
+        program = self.program
+        batches = [len(step.rows) for step in self.steps if step.kind == "learn"]
+        answers = sum(len(step.rows) for step in self.steps)
+        answers += len(self.steps[0].rows) * self._needs_baseline_answers
+        judged = sum(not c.check for c in program.criteria) + any(
+            row.evaluator == "judge" for row in (*program.rows, *program.validation)
+        )
+        calls = answers * (judge.most_calls(judged, self.run.careful) + (not program.episodes))
+        calls += sum(batches) * program.reflect_iterations + len(batches)
+        question = estimate_tokens(*(row.question for row in program.rows)) // len(program.rows)
+        return Planned(
+            name=program.name,
+            criteria=(),
+            max_cycles=len(self.steps) - 1,
+            estimate=self.run.models.priced(
+                "generator", calls, calls * (question + 400), calls * 120
+            ),
+        )
+
+    async def tasks(self, state: LoopState) -> Sequence[Task]:
+        step = self.steps[state.cycle]
+        if (
+            state.cycle == 0
+            and self.program.schedule != "evaluate"
+            and self.working is not self.first
+        ):
+            self._append(0, Delta(changes=(self.description,), run_id=self.run.id))
+            self.best = self.working
+        if not step.rows:
+            return []
+        questions = [row.question for row in step.rows.values()]
+
+        async def retrieve() -> Retrieved:
+            playbook = self.chain.head() if self.program.schedule == "online" else self.working
+            shown = await self.shelf.shown(playbook, questions)
+            return Retrieved(revision=playbook.revision, shown=shown)
+
+        found = await self.run.record(
+            f"{state.cycle}/retrieved", "\n".join(questions), Retrieved, retrieve
+        )
+        if self.program.schedule == "online":  # Others may be learning too.
+            self.working = self.chain.at(found.revision)
+        self._shown = dict(zip(step.rows, found.shown, strict=True))
+        tasks = [self._task(id, row, self._shown[id]) for id, row in step.rows.items()]
+        if state.cycle == 0 and self._needs_baseline_answers:
+            bare = (self._task(id, row, ()) for id, row in step.rows.items())
+            tasks += [replace(task, id=BASELINE + task.id) for task in bare]
+        return tasks
+
+    async def decide(self, state: LoopState, scored: Sequence[Candidate]) -> Decision:
+        step, best = self.steps[state.cycle], state.best
+        verdicts = tuple(_verdict(c) for c in scored if c.task in step.rows)
+        if step.kind == "learn":
+            self.answers += verdicts
+        if state.cycle == 0 and self._compares and not self.run.pause:
+            bare = tuple(_verdict(c) for c in scored if c.task.startswith(BASELINE))
+            self.baseline = bare or verdicts
+        if step.kind == "score" and not self.run.pause:
+            challenger = Candidate(text=as_text(self.working), verdicts=verdicts)
+            if best is None or beats(challenger, best, required=set()):
+                best, self.best = challenger, self.working
+        if verdicts:
+            self.run.emit(self._progress(state.cycle, verdicts))
+        return Decision(
+            best=best,
+            verdicts=verdicts,
+            lost=tuple(sorted(state.best.names("PASS") - best.names("PASS")))
+            if state.best and best
+            else (),
+            improved=state.cycle > 0 and best is not state.best,
+            stop="completed" if state.cycle == len(self.steps) - 1 else None,
+        )
+
+    async def mutate(self, state: LoopState, scored: Sequence[Candidate]) -> Mutation | None:
+        step = self.steps[state.cycle]
+        if step.kind != "learn":
+            return None
+        outcomes = [Outcome(c.task, step.rows[c.task], self._shown[c.task], c) for c in scored]
+        delta = await self.learner.learn(state.cycle, self.working, outcomes)
+        if not delta.changes:
+            return None
+        delta = self._append(state.cycle, delta)
+        return Mutation(instructions=f"revision {self.working.revision}", changes=in_words(delta))
+
+    async def finish(self, state: LoopState) -> ProgramResult:
+        program, notes = self.program, []
+        final = self.best if self.steps[0].kind == "score" else self.working
+        if self.baseline is not None and state.best:
+            notes.append(
+                f"With no playbook {_share(self.baseline)}; with revision {final.revision}, {_share(state.best.verdicts)}."
+            )
+        if program.schedule == "online":
+            state = replace(state, best=Candidate(text="", verdicts=tuple(self.answers)))
+            notes.append("Each row was answered before it was learned from.")
+        elif program.schedule == "offline":
+            notes += await self._publish(final, completed=state.stop_reason == "completed")
+        if self.learner.unreadable:
+            notes.append(
+                f"{self.learner.unreadable} reflections were unreadable, and taught nothing."
+            )
+        result = self.run.result(
+            self.plan,
+            replace(state, stop_reason=self.run.pause.stop_reason) if self.run.pause else state,
+        )
+        return result.model_copy(
+            update={
+                "best_output": as_text(final),
+                "baseline": self.baseline,
+                "notes": tuple(notes),
+                "output": final,
+            }
+        )
+
+    async def _publish(self, final: Playbook, *, completed: bool) -> list[str]:
+        """Move the head to the revision that training ends on. Returns what to say about it."""
+
+        async def move() -> Moved:
+            return Moved(moved=self.chain.move(final.revision, expected=self.first.revision))
+
+        take = f"`playbook rollback {self.working.revision}` makes it the head."
+        notes = (
+            []
+            if self.program.validation
+            else [f"Revision {final.revision} is unvalidated: there were no validation rows."]
+        )
+        if completed and final is not self.working:
+            notes.append(
+                f"The last revision, {self.working.revision}, did no better in validation, and stays on its branch. {take}"
+            )
+        if completed:
+            with self.run.pausing():
+                if (await self.run.record("moved", "", Moved, move)).moved:
+                    return notes
+                return [
+                    *notes,
+                    f"The playbook changed meanwhile, so this training stays on its branch. `playbook rollback {final.revision}` makes it the head.",
+                ]
+        return ["The playbook's head has not moved, because training is not finished."]
+
+    @property
+    def _compares(self) -> bool:
+        return bool(self.program.validation) or self.program.compare
+
+    @property
+    def _needs_baseline_answers(self) -> bool:
+        """An empty playbook is its own baseline."""
+        return self._compares and bool(self.first.bullets)
+
+    def _described(self, playbook: Playbook) -> Playbook:
+        changes = self.description.model_dump(exclude={"op"}, exclude_none=True)
+        is_new = any(getattr(playbook, name) != value for name, value in changes.items())
+        return playbook.model_copy(update=changes) if is_new else playbook
+
+    def _append(self, cycle: int, delta: Delta) -> Delta:
+        self.working, delta = self.chain.append(
+            lambda parent: self.program.tuning.pruned(parent, delta) if cycle else delta,
+            (self.run.id, cycle),
+            parent=None if self.program.schedule == "online" else self.working.revision,
+        )
+        return delta
+
+    def _task(self, id: str, row: Row, shown: Sequence[Shown]) -> Task:
+        program, label = self.program, row.criterion()
+        if id not in self._rubrics:
+            self._rubrics[id] = Rubric(
+                criteria=tuple(with_unique_names([*([label] if label else []), *program.criteria])),
+                request=paragraphs(self.working.instructions, row.question),
+                reference=row.question
+                if any(c.check or c.against for c in program.criteria)
+                else "",
+                instructions=program.evaluator_instructions,
+            )
+        task = generator.task_for(id, self._rubrics[id], self.working, row.question, shown)
+        if program.episodes and id.startswith("row"):
+            episode = program.episodes[int(id.removeprefix("row ")) - 1]
+            return replace(task, write=partial(generator.answered, episode))
+        if program.generator:
+            advice = paragraphs(
+                self.working.instructions,
+                generator.choices_line(self.working),
+                generator.lessons(shown),
+            )
+            write = partial(
+                generator.answer_by, program.generator, program.deps, self.run, advice, row.question
+            )
+            return replace(task, write=write)
+        return task
+
+    def _progress(self, cycle: int, verdicts: tuple[Verdict, ...]) -> Progress:
+        step = self.steps[cycle]
+        if step.kind == "score":
+            said = f"Revision {self.working.revision}: {_share(verdicts)}"
+        else:
+            done = (len(self.answers) - 1) % len(self.program.rows) + 1
+            said = f"Epoch {step.epoch}: {done} of {len(self.program.rows)} rows, {_share(self.answers[-done:])}"
+        return Progress(
+            message=f"{said}, {len(self.working.bullets):,} bullets",
+            usage=self.run.meter.usage,
+        )
+
+    def _refuse_rows_that_teach_nothing(self) -> None:
+        program, choices = self.program, {sameness(choice) for choice in self.working.choices}
+        for kind, rows in (("Row", program.rows), ("Validation row", program.validation)):
+            for number, row in enumerate(rows, 1):
+                has_signal = row.answer or program.criteria or (row.feedback and kind == "Row")
+                if not has_signal and program.schedule != "evaluate":
+                    raise InputError(
+                        f"{kind} {number} has no answer, feedback or criteria to learn from."
+                    )
+                if (
+                    choices
+                    and row.answer
+                    and row.evaluator == "auto"
+                    and sameness(row.answer) not in choices
+                ):
+                    raise InputError(
+                        f"{kind} {number} has the answer {row.answer!r}, which is not among the choices."
+                    )
+
+
+def _verdict(candidate: Candidate) -> Verdict:
+    """One verdict for a row, from all that its answer got."""
+    by_status = {verdict.status: verdict for verdict in reversed(candidate.verdicts)}
+    if worst := by_status.get("ERROR") or by_status.get("FAIL") or by_status.get("PASS"):
+        return worst.model_copy(update={"criterion": candidate.task, "quote": None})
+    reason = candidate.defect or "there is no label or criterion to score it by"
+    return Verdict(criterion=candidate.task, status="ERROR", basis="checked", reason=reason)
+
+
+def _share(verdicts: Sequence[Verdict]) -> str:
+    right = sum(verdict.status == "PASS" for verdict in verdicts)
+    errors = sum(verdict.status == "ERROR" for verdict in verdicts)
+    share = f"{right:,} of {len(verdicts):,} right ({right / max(len(verdicts), 1):.0%})"
+    return share + (f", {errors} in error" if errors else "")

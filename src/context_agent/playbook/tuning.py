@@ -1,0 +1,62 @@
+"""How a playbook is searched and kept in shape."""
+
+from typing import Literal, Self
+
+from pydantic import Field, PositiveInt, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from ..errors import InputError
+from .bullets import Playbook
+from .merge import Delta, least_useful, merge
+from .retrieval import Weight, Weights
+
+HARM_MARGIN = 3
+"""A bullet is dropped once it has been found harmful this many times more than helpful."""
+_USUAL = Weights()
+
+
+class Tuning(BaseSettings):
+    """Each field is also an `ACE_` variable, such as `ACE_TOP_K`."""
+
+    model_config = SettingsConfigDict(env_prefix="ACE_", env_ignore_empty=True, frozen=True)
+
+    top_k: PositiveInt = 5
+    max_characters: PositiveInt = 6000
+    """Of the bullets in one prompt."""
+    dedup_threshold: float = Field(default=0.75, ge=0, le=1)
+    """Bullets this similar are put before the Curator as a pair."""
+    refine_mode: Literal["proactive", "lazy"] = "proactive"
+    max_bullets: PositiveInt = 5000
+    weight_similarity: Weight = _USUAL.similarity
+    weight_helpful: Weight = _USUAL.helpful
+    weight_harmful: Weight = _USUAL.harmful
+    weight_freshness: Weight = _USUAL.freshness
+    weight_words: float = Field(default=_USUAL.words, ge=0, le=1)
+    embedder: str | None = None
+    # It may hold a key, so it is never stored.
+    embedding_base_url: str | None = Field(default=None, exclude=True, repr=False)
+
+    @classmethod
+    def of(cls, **given: object) -> Self:
+        """These values, and the environment's where one is `None`."""
+        given = {name: value for name, value in given.items() if value is not None}
+        try:
+            return cls(**given)  # type: ignore[arg-type]
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = str(problem["loc"][0])
+            source = name if name in given else f"ACE_{name.upper()}"
+            raise InputError(f"{source}: {problem['msg']}.") from None
+
+    @property
+    def weights(self) -> Weights:
+        return Weights(**{name: getattr(self, f"weight_{name}") for name in Weights.model_fields})
+
+    def pruned(self, playbook: Playbook, delta: Delta) -> Delta:
+        """The delta, followed by the pruning that it makes due."""
+        after = merge(playbook, delta)
+        if self.refine_mode == "lazy" and len(after.bullets) <= self.max_bullets:
+            return delta
+        harmful = sum(bullet.harmful - bullet.helpful >= HARM_MARGIN for bullet in after.bullets)
+        dropped = least_useful(after, min(self.max_bullets, len(after.bullets) - harmful))
+        return delta.model_copy(update={"changes": (*delta.changes, *dropped)})

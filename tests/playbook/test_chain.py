@@ -1,0 +1,50 @@
+import pytest
+from alembic import command
+from alembic.config import Config
+from hypothesis import given
+from hypothesis import strategies as st
+from sqlalchemy import create_engine, text
+
+from context_agent import InputError, Store
+from context_agent.playbook.chain import Chain
+from context_agent.playbook.merge import Add, Delta, Tag
+from context_agent.store.database import Database
+
+
+def adding(words):
+    return lambda parent: Delta(changes=[Add(text=words)])
+
+
+@given(st.lists(st.integers(0, 30), max_size=45))
+def test_a_delta_applies_once_however_often_it_is_offered(cycles):
+    chain = Chain(Database.in_memory(), "p")
+    chain.append(adding("one"))
+    for cycle in cycles:
+        chain.append(lambda parent: Delta(changes=[Tag(id="misc-00001", helpful=1)]), ("run", cycle))
+    assert chain.head().bullets[0].helpful == len(set(cycles))
+    assert Chain(chain.database, "p").head() == chain.head()
+
+
+def test_no_id_comes_twice_on_any_branch():
+    chain = Chain(Database.in_memory(), "p")
+    chain.append(adding("one"))
+    branch, _ = chain.append(adding("two"), parent=1)
+    head, _ = chain.append(adding("three"))
+    assert [p.bullets[-1].id for p in (branch, head)] == ["misc-00002", "misc-00003"]
+    assert Chain(chain.database, "p").at(3) == head
+    assert not chain.move(2, expected=1)
+    with pytest.raises(InputError, match="no revision 9"):
+        chain.move(9)
+
+
+def test_a_store_from_before_playbooks_is_migrated_with_its_runs(tmp_path):
+    engine = create_engine(f"sqlite:///{tmp_path}/s.db")
+    with engine.begin() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "context_agent.store:migrations")
+        command.upgrade(config, "1")
+        connection.execute(text("INSERT INTO runs VALUES ('old', 1, 'n', 'passed', 1, 1, NULL)"))
+    engine.dispose()
+    store = Store(tmp_path / "s.db")
+    assert [run.run_id for run in store.runs()] == ["old"]
+    assert Chain(store.database, "p").append(adding("one"))[0].revision == 1

@@ -1,0 +1,215 @@
+"""A model server on loopback that speaks OpenRouter's dialect of chat completions.
+
+Its model is simple enough to predict. A criterion that says "mentions X" passes when the text has
+the word X, and the writer adds one such word to its draft in each cycle. A test changes any role
+by assigning a function to `server.roles[name]`, and injects faults through `server.intercept`.
+"""
+
+import json
+import re
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+FRUIT = ("apples", "pears", "plums")
+
+
+@dataclass
+class Call:
+    body: dict
+    headers: dict
+    path: str
+
+    def _said_by(self, role):
+        return "\n".join(m["content"] for m in self.body["messages"] if m["role"] == role)
+
+    @property
+    def system(self):
+        return self._said_by("system")
+
+    @property
+    def prompt(self):
+        return self._said_by("user")
+
+    @property
+    def role(self):
+        if "Which statement is true" in self.prompt:
+            return "confirm"
+        openings = {
+            "You are a senior expert": "bootstrap",
+            "You are a strict reviewer": "judge",
+            "You coach": "mutator",
+            "You study": "reflector",
+            "You keep a playbook": "curator",
+        }
+        return next((r for o, r in openings.items() if self.system.startswith(o)), "generator")
+
+    def tag(self, name):
+        found = re.search(rf"<({name}(?:-\w+)?)>\n(.*?)\n?</\1>", self.prompt, re.DOTALL)
+        return found[2] if found else ""
+
+    @property
+    def criteria(self):
+        """What a judge is asked: each name with its wording."""
+        return dict(re.findall(r"^- (.+?): PASS if: (.*)$", self.prompt, re.MULTILINE))
+
+
+@dataclass
+class Answer:
+    content: str | None
+    finish_reason: str = "stop"
+    extra: dict = field(default_factory=dict)
+    tool_calls: list | None = None
+
+
+@dataclass
+class Fault:
+    """OpenRouter's error envelope. With `inside_200`, as it sends it after an answer has begun."""
+
+    code: int
+    message: str = "Something went wrong"
+    headers: dict = field(default_factory=dict)
+    inside_200: bool = False
+
+
+DROP = object()
+
+
+def proposal(*words, **more):
+    criteria = [
+        {"name": word, "pass_when": f"It mentions {word}", "fail_when": f"It omits {word}"}
+        for word in words
+    ]
+    return json.dumps({"name": "fruit", "criteria": criteria, **more})
+
+
+def wanted(wording):
+    found = re.search(r"mentions (\w+)", wording)
+    return found and found[1]
+
+
+def write(call):
+    draft = call.tag("draft") or "A note."
+    missing = [w for w in re.findall(r"mentions (\w+)", call.prompt) if w not in draft]
+    return f"{draft} We sell {missing[0]}." if missing else draft
+
+
+def judge(call):
+    text, verdicts = call.tag("text"), {}
+    for name, wording in call.criteria.items():
+        word = wanted(wording)
+        passes = not word or word in text
+        verdicts[name] = {
+            "quote": (word or text[:20]) if passes else "",
+            "reason": "it is there" if passes else f"no {word}",
+            "verdict": "PASS" if passes else "FAIL",
+        }
+    return json.dumps(verdicts)
+
+
+def confirm(call):
+    failure_first = re.search(r"^A\. (It omits|This is not true|The text (drops|states))", call.prompt, re.M)
+    return '{"answer": "B"}' if failure_first else '{"answer": "A"}'
+
+
+class Server:
+    def __init__(self):
+        self.calls, self.answered = [], []
+        self.roles = {
+            "bootstrap": lambda call: proposal(*FRUIT),
+            "generator": write,
+            "judge": judge,
+            "confirm": confirm,
+            "mutator": lambda call: "Name more fruit.",
+        }
+        self.intercept = lambda call: None
+        self.tokens = 0
+        self.lock = threading.Lock()
+        self._http = _Http(("127.0.0.1", 0), _Handler)
+        self._http.script = self
+        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
+        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+
+    def close(self):
+        self._http.shutdown()
+        self._http.server_close()
+
+    def of(self, role):
+        return [call for call in self.calls if call.role == role]
+
+    def says(self, role, *replies):
+        """Give these replies in turn, and then the last one again."""
+        queue = list(replies)
+        self.roles[role] = lambda call: queue.pop(0) if len(queue) > 1 else queue[0]
+
+    def reply_to(self, call):
+        with self.lock:
+            self.calls.append(call)
+        return self.intercept(call) or self.roles[call.role](call)
+
+    def completion(self, call, answer):
+        content, finish = answer.content, answer.finish_reason
+        limit = call.body.get("max_tokens") or call.body.get("max_completion_tokens")
+        if content and len(content) > 4 * limit:
+            content, finish = content[: 4 * limit], "length"
+        usage = {
+            "prompt_tokens": len(call.system + call.prompt) // 4,
+            "completion_tokens": len(content or "") // 4,
+        }
+        usage["total_tokens"] = sum(usage.values())
+        with self.lock:
+            self.answered.append(call)
+            self.tokens += usage["total_tokens"]
+        message = {"role": "assistant", "content": content, "tool_calls": answer.tool_calls}
+        choice = {"index": 0, "message": message, "finish_reason": finish, **answer.extra}
+        return {
+            "id": "gen-1",
+            "object": "chat.completion",
+            "created": 1,
+            "model": call.body["model"],
+            "provider": "Scripted",
+            "choices": [choice | {"native_finish_reason": finish}],
+            "usage": usage,
+        }
+
+
+class _Http(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def handle_error(self, request, client_address):
+        import sys
+
+        if not isinstance(sys.exception(), ConnectionError):  # Tests kill their clients.
+            super().handle_error(request, client_address)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        sent = self.rfile.read(length := int(self.headers["content-length"]))
+        if len(sent) < length:
+            return
+        call = Call(json.loads(sent), {k.lower(): v for k, v in self.headers.items()}, self.path)
+        reply = self.server.script.reply_to(call)
+        if reply is DROP:
+            self.close_connection = True
+        elif isinstance(reply, Fault):
+            error = {"error": {"code": reply.code, "message": reply.message}}
+            self._send(200 if reply.inside_200 else reply.code, error, reply.headers)
+        else:
+            answer = reply if isinstance(reply, Answer) else Answer(reply)
+            self._send(200, self.server.script.completion(call, answer), {})
+
+    def _send(self, status, body, headers):
+        data = json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in {"content-type": "application/json", **headers}.items():
+            self.send_header(name, value)
+        self.send_header("content-length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
