@@ -22,6 +22,8 @@ FORMS = [
     {"occurrences": "a", "min": 2},
     {"case": "lower"},
     {"valid": "toml"},
+    {"skill": "new_links"},
+    {"keeps": "numbers", "exempt": ["30", "1.10"]},
     {"json_schema": {"enum": ["1e3", 1e-7, 3, True, "true", None]}},
     {"command": "lint '|' {}", "timeout": 5, "extension": ".md"},
     {"python": "not_imported:function"},

@@ -13,9 +13,11 @@ from context_agent.checks.counts import (
 )
 from context_agent.checks.finding import CheckError, Finding
 from context_agent.checks.formats import Valid
+from context_agent.checks.keeping import Keeps
 from context_agent.checks.literals import Case, Contains, EndsWith, NotContains, Regex, StartsWith
 from context_agent.checks.python import PythonCheck
 from context_agent.checks.schemas import JsonSchema, ModelCheck
+from context_agent.checks.skill import SkillCheck
 from context_agent.checks.union import Check
 
 __all__ = [
@@ -30,6 +32,7 @@ __all__ = [
     "EndsWith",
     "Finding",
     "JsonSchema",
+    "Keeps",
     "Lines",
     "ModelCheck",
     "NotContains",
@@ -38,6 +41,7 @@ __all__ = [
     "PythonCheck",
     "Regex",
     "Sentences",
+    "SkillCheck",
     "StartsWith",
     "Valid",
     "Words",

@@ -8,8 +8,8 @@ import signal
 import sys
 import tempfile
 from contextlib import suppress
-from pathlib import Path
-from typing import Annotated
+from pathlib import Path, PurePath
+from typing import Annotated, Self
 
 from pydantic import Field, field_validator
 
@@ -50,6 +50,11 @@ class Command(CodeCheck):
                 "Put it in a script, or use sh -c '...'."
             )
         return command
+
+    def for_input(self, path: PurePath) -> Self:
+        if self.extension is not None:
+            return self
+        return self.model_copy(update={"extension": path.suffix.lower()})
 
     async def run(self, text: str, reference: str) -> Finding:
         arguments = shlex.split(self.command)

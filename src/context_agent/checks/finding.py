@@ -1,7 +1,8 @@
 """What a check answers, and what every check has in common."""
 
 from abc import abstractmethod
-from typing import ClassVar
+from pathlib import PurePath
+from typing import ClassVar, Self
 
 from context_agent.errors import ContextAgentError
 from context_agent.frozen import Frozen
@@ -16,6 +17,8 @@ class Finding(Frozen):
     reason: str
     distance: float = 0
     """How far off a failing text is, in the check's own unit, such as words or errors."""
+    mendable: bool = True
+    """False when the reference had this fault already, and no edit can mend it."""
 
 
 class CheckError(ContextAgentError):
@@ -27,6 +30,10 @@ class CodeCheck(Frozen):
 
     runs_code: ClassVar[bool] = False
     """Whether it runs something of the user's, and so needs their consent."""
+
+    def for_input(self, path: PurePath) -> Self:
+        """The check for one run, given its input's path, which may be empty."""
+        return self
 
     @abstractmethod
     async def run(self, text: str, reference: str) -> Finding:

@@ -9,8 +9,9 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from operator import attrgetter
-from pathlib import Path
+from pathlib import Path, PurePath
 from types import ModuleType
+from typing import Self
 
 from pydantic import field_serializer, field_validator
 from pydantic.json_schema import SkipJsonSchema
@@ -51,6 +52,10 @@ class PythonCheck(CodeCheck):
     def load(self) -> None:
         """Import the function now, so that a wrong name raises `InputError` before any spending."""
         _takes_reference(self._function(), self.name)
+
+    def for_input(self, path: PurePath) -> Self:
+        self.load()
+        return self
 
     def _function(self) -> Callable[..., object]:
         if not isinstance(self.python, str):

@@ -19,9 +19,11 @@ from context_agent.checks.counts import (
 )
 from context_agent.checks.finding import CodeCheck
 from context_agent.checks.formats import Valid
+from context_agent.checks.keeping import Keeps
 from context_agent.checks.literals import Case, Contains, EndsWith, NotContains, Regex, StartsWith
 from context_agent.checks.python import PythonCheck
 from context_agent.checks.schemas import JsonSchema, ModelCheck
+from context_agent.checks.skill import SkillCheck
 from context_agent.files.structured import suggest
 
 _Writable = (
@@ -41,6 +43,8 @@ _Writable = (
     | Occurrences
     | Valid
     | JsonSchema
+    | SkillCheck
+    | Keeps
     | Command
     | PythonCheck
 )

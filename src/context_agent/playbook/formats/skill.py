@@ -3,17 +3,16 @@
 import json
 import re
 import textwrap
-import unicodedata
 from collections.abc import Iterator, Sequence
 
 from ...errors import InputError
+from ...files.skill import LONGEST_NAME, nearest_name
 from ..bullets import SECTIONS, Bullet, Playbook, without_labels
 from .text import hanging, section_name
 
 # The advice for a skill is 500 lines and 5,000 tokens. These leave room for headings and links.
 _PAGE_LINES = 440
 _PAGE_BYTES = 16_000
-_LONGEST_NAME = 64
 
 _INTRODUCTION = "Apply those of the lessons below that fit the case. The most helpful come first."
 _CHOICES = "The answer must be exactly one of these:"
@@ -25,7 +24,7 @@ def as_skill(playbook: Playbook, name: str) -> dict[str, str]:
     """Each file's content by its path in the skill's folder, with SKILL.md first."""
     if name != (valid := _nearest_name(name)):
         raise InputError(
-            f"{name!r} cannot name a skill, which takes up to {_LONGEST_NAME} lower-case letters, "
+            f"{name!r} cannot name a skill, which takes up to {LONGEST_NAME} lower-case letters, "
             f"digits and single hyphens. Name its folder {valid!r}."
         )
     head, task, references = _head(playbook, name), _task(playbook), {}
@@ -49,9 +48,7 @@ def skill_text(playbook: Playbook) -> str:
 
 
 def _nearest_name(name: str) -> str:
-    unaccented = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    words = re.findall("[a-z0-9]+", "".join(unaccented).casefold())
-    return "-".join(words)[:_LONGEST_NAME].rstrip("-") or "playbook"
+    return nearest_name(name) or "playbook"
 
 
 def _useful(playbook: Playbook) -> list[Bullet]:

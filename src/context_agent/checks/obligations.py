@@ -1,0 +1,110 @@
+"""The rules that a text lays down, and whether another text still does. English only."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+from ..files.markdown import outline
+
+_BINDING = re.compile(
+    r"\b(?:must(?:n't)?|never|always|do not|don't|(?<!-)only|shall|(?:should|may) not|shouldn't"
+    r"|cannot|can't|required|mandatory|forbidden|prohibited|not allowed|avoid|under no)\b|^no\b"
+)
+_NEGATION = re.compile(
+    r"\b(?:never|not|no|nor|none|nothing|cannot|\w+n't|avoid|refrain|forbidden|prohibited"
+    r"|instead of|rather than)\b"
+)
+_LIMIT = re.compile(r"\b(?:only|solely|exclusively|alone|unless|except)\b")
+_HEDGE = re.compile(r"\b(?:may(?! not)|might|optional(?:ly)?|consider|sometimes|usually|ideally)\b")
+_SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<=[.!?])[*_\"”)]*\s+")
+_CLAUSE_END = re.compile(r"[,;:.!?—()](?:\s|$)|[—(]| - |\b(?:but|because|so|and(?= always))\b")
+_FILLER = re.compile(
+    r"an?|the|and|or|but|if|so|as|at|by|for|from|in|into|of|on|to|with|it|its|is|are|was|be|been"
+    r"|do|does|you|your|we|our|they|them|their|this|that|these|those|which|when|any|all|ever"
+    r"|will|should|can|have|has|please|make|sure|ensure|use|using|used|there|then|every|each"
+)
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e|ly)$")
+_LONGEST_LEAD = 4
+
+
+def content_words(text: str) -> frozenset[str]:
+    """The stems of the words that carry the subject."""
+    bare = _NEGATION.sub(" ", _BINDING.sub(" ", _plain(text)))
+    words = (word for word in re.findall(r"[^\W_]+", bare) if not _FILLER.fullmatch(word))
+    return frozenset(re.sub(r"([a-z])\1$", r"\1", _ENDING.sub("", word)) for word in words)
+
+
+def sentences_in(text: str) -> list[str]:
+    return [sentence for passage in _passages(text) for sentence in passage]
+
+
+def rules_in(text: str) -> list[str]:
+    return [s for s in sentences_in(text) if _BINDING.search(_plain(s)) and content_words(s)]
+
+
+def lost_rules(text: str, reference: str) -> list[str]:
+    passages, old = list(_passages(text)), set(sentences_in(reference))
+    present = {sentence for passage in passages for sentence in passage}
+    if not (changed := [rule for rule in rules_in(reference) if rule not in present]):
+        return []
+    new = [[sentence for sentence in passage if sentence not in old] for passage in passages]
+    reworded = [_Claim.of(sentence) for passage in new for sentence in passage]
+    reworded += [_Claim.of(" ".join(pair)) for passage in new for pair in pairwise(passage)]
+    # A sentence that was there already says something else, unless the rule only repeated it.
+    untouched = [_Claim.of(sentence) for sentence in present & old]
+    return [
+        rule
+        for rule, claim in zip(changed, map(_Claim.of, changed), strict=True)
+        if not any(other.upholds(claim) for other in reworded)
+        and not any(other.upholds(claim) and other.words == claim.words for other in untouched)
+    ]
+
+
+@dataclass(frozen=True)
+class _Claim:
+    words: frozenset[str]
+    denied: frozenset[str]
+    """The words that a negation governs."""
+    is_limited: bool
+    is_hedged: bool
+
+    @classmethod
+    def of(cls, sentence: str) -> Self:
+        plain, denied = _plain(sentence), set[str]()
+        for clause in _CLAUSE_END.split(plain):
+            if negation := _NEGATION.search(clause):
+                after, before = clause[negation.end() :], clause[: negation.start()]
+                # In "Never, ever push" the negation stands alone, and governs all of it.
+                denied |= content_words(after) or content_words(before) or content_words(plain)
+        limited, hedged = bool(_LIMIT.search(plain)), bool(_HEDGE.search(plain))
+        return cls(content_words(plain), frozenset(denied), limited, hedged)
+
+    def upholds(self, rule: Self) -> bool:
+        if 2 * len(self.words & rule.words) <= len(rule.words):
+            return False
+        if rule.is_limited > self.is_limited or self.is_hedged > rule.is_hedged:
+            return False
+        if rule.denied:
+            return bool(self.denied & rule.denied)
+        return 2 * len(self.denied & rule.words) < len(rule.words)
+
+
+def _passages(text: str) -> Iterator[list[str]]:
+    """The sentences of each passage. An item under a lead such as "Never:" begins with it."""
+    lead = ""
+    for passage in outline(text).passages:
+        words = passage.text.replace("**", "")
+        if passage.kind == "item":
+            words = f"{lead} {words}".strip()
+        else:
+            leads = passage.kind == "heading" or words.endswith(":")
+            is_short = len(words.split()) <= _LONGEST_LEAD
+            binding = leads and is_short and _BINDING.search(_plain(words))
+            lead = binding[0].capitalize() if binding else ""
+        yield _SENTENCE_END.split(words)
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[*`]|\b_|_\b", "", text.casefold().replace("’", "'"))

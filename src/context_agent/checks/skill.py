@@ -1,0 +1,130 @@
+"""Checks on the format of a SKILL.md, and on the files that it links to."""
+
+import os
+import re
+import unicodedata
+from pathlib import Path, PurePath
+from typing import Literal, Self
+
+from ..files.markdown import outline
+from ..files.skill import (
+    KEYS,
+    LONGEST_COMPATIBILITY,
+    LONGEST_DESCRIPTION,
+    LONGEST_NAME,
+    Skill,
+    is_name,
+    is_skill_file,
+    read_skill,
+)
+from .finding import CheckError, CodeCheck, Finding, clip
+
+_WORDING = {
+    "frontmatter": "has valid YAML frontmatter",
+    "name": "has a valid name",
+    "description": f"has a description of at most {LONGEST_DESCRIPTION} characters",
+    "links": "links only to files that exist",
+    "new_links": "adds no link to a missing file",
+}
+_NOT_RELATIVE = re.compile(r"[a-zA-Z][\w+.-]*:|[/\\#~]|.*[{<$]")
+
+
+class SkillCheck(CodeCheck):
+    skill: Literal["frontmatter", "name", "description", "links", "new_links"]
+
+    _file: Path | None = None
+
+    def for_input(self, path: PurePath) -> Self:
+        bound = self.model_copy()
+        # Not resolved: a skill that is a symbolic link goes by the folder that it is linked into.
+        bound._file = Path(os.path.normpath(Path(path).absolute())) if path.name else None
+        return bound
+
+    async def run(self, text: str, reference: str) -> Finding:
+        skill, original = read_skill(text), read_skill(reference)
+        faults, lasting = self._faults(skill, original)
+        if not faults:
+            return Finding(passed=True, reason=self.describe())
+        # What can be mended is said first, since the writer reads this.
+        faults.sort(key=lasting.__contains__)
+        return Finding(
+            passed=False,
+            reason=clip("; ".join(faults)),
+            distance=len(faults),
+            mendable=not set(faults) <= set(lasting),
+        )
+
+    def describe(self) -> str:
+        return _WORDING[self.skill]
+
+    def _faults(self, skill: Skill, original: Skill) -> tuple[list[str], list[str]]:
+        """The faults of the skill, and those of the original that only a loss would mend."""
+        match self.skill:
+            case "frontmatter":
+                syntax = [skill.fault] if skill.fault else []
+                return syntax + _key_faults(skill), _key_faults(original)
+            case "name":
+                lasting = self._name_faults(original) if original.text_of("name").strip() else []
+                return self._name_faults(skill), lasting
+            case "description":
+                return _description_faults(skill), []
+            case "links":
+                missing = [link for link in _relative_links(skill) if self._exists(link) is False]
+                return _said_missing(missing), _said_missing(_relative_links(original))
+            case "new_links":
+                old = _relative_links(original)
+                new = [link for link in _relative_links(skill) if link not in old]
+                return _said_missing([n for n in new if not (self._file and self._exists(n))]), []
+
+    def _name_faults(self, skill: Skill) -> list[str]:
+        name = unicodedata.normalize("NFKC", skill.text_of("name").strip())
+        if not name:
+            return ["the frontmatter has no name"]
+        if not is_name(name):
+            return [
+                f"the name {clip(name, 100)!r} is not up to {LONGEST_NAME} lower-case letters, "
+                "digits and single hyphens"
+            ]
+        if self._file and is_skill_file(self._file):
+            folder = unicodedata.normalize("NFKC", self._file.parent.name)
+            if folder != name:
+                return [f"the name {name!r} differs from its folder, {folder!r}"]
+        return []
+
+    def _exists(self, link: str) -> bool | None:
+        """`None` for a link that leaves the skill's folder, which is not followed."""
+        if self._file is None:
+            raise CheckError(f"Cannot look for {link}: the input has no path. Give it as a file.")
+        if PurePath(link).parts[:1] == ("..",):
+            return None
+        folder = os.path.realpath(self._file.parent)
+        target = Path(os.path.realpath(Path(folder, link)))
+        if not target.is_relative_to(folder):
+            return None
+        return os.path.exists(target)  # noqa: PTH110  # Path.exists raises on an overlong name.
+
+
+def _key_faults(skill: Skill) -> list[str]:
+    faults = [f"the key {key!r} is not in the format" for key in skill.fields if key not in KEYS]
+    needs = skill.fields.get("compatibility", "")
+    if not isinstance(needs, str) or len(needs) > LONGEST_COMPATIBILITY:
+        faults.append(f"compatibility is not a text of at most {LONGEST_COMPATIBILITY} characters")
+    return faults
+
+
+def _description_faults(skill: Skill) -> list[str]:
+    description = skill.text_of("description")
+    if not description.strip():
+        return ["the frontmatter has no description"]
+    over = len(description) - LONGEST_DESCRIPTION
+    return [f"the description is {over} characters too long"] if over > 0 else []
+
+
+def _relative_links(skill: Skill) -> list[str]:
+    links = (link for link in outline(skill.body).links if not _NOT_RELATIVE.match(link))
+    paths = (re.split(r"[#?\x00]", link)[0] for link in links)
+    return list(dict.fromkeys(os.path.normpath(path) for path in paths if path))
+
+
+def _said_missing(links: list[str]) -> list[str]:
+    return [f"{link} is not in the skill's folder" for link in links]
