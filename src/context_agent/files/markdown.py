@@ -3,7 +3,6 @@
 import textwrap
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import pairwise
 from typing import Literal
 from urllib.parse import unquote
 
@@ -35,7 +34,8 @@ def outline(text: str) -> Outline:
     # As HTML, a tag of a prompt would hide the Markdown inside it.
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable("table")
     found = Outline()
-    for before, token in pairwise([None, *parser.parse(text)]):
+    tokens = parser.parse(text)
+    for before, token in zip([None, *tokens], tokens, strict=False):
         if token.type in ("fence", "code_block"):
             lines = textwrap.dedent(token.content).strip("\n").split("\n")
             found.blocks.append("\n".join(line.rstrip() for line in lines))
