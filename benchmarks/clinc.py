@@ -43,6 +43,7 @@ def main():
         instructions="Name the intent of the customer's message.",
         choices=sorted({answer for _, answer in rows(training)}),
         reasoning=False,
+        tuning={"top_k": 3},
     )
     trained = ace.train_sync(rows(training, args.train), batch_size=5, run_id=name, on_event=show)
     print(f"Training: {len(ace.playbook.bullets)} bullets ({trained.usage})", flush=True)

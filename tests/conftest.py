@@ -49,7 +49,9 @@ def agent(make_agent):
 @pytest.fixture
 def fruit():
     """A program that the scripted model passes in three cycles."""
-    criteria = [Criterion(name=w, pass_when=f"It mentions {w}", fail_when=f"It omits {w}") for w in FRUIT]
+    criteria = [
+        Criterion(name=w, pass_when=f"It mentions {w}", fail_when=f"It omits {w}") for w in FRUIT
+    ]
     return ContextProgram(name="fruit", criteria=criteria, candidates=1)
 
 

@@ -108,7 +108,9 @@ def judge(call):
 
 
 def confirm(call):
-    failure_first = re.search(r"^A\. (It omits|This is not true|The text (drops|states))", call.prompt, re.M)
+    failure_first = re.search(
+        r"^A\. (It omits|This is not true|The text (drops|states))", call.prompt, re.M
+    )
     return '{"answer": "B"}' if failure_first else '{"answer": "A"}'
 
 

@@ -29,7 +29,12 @@ def test_every_public_name_can_be_imported():
 
 def test_the_graph_has_the_four_nodes_in_a_ring():
     drawn = graph.render()
-    for edge in ("Generate --> Evaluate", "Evaluate --> Decide", "--> Mutate", "Mutate --> Generate"):
+    for edge in (
+        "Generate --> Evaluate",
+        "Evaluate --> Decide",
+        "--> Mutate",
+        "Mutate --> Generate",
+    ):
         assert edge in drawn
 
 
@@ -81,7 +86,9 @@ async def test_each_role_sees_what_it_should(agent, fruit, server):
 
 async def test_coming_nearer_is_built_on_and_is_no_stall(agent, server):
     server.says("generator", "a b c d e", "a b c d", "a b c", "a b")
-    result = await agent.run_program(checks({"max_words": 2}, max_cycles=4, patience=1), "a b c d e f")
+    result = await agent.run_program(
+        checks({"max_words": 2}, max_cycles=4, patience=1), "a b c d e f"
+    )
     assert (result.best_output, result.stop_reason) == ("a b", "passed")
     assert server.of("generator")[1].tag("draft") == "a b c d e"
     assert "3 too many" in server.of("generator")[1].prompt
@@ -101,7 +108,8 @@ async def test_a_candidate_that_breaks_a_required_check_is_not_judged(agent, fru
 
 
 @pytest.mark.parametrize(
-    "reply", [Answer(ALL, "length"), Answer(ALL, "content_filter"), Answer(None), f"<think>{ALL}", ""]
+    "reply",
+    [Answer(ALL, "length"), Answer(ALL, "content_filter"), Answer(None), f"<think>{ALL}", ""],
 )
 async def test_a_cut_off_or_empty_answer_never_wins(agent, fruit, server, reply):
     server.roles["generator"] = lambda call: reply
@@ -151,8 +159,13 @@ async def test_with_an_output_type_the_result_has_the_instance(agent, server):
 
 async def test_checks_alone_need_no_model(monkeypatch):
     monkeypatch.setenv("CONTEXT_AGENT_MODEL", "openrouter:needs/a-key")
-    result = await ContextAgent().evaluate(checks({"max_words": 1}, lambda text: "o" in text), "one two")
-    assert ([v.status for v in result.verdicts], result.stop_reason) == (["FAIL", "PASS"], "evaluated")
+    result = await ContextAgent().evaluate(
+        checks({"max_words": 1}, lambda text: "o" in text), "one two"
+    )
+    assert ([v.status for v in result.verdicts], result.stop_reason) == (
+        ["FAIL", "PASS"],
+        "evaluated",
+    )
 
 
 async def test_a_check_that_raises_is_tried_twice_and_is_an_error(agent):
@@ -162,16 +175,24 @@ async def test_a_check_that_raises_is_tried_twice_and_is_an_error(agent):
 
 
 async def test_any_model_object_serves_and_is_left_as_it_was():
-    model = FunctionModel(lambda messages, info: ModelResponse(parts=[TextPart("<think>hm</think>x")]))
+    model = FunctionModel(
+        lambda messages, info: ModelResponse(parts=[TextPart("<think>hm</think>x")])
+    )
     result = await ContextAgent(model).run_program(checks({"contains": "x"}))
     assert (result.best_output, model.profile["thinking_tags"]) == ("x", ("<think>", "</think>"))
 
 
-async def test_each_role_has_its_own_settings_and_the_judge_its_own_model(make_agent, fruit, server):
+async def test_each_role_has_its_own_settings_and_the_judge_its_own_model(
+    make_agent, fruit, server
+):
     agent = make_agent(judge_model="strict:8b", settings={"generator": {"temperature": 0.9}})
     await agent.run_program(fruit)
     sent = {call.role: (call.body["model"], call.body.get("temperature")) for call in server.calls}
-    assert sent == {"generator": ("scripted", 0.9), "judge": ("strict:8b", 0), "mutator": ("scripted", None)}
+    assert sent == {
+        "generator": ("scripted", 0.9),
+        "judge": ("strict:8b", 0),
+        "mutator": ("scripted", None),
+    }
 
 
 async def test_the_stream_ends_with_the_result(agent):
@@ -205,3 +226,15 @@ async def test_an_input_that_cannot_fit_is_refused_before_any_call(make_agent, f
 def test_a_program_that_cannot_work_is_refused(criteria, complaint):
     with pytest.raises(ValueError, match=complaint):
         ContextProgram(name="p", criteria=criteria)
+
+
+async def test_an_answer_that_repeats_the_material_is_not_a_result(agent, fruit, server):
+    server.says("generator", ALL)
+    assert (await agent.run_program(fruit.replace(input_role="material"), ALL)).best_output == ""
+
+
+async def test_a_recorded_verdict_is_not_taken_for_another_checks(make_agent, tmp_path):
+    agent = make_agent(store=Store(tmp_path / "s.db"))
+    await agent.evaluate(checks({"command": "true"}), "text", run_id="r")
+    result = await agent.evaluate(checks({"command": "false"}), "text", run_id="r")
+    assert (result.stop_reason, result.passed) == ("diverged", False)

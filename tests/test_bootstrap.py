@@ -71,7 +71,9 @@ async def test_there_are_at_most_six_criteria_unless_the_request_lists_more(agen
 
 
 async def test_criteria_that_say_nothing_are_refused_after_a_second_try(agent, server):
-    server.says("bootstrap", '{"criteria": [{"name": "a", "pass_when": "True", "fail_when": "False"}]}')
+    server.says(
+        "bootstrap", '{"criteria": [{"name": "a", "pass_when": "True", "fail_when": "False"}]}'
+    )
     with pytest.raises(RunPaused, match="no usable criteria"):
         await agent.bootstrap("Write about fruit")
     assert len(server.calls) == 2

@@ -11,7 +11,9 @@ TEXT = "Take **one tablet** of\nibuprofen – don’t exceed 1,200 mg. Call us i
 
 
 def one(**fields):
-    criterion = Criterion(name="c", pass_when="It mentions tablet", fail_when="It omits it", **fields)
+    criterion = Criterion(
+        name="c", pass_when="It mentions tablet", fail_when="It omits it", **fields
+    )
     return ContextProgram(name="p", criteria=[criterion])
 
 
@@ -58,7 +60,8 @@ async def test_what_cannot_be_quoted_passes_on_the_judges_word_and_says_so(agent
 
 
 @pytest.mark.parametrize(
-    "reply", ["Looks good! PASS", "{}", opinion("MAYBE"), "", Answer(opinion("PASS", "tablet"), "length")]
+    "reply",
+    ["Looks good! PASS", "{}", opinion("MAYBE"), "", Answer(opinion("PASS", "tablet"), "length")],
 )
 async def test_an_absent_unreadable_or_cut_off_verdict_is_an_error(agent, server, reply):
     server.says("judge", reply)
@@ -72,11 +75,16 @@ async def test_only_the_missing_verdict_is_asked_for_again(agent, fruit, server)
 
 
 async def test_json_is_found_among_thoughts_and_prose(agent, server):
-    server.says("judge", f"<think>{opinion('FAIL')}</think>So {{:\n```json\n{opinion('pass', 'tablet')}\n```")
+    server.says(
+        "judge",
+        f"<think>{opinion('FAIL')}</think>So {{:\n```json\n{opinion('pass', 'tablet')}\n```",
+    )
     assert (await verdict_on(agent, one())).status == "PASS"
 
 
-async def test_a_server_that_refuses_schemas_is_asked_without_one_from_then_on(agent, fruit, server):
+async def test_a_server_that_refuses_schemas_is_asked_without_one_from_then_on(
+    agent, fruit, server
+):
     server.intercept = lambda call: "response_format" in call.body and Fault(400, "Not supported")
     assert (await agent.run_program(fruit)).passed
     assert sum("response_format" in call.body for call in server.calls) == 1
@@ -114,3 +122,28 @@ async def test_the_judge_is_pointed_to_numbers_that_stand_in_no_source(agent, se
 async def test_a_draft_keeps_its_own_meaning_whatever_the_judge_would_say(agent, server):
     verdict = await verdict_on(agent, ContextProgram(name="p", criteria=[KEEPS_MEANING]))
     assert (verdict.status, verdict.basis, server.calls) == ("PASS", "checked", [])
+
+
+async def test_facts_are_not_supported_by_the_text_that_states_them(agent):
+    program = ContextProgram(name="p", input_role="material", criteria=[FACTS_SUPPORTED])
+    assert (await verdict_on(agent, program)).status == "ERROR"
+
+
+async def test_half_an_emoji_in_a_verdict_harms_nothing(agent, server):
+    server.says(
+        "judge", opinion("PASS", "tablet").replace("because", r"\ud83d \ud83d\ude00 \\ud83d")
+    )
+    assert (await verdict_on(agent, one())).reason == "\ufffd 😀 \\ud83d"
+
+
+async def test_a_fault_in_one_confirmation_loses_none_of_those_beside_it(make_agent, fruit, server):
+    together = threading.Barrier(3, timeout=20)
+
+    def refuse_one(call):
+        if call.role == "confirm" and together.wait() == 0:
+            return Fault(402)
+        return time.sleep(0.2 * (call.role == "confirm"))
+
+    server.intercept = refuse_one
+    result = await make_agent(careful=True).evaluate(fruit, "apples pears plums")
+    assert (result.stop_reason, result.answered_by) == ("fault", {"scripted": 3})

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -39,13 +41,15 @@ def bests(draft, cycles, required):
 @given(drafts, cycles, required_names)
 def test_no_sequence_of_candidates_and_errors_loses_a_required_pass(draft, cycles, required):
     kept = bests(draft, cycles, required)
-    for before, after in zip(kept, kept[1:], strict=False):
+    for before, after in pairwise(kept):
         assert before.names("PASS") & required <= after.names("PASS")
 
 
 @settings(max_examples=400)
 @given(drafts, cycles, required_names)
-def test_what_replaces_a_draft_is_better_however_the_errors_would_have_fallen(draft, cycles, required):
+def test_what_replaces_a_draft_is_better_however_the_errors_would_have_fallen(
+    draft, cycles, required
+):
     best = bests(draft, cycles, required)[-1]
     if best is not draft:
         at_worst, at_best = best.names("PASS"), draft.names("PASS", "ERROR")

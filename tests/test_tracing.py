@@ -14,9 +14,12 @@ def exporter():
 
 
 @pytest.mark.parametrize(
-    ("setting", "spans", "texts"), [(None, False, False), ("calls", True, False), ("texts", True, True)]
+    ("setting", "spans", "texts"),
+    [(None, False, False), ("calls", True, False), ("texts", True, True)],
 )
-async def test_tracing_is_off_and_without_texts_unless_asked(make_agent, fruit, exporter, setting, spans, texts):
+async def test_tracing_is_off_and_without_texts_unless_asked(
+    make_agent, fruit, exporter, setting, spans, texts
+):
     exporter.clear()
     await make_agent(trace=setting).run_program(fruit, "A private note.")
     sent = "".join(span.to_json() for span in exporter.get_finished_spans())

@@ -34,7 +34,7 @@ class RunOptions(TypedDict, total=False):
     """What every way of running takes."""
 
     input_name: str
-    """The input's file name. Its extension tells the format, and names a command check's file."""
+    """The input's path. Its extension tells the format, and a skill's links start from it."""
     start_from: str | None
     """An earlier result to improve on. Meaning and facts are still compared with the input."""
     run_id: str

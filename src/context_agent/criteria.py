@@ -59,6 +59,8 @@ class Verdict(Frozen):
     """The evidence, exactly as it stands in the text."""
     distance: float = 0
     """How far a failed check is from passing, in its own unit."""
+    mendable: bool = True
+    """False for a fault that the draft came with, and that no edit can mend."""
 
 
 class Candidate(Frozen):
@@ -68,7 +70,7 @@ class Candidate(Frozen):
     task: str = ""
     verdicts: tuple[Verdict, ...] = ()
     trace: str = ""
-    """How the text was arrived at: reasoning, and tool calls with their results."""
+    """How the text was arrived at: reasoning, tool calls, or the edits that were refused."""
     used: tuple[str, ...] = ()
     """The ids of the things in its prompt that the writer says it relied on."""
     output: Any = Field(default=None, exclude=True, repr=False)
@@ -83,6 +85,11 @@ class Candidate(Frozen):
     @property
     def score(self) -> int:
         return len(self.names("PASS"))
+
+    @property
+    def faults(self) -> list[Verdict]:
+        """The failures that another try could mend."""
+        return [v for v in self.verdicts if v.status == "FAIL" and v.mendable]
 
     def names(self, *statuses: Status) -> set[str]:
         """The criteria on which it has one of these statuses."""

@@ -47,7 +47,7 @@ async def judge(
 ) -> list[Verdict]:
     """A verdict on each of these criteria. Raises `RunPaused`."""
     verdicts: dict[str, Verdict] = {}
-    unsettled = list(criteria)
+    unsettled, careful = list(criteria), False
     for attempt in (1, 2):
         if not unsettled:
             break
@@ -64,11 +64,12 @@ async def judge(
             answer_tokens=TOKENS_PER_VERDICT * len(unsettled) * attempt,
             schema=record({criterion.name: _OPINION for criterion in unsettled}),
         )
+        careful = careful or run.models.is_careful_with(reply.model)
         read = [(criterion, *_read(reply, criterion, text)) for criterion in unsettled]
         verdicts |= {criterion.name: verdict for criterion, verdict, _ in read}
         unsettled = [criterion for criterion, _, settled in read if not settled]
 
-    if not run.careful:
+    if not criteria or not run.fixed(f"{key}/careful", careful):
         return [verdicts[criterion.name] for criterion in criteria]
     return await side_by_side(
         _confirmed(run, f"{key}/confirm/{n}", rubric, criterion, text, verdicts[criterion.name])

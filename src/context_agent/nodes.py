@@ -8,6 +8,7 @@ from pydantic_graph import BaseNode, End, GraphBuilder, GraphRunContext
 
 from .criteria import Candidate
 from .events import CycleEnded, Mutated, Working
+from .ranking import lost_passes
 from .run import Run, side_by_side
 from .scoring import Attempt, Scorer, write
 from .state import CycleResult, LoopState, ProgramResult
@@ -31,7 +32,8 @@ class Generate(BaseNode[LoopState, Loop, ProgramResult]):
         run.emit(Working(activity=f"Cycle {cycle}: writing"))
         attempts: list[Attempt | None] = []
         with run.pausing():
-            tasks = await ctx.deps.policy.tasks(ctx.state)
+            # After a pause the state lacks what was cut short, and must not set any tasks.
+            tasks = () if run.pause else await ctx.deps.policy.tasks(ctx.state)
             attempts = await side_by_side(
                 write(run, cycle, task, sample) for task in tasks for sample in range(task.samples)
             )
@@ -54,15 +56,15 @@ class Decide(BaseNode[LoopState, Loop, ProgramResult]):
     async def run(self, ctx: Context) -> Mutate | End[ProgramResult]:
         state, run, policy = ctx.state, ctx.deps.run, ctx.deps.policy
         decision = await policy.decide(state, self.scored)
-        state.best, state.nearest = decision.best, decision.nearest
+        before, state.best, state.nearest = state.best, decision.best, decision.nearest
         if self.scored:
             cycle = CycleResult(
                 cycle=state.cycle,
                 candidates=tuple(self.scored),
                 verdicts=decision.verdicts,
                 best_score=state.best_score,
-                improved=decision.improved,
-                lost=decision.lost,
+                improved=state.cycle > 0 and state.best is not before,
+                lost=lost_passes(before, state.best),
             )
             state.history.append(cycle)
             run.emit(CycleEnded(result=cycle))
@@ -72,8 +74,8 @@ class Decide(BaseNode[LoopState, Loop, ProgramResult]):
             state.stop_reason = run.pause.stop_reason
         if state.stop_reason:
             return End(await policy.finish(state))
-        if decision.improved:
-            run.keep(run.result(policy.plan, state).model_copy(update={"history": ()}))
+        if state.best is not before:
+            run.checkpoint(policy.plan, state)
         return Mutate(self.scored)
 
 

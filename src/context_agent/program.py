@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .task import Input, Policy
 
 InputRole = Literal["draft", "material"]
+Mode = Literal["auto", "edit", "rewrite"]
 MOST_CRITERIA = 100
 
 
@@ -32,6 +33,8 @@ class ContextProgram(Frozen):
     """A draft competes, and may be returned as it is. Material is only written about."""
     output_format: Literal["text", "code"] = "text"
     """For `code`, the result is the answer's fenced block, without the words around it."""
+    mode: Mode = "auto"
+    """Whether the generator edits a text or writes it out again. `auto` edits a long draft."""
     max_cycles: int = Field(default=3, ge=0, le=1000)
     candidates: int | None = Field(default=None, ge=1, le=100)
     """In each cycle. By default two, or one on a free or `local:` model."""

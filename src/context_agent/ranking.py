@@ -43,6 +43,10 @@ def nearest_miss(
     return start
 
 
+def lost_passes(before: Candidate | None, after: Candidate | None) -> tuple[str, ...]:
+    return tuple(sorted(before.names("PASS") - after.names("PASS"))) if before and after else ()
+
+
 def _may_replace(challenger: Candidate, required: Set[str], has_draft: bool) -> bool:
     doubtful = has_draft and challenger.names("ERROR") & required
     return not challenger.unfinished and not doubtful

@@ -72,7 +72,6 @@ class Run:
         self.store, self._consent = store, consent
         self.id = journal.run_id
         self.models = models
-        self.careful = False
         self.resources = AsyncExitStack()
         self.store_fault: StoreFault | None = None
         self._journal = journal
@@ -105,7 +104,6 @@ class Run:
         for part, endpoint in self.models.endpoints.items():
             self._model_names[part] = endpoint.name
             await self.resources.enter_async_context(endpoint.model)
-        self.careful = self.fixed("careful", self.models.confirms_passes)
         self.emit(Started(run_id=self.id, models=self._model_names))
 
     async def ask(
@@ -217,6 +215,11 @@ class Run:
             usage=self.meter.usage,
         )
 
+    def checkpoint(self, plan: Planned, state: LoopState) -> None:
+        """Keep the best so far, in case the process is killed. A replay keeps nothing older."""
+        if self.earlier_result is None or state.best_score > self.earlier_result.best_score:
+            self.keep(self.result(plan, replace(state, history=[])))
+
     def keep(self, result: ProgramResult) -> None:
         self._write(self._journal.keep, result)
 
@@ -293,10 +296,25 @@ class RecordedModel(WrapperModel):
 
 
 async def side_by_side(jobs: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """Every job's result, in the order given. If one raises, the others are cancelled."""
+    """Every job's result, in the order given.
+
+    A pause is raised once the others have finished, since their calls are paid for. Any other
+    exception cancels them.
+    """
+    pauses: list[RunPaused] = []
+
+    async def held(job: Coroutine[Any, Any, T]) -> list[T]:
+        try:
+            return [await job]
+        except RunPaused as pause:
+            pauses.append(pause)
+            return []
+
     try:
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(job) for job in jobs]
+            tasks = [group.create_task(held(job)) for job in jobs]
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
-    return [task.result() for task in tasks]
+    if pauses:
+        raise pauses[0]
+    return [result for task in tasks for result in task.result()]

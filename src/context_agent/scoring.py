@@ -33,19 +33,21 @@ async def write(run: Run, cycle: int, task: Task, sample: int) -> Attempt | None
     return None
 
 
-async def _ask(run: Run, task: Task, key: str) -> Candidate:
+async def _ask(run: Run, task: Task, key: str, attempt: int = 1) -> Candidate:
     reply = await run.ask(
-        key,
+        f"{key}/{attempt}",
         "generator",
         task.instructions,
         task.prompt,
-        answer_tokens=task.answer_tokens,
+        answer_tokens=task.answer_tokens * attempt,
         schema=task.schema,
         stop=task.stop,
     )
     read = (
         Candidate(text=reply.text, defect=reply.defect) if reply.defect else task.read(reply.text)
     )
+    if read.defect and attempt < task.tries:
+        return await _ask(run, task, key, attempt + 1)
     return read.model_copy(update={"model": reply.model})
 
 
@@ -118,14 +120,15 @@ class Scorer:
     ) -> Verdict | None:
         """The verdict, where code can give one."""
         if criterion.check and criterion.check.runs_code:
+            asked = criterion.model_dump_json(exclude_defaults=True) + text
             return await self.run.record(
-                key, text, Verdict, lambda: _checked(criterion, text, rubric.reference)
+                key, asked, Verdict, lambda: _checked(criterion, text, rubric.reference)
             )
         if criterion.check:
             return await _checked(criterion, text, rubric.reference)
         if criterion.against == "draft" and text == rubric.reference:
             return _verdict(criterion, "PASS", "it is the original")
-        if criterion.against and not rubric.reference:
+        if criterion.against and rubric.reference in ("", text):
             return _verdict(criterion, "ERROR", f"there is no {_LACKING[criterion.against]}")
         return None
 
@@ -146,15 +149,15 @@ async def _checked(criterion: Criterion, text: str, reference: str, tries: int =
             return await _checked(criterion, text, reference, tries - 1)
         return _verdict(criterion, "ERROR", str(error))
     status: Status = "PASS" if finding.passed else "FAIL"
-    return _verdict(criterion, status, finding.reason, finding.distance)
+    measures = {"distance": finding.distance, "mendable": finding.mendable}
+    return _verdict(criterion, status, finding.reason).model_copy(update=measures)
 
 
-def _verdict(criterion: Criterion, status: Status, reason: str, distance: float = 0) -> Verdict:
+def _verdict(criterion: Criterion, status: Status, reason: str) -> Verdict:
     undecided = status == "ERROR" and criterion.check is None
     return Verdict(
         criterion=criterion.name,
         status=status,
         basis="asserted" if undecided else "checked",
         reason=reason,
-        distance=distance,
     )

@@ -10,18 +10,18 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    ValidationError,
 )
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic_settings import NoDecode, SettingsConfigDict
 
 from .agent import ContextAgent
+from .environment import FromEnvironment
 from .errors import InputError
 from .journal import Journals
 from .models import keys
 from .models.budget import Budget
 from .models.choice import default_model, is_compatible
+from .state import Usage
 
-PREFIX = "CONTEXT_AGENT_"
 WITHHELD = "withheld"
 
 
@@ -35,10 +35,10 @@ def _pair(value: object) -> object:
     return value.replace("$", "").split(",") if isinstance(value, str) else value
 
 
-class Settings(BaseSettings):
+class Settings(FromEnvironment):
     """The models and the budget. Each field is a flag and a `CONTEXT_AGENT_` variable."""
 
-    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(env_prefix="CONTEXT_AGENT_")
 
     model: str | None = None
     judge_model: str | None = None
@@ -58,23 +58,11 @@ class Settings(BaseSettings):
     context_window: PositiveInt | None = None
     trace: Literal["calls", "texts"] | None = None
 
-    @classmethod
-    def of(cls, **given: object) -> Self:
-        """These values, and the environment's where one is `None`."""
-        given = {name: value for name, value in given.items() if value is not None}
-        try:
-            return cls(**given)  # type: ignore[arg-type]
-        except ValidationError as error:
-            problem = error.errors()[0]
-            name = str(problem["loc"][0])
-            source = f"--{name.replace('_', '-')}" if name in given else f"{PREFIX}{name.upper()}"
-            raise InputError(f"{source}: {problem['msg'].removeprefix('Value error, ')}.") from None
-
     def to_keep(self) -> dict[str, Any]:
         """What a resumed run needs, with the name of a key's variable in place of the key."""
         kept = self.model_dump(exclude_none=True)
         with suppress(InputError):  # A run of checks alone needs no model.
-            kept["model"] = self.model or default_model()
+            kept["model"] = self.model or default_model(self.base_url)
         if url := self.base_url:
             for name, key in keys.variables().items():
                 url = url.replace(key, f"${{{name}}}") if len(key) >= keys.SHORTEST_KEY else url
@@ -101,6 +89,19 @@ class Settings(BaseSettings):
                 "Give it again, as --base-url or CONTEXT_AGENT_BASE_URL."
             )
         return settings
+
+    def less(self, spent: Usage) -> Self:
+        """With what is left of the budget."""
+        used = {
+            "max_calls": spent.calls,
+            "max_tokens": spent.tokens,
+            "max_cost": spent.cost or 0,
+            "max_time": spent.seconds,
+        }
+        limits = self.model_dump(include=set(used), exclude_none=True)
+        return self.model_copy(
+            update={name: max(limit - used[name], 0) for name, limit in limits.items()}
+        )
 
     def agent(self, store: Journals) -> ContextAgent:
         limit = self.max_output_tokens

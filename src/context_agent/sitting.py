@@ -16,7 +16,7 @@ T = TypeVar("T")
 async def sit(run: Run, work: Coroutine[Any, Any, T]) -> T | ProgramResult:
     """Do the work. If it ends the run or is stopped, the best so far is kept and told."""
     async with run.resources:
-        if limit := run.meter.budget.max_time:
+        if (limit := run.meter.budget.max_time) is not None:
             out_of_time = BudgetSpent(f"The run reached --max-time {limit:g}.")
             if (left := limit - run.meter.usage.seconds) <= 0:
                 run.halt(out_of_time)
@@ -42,9 +42,9 @@ async def _to_the_end(run: Run, work: Coroutine[Any, Any, T]) -> T | ProgramResu
 
 
 def _ended(run: Run, result: ProgramResult) -> ProgramResult:
-    if result.stop_reason == "diverged" and run.earlier_result:  # That sitting came further.
-        why = {"stop_reason": result.stop_reason, "error": result.error}
-        result = run.earlier_result.model_copy(update=why)
+    if result.error and (earlier := run.earlier_result) and _came_further(earlier, result):
+        now = {name: getattr(result, name) for name in ("stop_reason", "error", "usage")}
+        result = earlier.model_copy(update=now)
     run.keep(result)
     if run.store_fault:
         error = f"{result.error or ''} {run.store_fault}".strip()
@@ -53,3 +53,10 @@ def _ended(run: Run, result: ProgramResult) -> ProgramResult:
         logging.getLogger(__package__).warning("Run %s: %s", run.id, result.error)
     run.emit(Finished(result=result))
     return result
+
+
+def _came_further(earlier: ProgramResult, replay: ProgramResult) -> bool:
+    """A replay that is stopped early must not hide what an earlier sitting reached."""
+    if earlier.history:
+        return len(earlier.history) > len(replay.history)
+    return earlier.best_score > replay.best_score  # It was killed, and kept only its best.

@@ -19,7 +19,7 @@ class Input(Frozen):
 
     text: str = ""
     name: str = ""
-    """The file's name, whose extension tells its format."""
+    """The file's path, whose extension tells its format."""
     start_from: str | None = None
     """An earlier result to beat. The judge still compares with `text`."""
 
@@ -60,6 +60,8 @@ class Task:
     schema: Schema | None = None
     stop: str | None = None
     samples: int = 1
+    tries: int = 1
+    """For each sample, until a reply is usable."""
     read: Callable[[str], Candidate] = lambda reply: Candidate(text=reply)
     write: Callable[[str], Awaitable[Candidate]] | None = None
     """Given its key in the journal, makes the candidate in place of the generator."""
@@ -72,8 +74,6 @@ class Decision:
     best: Candidate | None
     nearest: Candidate | None = None
     verdicts: tuple[Verdict, ...] = ()
-    lost: tuple[str, ...] = ()
-    improved: bool = False
     stalled_cycles: int = 0
     stop: StopReason | None = None
 

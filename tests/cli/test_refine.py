@@ -20,7 +20,12 @@ def file(name, content):
 def test_standard_output_carries_the_result_alone(cli):
     ran = cli("Write about fruit")
     assert (ran.code, ran.out) == (0, "A note. We sell apples. We sell pears. We sell plums.\n")
-    for said in ("with scripted", "At most 14 more", "Cycle 2: 2/3", "PASS  plums (quoted): it is there"):
+    for said in (
+        "with scripted",
+        "At most 14 more",
+        "Cycle 2: 2/3",
+        "PASS  plums (quoted): it is there",
+    ):
         assert said in ran.err
     assert "every criterion passes" in ran.err
     assert "calls" in ran.err.splitlines()[-1]
@@ -76,13 +81,22 @@ def test_eval_only_with_checks_alone_needs_no_model_and_gets_the_inputs_extensio
 
 
 def test_a_validators_own_words_reach_the_generator(cli, server):
-    cli(ASK, "--input", file("a.txt", "x"), "--check", f"{PYTHON} -c 'exit(\"E\" + \"42\")'")
+    cli(ASK, "--input", file("a.txt", "x"), "--check", f'{PYTHON} -c \'exit("E" + "42")\'')
     assert "E42" in server.of("generator")[0].prompt
 
 
 @pytest.mark.parametrize("name", ["p.yaml", "p.json"])
 def test_a_saved_program_runs_on_another_input_with_no_bootstrap(cli, server, name):
-    ran = cli(ASK, "--input", file("a.txt", "One."), "--dry-run", "--save-program", name, "--prices", "1,2")
+    ran = cli(
+        ASK,
+        "--input",
+        file("a.txt", "One."),
+        "--dry-run",
+        "--save-program",
+        name,
+        "--prices",
+        "1,2",
+    )
     assert (ran.code, len(server.calls)) == (0, 1)
     assert "pass_when: It mentions apples" in ran.out
     assert "Estimate, if every cycle runs: 15 calls" in ran.err
@@ -115,7 +129,16 @@ def test_in_place_keeps_the_encoding_line_ends_and_permissions(cli, encoding):
 
 
 def test_in_place_writes_nothing_on_exit_3(cli):
-    ran = cli(ASK, "--input", path := file("a.txt", "Hi."), "--in-place", "--max-calls", 6, "--candidates", 1)
+    ran = cli(
+        ASK,
+        "--input",
+        path := file("a.txt", "Hi."),
+        "--in-place",
+        "--max-calls",
+        6,
+        "--candidates",
+        1,
+    )
     assert (ran.code, path.read_text(), ran.out) == (3, "Hi.", "Hi. We sell apples.\n")
 
 
@@ -134,7 +157,14 @@ def test_in_place_leaves_a_file_whose_encoding_cannot_hold_the_result(cli, serve
 
 
 def test_material_is_never_replaced_by_the_text_about_it(cli):
-    ran = cli("Summarise this record", "--input", path := file("a.txt", "Record."), "--in-place")
+    ran = cli(
+        "Summarise this record",
+        "--input",
+        path := file("a.txt", "Record."),
+        "--in-place",
+        "--input-role",
+        "material",
+    )
     assert (ran.code, path.read_text()) == (2, "Record.")
 
 
@@ -145,7 +175,12 @@ def test_output_and_report_go_to_files(cli):
 
 
 def test_settings_are_read_from_dotenv_under_the_environment(cli, server):
-    file(".env", "CONTEXT_AGENT_JUDGE_MODEL=judge\r\nCONTEXT_AGENT_MODEL=no\r\nLD_PRELOAD=x".encode("utf-16"))
+    file(
+        ".env",
+        "CONTEXT_AGENT_JUDGE_MODEL=judge\r\nCONTEXT_AGENT_MODEL=no\r\nLD_PRELOAD=x".encode(
+            "utf-16"
+        ),
+    )
     cli("Write about fruit")
     assert {call.body["model"] for call in server.calls} == {"scripted", "judge"}
     assert "LD_PRELOAD" not in os.environ

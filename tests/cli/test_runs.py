@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from scripted import Fault
 
-from context_agent import Store, refining
+from context_agent import Store, briefing
 
 DONE = "A note. We sell apples. We sell pears. We sell plums.\n"
 KEY = "sk-test-0123456789/abcdef"
@@ -20,7 +20,10 @@ def paused(cli, *more):
 
 def test_runs_are_listed_newest_first_and_shown_by_a_prefix(cli):
     first, second = cli("Write about fruit", "--json"), cli("Write about fruit", "--cycles", 1)
-    assert [run["run_id"] for run in cli("runs", "list", "--json").json] == [second.run_id, first.run_id]
+    assert [run["run_id"] for run in cli("runs", "list", "--json").json] == [
+        second.run_id,
+        first.run_id,
+    ]
     assert "1/3  max_cycles" in cli("runs", "list").out
     assert cli("runs", "show", first.run_id[:7], "--json").json == first.json
     assert DONE in cli("runs", "show", first.run_id).out
@@ -58,7 +61,7 @@ def test_a_dry_run_can_be_carried_out_without_a_second_bootstrap(cli, server):
 
 def test_a_replay_that_differs_stops_and_offers_the_best_text(cli, server, monkeypatch):
     run_id = paused(cli).run_id
-    monkeypatch.setattr(refining, "GENERATOR", "Words from a later release.")
+    monkeypatch.setattr(briefing, "GENERATOR", "Words from a later release.")
     ran = cli("runs", "resume", run_id, "--max-calls", 99)
     assert (ran.code, len(server.calls), ran.out) == (3, 4, "A note. We sell apples.\n")
     assert f"runs revise {run_id}" in ran.err
@@ -70,7 +73,10 @@ def test_revising_starts_from_the_best_text_and_compares_with_the_first_original
     first = cli("Improve this note", "--input", "a.txt", "--in-place")
     ran = cli("runs", "revise", first.run_id, "It mentions figs", "--in-place", "--json")
     assert ran.json["criteria"][-1]["required"]
-    assert Path("a.txt").read_text() == "First. We sell apples. We sell pears. We sell plums. We sell figs."
+    assert (
+        Path("a.txt").read_text()
+        == "First. We sell apples. We sell pears. We sell plums. We sell figs."
+    )
     assert {call.tag("original") for call in server.of("judge")[1:]} == {"First."}
     assert (len(server.of("bootstrap")), ran.run_id != first.run_id) == (1, True)
 
@@ -105,7 +111,9 @@ def test_a_store_that_cannot_be_written_still_gives_the_result(cli, monkeypatch,
     cli("runs", "list")
     configure = database._configure_sqlite
     monkeypatch.setattr(
-        database, "_configure_sqlite", lambda db, _: (configure(db, _), db.execute(f"PRAGMA {pragma}"))
+        database,
+        "_configure_sqlite",
+        lambda db, _: (configure(db, _), db.execute(f"PRAGMA {pragma}")),
     )
     ran = cli("Write about fruit")
     assert (ran.code, ran.out) == (3, DONE)
@@ -131,10 +139,34 @@ def test_no_key_is_kept_or_shown_even_when_the_provider_echoes_it(cli, server, t
     assert (first.code, second.code) == (3, 0)
     assert server.calls[-1].path == server.calls[0].path
     kept = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
-    assert "0123456789" not in first.out + first.err + second.out + second.err + kept.decode("latin-1")
+    assert "0123456789" not in first.out + first.err + second.out + second.err + kept.decode(
+        "latin-1"
+    )
 
 
 def test_a_key_in_the_input_is_refused(cli, server):
     os.environ["OPENAI_API_KEY"] = KEY
     ran = cli("Improve this script", "--input", "-", stdin=f"key = '{KEY}'".encode())
     assert (ran.code, server.calls, KEY in ran.err) == (2, [], False)
+
+
+def test_a_refused_resume_leaves_the_run_as_it_was(cli):
+    run_id = paused(cli).run_id
+    assert cli("runs", "resume", run_id, "--max-cost", 1).code == 2
+    assert cli("runs", "resume", run_id, "--max-calls", 99).code == 0
+
+
+def test_a_run_resumed_elsewhere_reads_the_keys_of_its_own_folder(cli, server, monkeypatch):
+    Path(".env").write_text("OPENAI_API_KEY=from-dotenv")
+    run_id = paused(cli).run_id
+    del os.environ["OPENAI_API_KEY"]
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    cli("runs", "resume", run_id, "--max-calls", 99)
+    assert server.calls[-1].headers["authorization"] == "Bearer from-dotenv"
+
+
+def test_revising_a_text_written_from_nothing_guards_its_meaning(cli, server):
+    ran = cli("runs", "revise", cli("Write about fruit").run_id, "It mentions figs", "--json")
+    assert "keeps_meaning" in [criterion["name"] for criterion in ran.json["criteria"]]
+    assert server.of("judge")[-1].tag("original") == DONE.strip()

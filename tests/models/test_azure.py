@@ -27,7 +27,10 @@ async def test_with_az_login(server, fruit, monkeypatch):
     sign_in(monkeypatch, lambda *scopes, **_: AccessToken("entra-token", int(time.time()) + 3600))
     assert (await ContextAgent("azure:my-deployment").run_program(fruit)).passed
     call = server.calls[0]
-    assert (call.path, call.headers["authorization"]) == ("/openai/v1/chat/completions", "Bearer entra-token")
+    assert (call.path, call.headers["authorization"]) == (
+        "/openai/v1/chat/completions",
+        "Bearer entra-token",
+    )
 
 
 async def test_without_either_it_says_how_to_sign_in(server, fruit, monkeypatch):

@@ -15,7 +15,9 @@ async def test_concurrency_and_retries_cannot_pass_the_calls(make_agent, fruit, 
 
 
 @pytest.mark.parametrize("budget", [Budget(max_tokens=9000), Budget(max_cost=0.009)])
-async def test_a_model_that_never_stops_cannot_pass_the_tokens_or_the_cost(make_agent, fruit, server, budget):
+async def test_a_model_that_never_stops_cannot_pass_the_tokens_or_the_cost(
+    make_agent, fruit, server, budget
+):
     server.says("generator", "word " * 50_000)
     result = await make_agent(budget=budget, prices=(1, 1)).run_program(fruit.replace(candidates=6))
     assert result.stop_reason == "budget"
@@ -40,12 +42,16 @@ async def test_a_cost_limit_needs_a_price(make_agent, fruit, server):
     assert not server.calls
 
 
-async def test_the_time_limit_does_not_wait_for_a_model_that_hangs(make_agent, fruit, server):
+async def test_the_time_limit_does_not_wait_for_a_model_that_hangs(
+    make_agent, fruit, server, tmp_path
+):
     server.roles["generator"] = lambda call: (release.wait(60), "late")[1]
     release = threading.Event()
-    result = await make_agent(budget=Budget(max_time=0.5)).run_program(fruit, "A draft.")
+    agent = make_agent(budget=Budget(max_time=1), store=Store(tmp_path / "s.db"))
+    for _ in range(2):  # The second sitting has no time left at all.
+        result = await agent.run_program(fruit, "A draft.", run_id="r")
+        assert (result.stop_reason, result.best_output) == ("budget", "A draft.")
     release.set()
-    assert (result.stop_reason, result.best_output) == ("budget", "A draft.")
 
 
 async def test_a_candidate_already_paid_for_may_still_win_on_its_checks(make_agent, server):

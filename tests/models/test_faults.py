@@ -28,7 +28,9 @@ PASSING = [
 @pytest.fixture
 def openrouter(server, monkeypatch):
     monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
-    return lambda **more: ContextAgent(base_url=server.url, **{"rpm": 10**6} | more)
+    return lambda model=None: ContextAgent(
+        model or OPENROUTER_DEFAULT, base_url=server.url, rpm=10**6
+    )
 
 
 async def test_the_default_model_runs_with_one_candidate_and_no_schema(openrouter, server):
@@ -44,7 +46,9 @@ async def test_the_default_model_runs_with_one_candidate_and_no_schema(openroute
 
 @pytest.mark.parametrize("fault", PASSING)
 @pytest.mark.parametrize("model", [None, "any-server"])
-async def test_a_passing_fault_is_retried_and_the_wait_is_shown(openrouter, fruit, server, fault, model):
+async def test_a_passing_fault_is_retried_and_the_wait_is_shown(
+    openrouter, fruit, server, fault, model
+):
     server.intercept = lambda call: len(server.calls) == 1 and fault
     seen = []
     result = await openrouter(model=model).run_program(fruit, on_event=seen.append)
@@ -68,7 +72,9 @@ async def test_a_passing_fault_is_retried_and_the_wait_is_shown(openrouter, frui
     ],
 )
 @pytest.mark.parametrize("model", [None, "any-server"])
-async def test_a_lasting_fault_stops_the_run_with_its_reason(openrouter, fruit, server, fault, advice, model):
+async def test_a_lasting_fault_stops_the_run_with_its_reason(
+    openrouter, fruit, server, fault, advice, model
+):
     server.intercept = lambda call: fault
     result = await openrouter(model=model).run_program(fruit)
     assert (result.stop_reason, result.passed, len(server.calls)) == ("fault", False, 1)
@@ -77,7 +83,9 @@ async def test_a_lasting_fault_stops_the_run_with_its_reason(openrouter, fruit, 
 
 
 async def test_retry_after_is_honoured(openrouter, fruit, server):
-    server.intercept = lambda call: len(server.calls) == 1 and Fault(429, headers={"retry-after": "1"})
+    server.intercept = lambda call: (
+        len(server.calls) == 1 and Fault(429, headers={"retry-after": "1"})
+    )
     seen = []
     await openrouter().run_program(fruit, on_event=seen.append)
     assert any("again in 1.0 s" in getattr(event, "message", "") for event in seen)
@@ -98,13 +106,17 @@ async def test_a_server_that_is_not_there_is_given_up_on_quickly(fruit):
 
 
 async def test_the_fallback_takes_over_and_the_record_says_so(make_agent, fruit, server):
-    server.intercept = lambda call: call.body["model"] == "scripted" and len(server.calls) > 2 and Fault(402)
+    server.intercept = lambda call: (
+        call.body["model"] == "scripted" and len(server.calls) > 2 and Fault(402)
+    )
     result = await make_agent(fallback_model="spare").run_program(fruit)
     assert (result.passed, result.answered_by) == (True, {"scripted": 2, "spare": 6})
     assert [cycle.candidates[0].model for cycle in result.history] == ["scripted", "spare", "spare"]
 
 
-async def test_with_three_requests_in_ten_failing_fifty_runs_end_as_a_clean_one(openrouter, fruit, server):
+async def test_with_three_requests_in_ten_failing_fifty_runs_end_as_a_clean_one(
+    openrouter, fruit, server
+):
     agent, program = openrouter(), fruit.replace(candidates=2, max_cycles=2)
     clean = await agent.run_program(program, "A draft.")
     for seed in range(50):

@@ -24,17 +24,29 @@ def test_reasoning_is_not_part_of_the_answer(said, text):
 @pytest.mark.parametrize(
     ("reply", "is_code", "result"),
     [
-        ("Use this:\n```docker\nFROM a\nRUN b\n```\nBuild it:\n```\nmake\n```", True, "FROM a\nRUN b"),
+        (
+            "Use this:\n```docker\nFROM a\nRUN b\n```\nBuild it:\n```\nmake\n```",
+            True,
+            "FROM a\nRUN b",
+        ),
         ("FROM a", True, "FROM a"),
         ("```\nA note.\n```", False, "A note."),
         ("```markdown\nRun:\n```sh\nmake\n```\n```", False, "Run:\n```sh\nmake\n```"),
-        ("Sure! Here is the note:\n\nA note.\n\nLet me know if you want any changes.", False, "A note."),
+        (
+            "Sure! Here is the note:\n\nA note.\n\nLet me know if you want any changes.",
+            False,
+            "A note.",
+        ),
         ("Here's the improved version:\n\n---\n\nA note.", False, "A note."),
         ("<draft>\nA note.\n</draft>", False, "A note."),
         (EMAIL, False, EMAIL),
         (TWO_BLOCKS, False, TWO_BLOCKS),
         ("Here are the steps:\n\n1. Go.", False, "Here are the steps:\n\n1. Go."),
-        ("Here is what to do after your surgery:\n- Rest.", False, "Here is what to do after your surgery:\n- Rest."),
+        (
+            "Here is what to do after your surgery:\n- Rest.",
+            False,
+            "Here is what to do after your surgery:\n- Rest.",
+        ),
     ],
 )
 def test_chatter_and_a_fence_around_a_file_are_not_part_of_the_result(reply, is_code, result):

@@ -11,7 +11,9 @@ from context_agent import ACE
 
 def answer(call):
     fruit = re.search(r"code for (\w+)", call.tag("question"))[1]
-    known = re.search(rf"\[(\S+)\] The code for {fruit} is (\w+)", call.tag("playbook"))
+    known = re.search(
+        rf"^(?:\[(\S+)\] )?(?:Like .*: )?The code for {fruit} is (\w+)", call.tag("playbook"), re.M
+    )
     said = {"used": [known[1]], "answer": known[2]} if known else {"answer": "unknown"}
     return json.dumps({"reasoning": "I looked.", **said})
 
@@ -19,7 +21,9 @@ def answer(call):
 def reflect(call):
     fruit = re.search(r"code for (\w+)", call.tag("question"))[1]
     code = call.tag("right_answer") or call.tag("feedback").split()[-1]
-    return json.dumps({"diagnosis": "d", "lesson": f"The code for {fruit} is {code}.", "kind": "clue"})
+    return json.dumps(
+        {"diagnosis": "d", "when": "", "then": f"The code for {fruit} is {code}.", "kind": "clue"}
+    )
 
 
 @pytest.fixture

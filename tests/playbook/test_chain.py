@@ -20,7 +20,9 @@ def test_a_delta_applies_once_however_often_it_is_offered(cycles):
     chain = Chain(Database.in_memory(), "p")
     chain.append(adding("one"))
     for cycle in cycles:
-        chain.append(lambda parent: Delta(changes=[Tag(id="misc-00001", helpful=1)]), ("run", cycle))
+        chain.append(
+            lambda parent: Delta(changes=[Tag(id="misc-00001", helpful=1)]), ("run", cycle)
+        )
     assert chain.head().bullets[0].helpful == len(set(cycles))
     assert Chain(chain.database, "p").head() == chain.head()
 

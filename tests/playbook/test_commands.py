@@ -22,11 +22,19 @@ def bullets(playbook, *more):
 
 def test_train_then_evaluate_ask_and_retrieve(playbook):
     trained = playbook("train", "rows.csv", "--validation", "rows.csv", "--report", "r.html")
-    assert (trained.code, trained.out) == (0, "default, revision 4: 4 bullets, 4/4 right (with no playbook, 0/4)\n")
-    assert "Epoch 1: 2 of 4 rows, 0 of 2 right (0%), 1 bullets (" in trained.err
+    assert (trained.code, trained.out) == (
+        0,
+        "default, revision 4: 4 bullets, 4 of 4 right (100%); with no playbook 0 of 4 right (0%)\n",
+    )
+    assert "Epoch 1, of 4 rows: 0 of 2 right (0%), 1 bullets (" in trained.err
     assert "add: The code for figs is FX." in Path("r.html").read_text()
     scored = playbook("eval", "rows.csv", "--compare", "--json").json
-    assert (scored["correct"], scored["total"], scored["errors"], scored["baseline"]["correct"]) == (4, 4, 0, 0)
+    assert (
+        scored["correct"],
+        scored["total"],
+        scored["errors"],
+        scored["baseline"]["correct"],
+    ) == (4, 4, 0, 0)
     assert scored["tokens"] > 0
     assert playbook("ask", "What is the code for plums?").out == "LX\n"
     found = playbook("retrieve", "plums").out.splitlines()
@@ -35,14 +43,18 @@ def test_train_then_evaluate_ask_and_retrieve(playbook):
 
 
 def test_rollout_answers_first_and_then_learns(playbook):
-    Path("twice.csv").write_text("Prompt;Code\nThe code for figs?;FX\nAgain, the code for figs?;FX\n")
-    ran = playbook("rollout", "twice.csv", "--question-column", "prompt", "--answer-column", "code", "--json")
+    Path("twice.csv").write_text(
+        "Prompt;Code\nThe code for figs?;FX\nAgain, the code for figs?;FX\n"
+    )
+    ran = playbook(
+        "rollout", "twice.csv", "--question-column", "prompt", "--answer-column", "code", "--json"
+    )
     assert [verdict["status"] for verdict in ran.json["verdicts"]] == ["FAIL", "PASS"]
     assert bullets(playbook)[0]["helpful"] == 1
 
 
 def test_an_evaluation_with_errors_counts_them_apart_and_exits_3(playbook, pupil):
-    pupil.says("generator", Answer("{", "length"), '{"answer": "none"}')
+    pupil.roles["generator"] = lambda call: Answer("{", "length") if "figs" in call.prompt else "no"
     ran = playbook("eval", "rows.csv", "--json")
     assert (ran.code, ran.json["errors"], ran.json["correct"]) == (3, 1, 0)
 
@@ -54,7 +66,10 @@ def test_history_rollback_and_edit(playbook):
     for arguments, left in (([], 3), ([], 2), ([4], 4)):
         playbook("rollback", *arguments, "--playbook", "shop")
         assert len(bullets(playbook, "--playbook", "shop")) == left
-    Path("editor.py").write_text("import sys, pathlib\np = pathlib.Path(sys.argv[1])\np.write_text(p.read_text().replace('LX', 'QQ'))")
+    Path("editor.py").write_text(
+        "import sys, pathlib\np = pathlib.Path(sys.argv[1])\n"
+        "p.write_text(p.read_text().replace('LX', 'QQ'))"
+    )
     os.environ["VISUAL"] = f"{Path(sys.executable).as_posix()} editor.py"
     assert "patch ctx-00003" in playbook("edit", "--playbook", "shop").err
     assert playbook("ask", "The code for plums?", "--playbook", "shop").out == "QQ\n"
@@ -85,7 +100,10 @@ def test_ace_base_url_names_a_chat_server(playbook, pupil):
     os.environ |= {"ACE_BASE_URL": os.environ.pop("CONTEXT_AGENT_BASE_URL"), "OPENAI_API_KEY": "k"}
     del os.environ["CONTEXT_AGENT_MODEL"]
     assert playbook("ask", "The code for figs?").code == 0
-    assert (pupil.calls[0].path, pupil.calls[0].headers["authorization"]) == ("/v1/chat/completions", "Bearer k")
+    assert (pupil.calls[0].path, pupil.calls[0].headers["authorization"]) == (
+        "/v1/chat/completions",
+        "Bearer k",
+    )
 
 
 @pytest.mark.parametrize("point", [7, 12, 19])
@@ -109,3 +127,13 @@ def test_two_online_learners_on_one_playbook_lose_no_update(playbook, rows):
         learner.join(120)
     learned = bullets(playbook)
     assert (len(learned), learned[0]["helpful"]) == (4 + 24, 24)
+
+
+@pytest.mark.parametrize(
+    "command", [["eval", "rows.csv"], ["rollout", "rows.csv"], ["ask", "The code for figs?"]]
+)
+def test_every_command_that_pauses_can_be_resumed(playbook, cli, command):
+    paused = playbook(*command, "--max-calls", 0)
+    resumed = cli("runs", "resume", paused.run_id, "--max-calls", 99)
+    assert (paused.code, resumed.code, "error" in resumed.err) == (3, 0, False)
+    assert cli("runs", "revise", paused.run_id, "Better").code == 2

@@ -133,3 +133,8 @@ def test_describing_changes_only_what_it_names():
 
 def test_the_most_harmful_bullet_is_the_first_to_go():
     assert least_useful(revisions([])[0], keep=2) == [Retire(id=TWO)]
+
+
+@pytest.mark.parametrize("text", ["Use (iso-20022) codes", "Retry on err-10054", "row[idx-10000]"])
+def test_a_code_that_looks_like_an_id_stays_in_a_bullet(text):
+    assert merge(Playbook(), Delta(changes=[Add(text=text)])).bullets[0].text == text

@@ -43,19 +43,28 @@ async def test_a_playbook_program_runs_on_the_one_loop(agent, pupil, rows):
     first = result.output.bullets[0]
     assert (first.id, first.run_id, first.questions) == ("ctx-00001", result.run_id, (rows[0][0],))
     assert result.history[1].mutation.changes[0] == "add: The code for apples is AX."
-    assert result.usage.calls <= (await agent.estimate(PlaybookProgram(rows=rows, validation=rows))).calls
+    assert (
+        result.usage.calls
+        <= (await agent.estimate(PlaybookProgram(rows=rows, validation=rows))).calls
+    )
 
 
-@pytest.mark.parametrize("field", [{"max_cycles": 9}, {"candidates": 2}, {"schedule": "online", "epochs": 2}])
+@pytest.mark.parametrize(
+    "field", [{"max_cycles": 9}, {"candidates": 2}, {"schedule": "online", "epochs": 2}]
+)
 def test_a_field_that_would_be_ignored_is_refused(rows, field):
     with pytest.raises(ValueError, match="has no use for"):
         PlaybookProgram(rows=rows, **field)
 
 
-async def test_the_generator_never_sees_the_label_and_the_last_batch_is_learned(make_ace, pupil, rows):
+async def test_the_generator_never_sees_the_label_and_the_last_batch_is_learned(
+    make_ace, pupil, rows
+):
     result = await (ace := make_ace()).train(rows, batch_size=3)
     assert (len(ace.playbook.bullets), "unvalidated" in result.notes[0]) == (4, True)
-    for call, (_, label) in zip(sorted(pupil.of("generator"), key=lambda c: c.tag("question")), sorted(rows), strict=True):
+    for call, (_, label) in zip(
+        sorted(pupil.of("generator"), key=lambda c: c.tag("question")), sorted(rows), strict=True
+    ):
         assert label not in json.dumps(call.body)
 
 
@@ -80,14 +89,23 @@ async def test_an_error_is_not_a_wrong_answer_and_teaches_nothing(make_ace, pupi
 
 async def test_invented_ids_are_ignored_and_echoed_ones_removed(make_ace, pupil, rows):
     lesson = "[ctx-00042] helpful=3 harmful=0 :: Look it up."
-    pupil.says("reflector", json.dumps({"lesson": lesson, "harmful": ["sai-00099", "misc-00001"]}))
+    pupil.says(
+        "reflector",
+        json.dumps({"when": "", "then": lesson, "harmful": ["sai-00099", "misc-00001"]}),
+    )
     await (ace := make_ace(playbook=playbook_of("The code for apples is ZZ."))).train(rows[:1])
-    assert [(b.text, b.harmful) for b in ace.playbook.bullets] == [("The code for apples is ZZ.", 1), ("Look it up.", 0)]
+    assert [(b.text, b.harmful) for b in ace.playbook.bullets] == [
+        ("The code for apples is ZZ.", 1),
+        ("Look it up.", 0),
+    ]
 
 
 async def test_training_ends_on_the_best_validated_revision(make_ace, pupil, rows):
     ace = make_ace(playbook=(start := playbook_of("The code for apples is AX.")))
-    pupil.says("curator", '{"lesson 1": {"action": "patch misc-00001", "text": "The code for apples is ZZ."}}')
+    pupil.says(
+        "curator",
+        '{"lesson 1": {"action": "patch misc-00001", "text": "The code for apples is ZZ."}}',
+    )
     result = await ace.train([(rows[0][0], "ZZ")], validation=rows[:1])
     assert [cycle.verdicts[0].status for cycle in result.history] == ["PASS", "FAIL", "FAIL"]
     assert (ace.playbook, result.best_score) == (start, 1)
@@ -96,7 +114,9 @@ async def test_training_ends_on_the_best_validated_revision(make_ace, pupil, row
 
 async def test_the_curator_sees_related_bullets_and_not_the_whole_playbook(make_ace, pupil, rows):
     others = [f"Shelf {n} holds tins" for n in range(300)]
-    await make_ace(playbook=playbook_of(*others, "The code for apples is ZZ.")).train([(rows[0][0], "AX")])
+    await make_ace(playbook=playbook_of(*others, "The code for apples is ZZ.")).train(
+        [(rows[0][0], "AX")]
+    )
     [call] = pupil.of("curator")
     assert "apples is ZZ" in call.tag("playbook")
     assert len(call.prompt) < 1000
@@ -105,9 +125,16 @@ async def test_the_curator_sees_related_bullets_and_not_the_whole_playbook(make_
 
 @pytest.mark.parametrize(
     ("action", "left"),
-    [("merge", [(5, 1)]), ("keep", [(2, 1), (3, 0)]), ("retire misc-00001", [(3, 0)]), ("?", [(2, 1), (3, 0)])],
+    [
+        ("merge", [(5, 1)]),
+        ("keep", [(2, 1), (3, 0)]),
+        ("retire misc-00001", [(3, 0)]),
+        ("?", [(2, 1), (3, 0)]),
+    ],
 )
-async def test_similar_bullets_are_only_nominated_and_the_curator_rules(make_ace, pupil, rows, action, left):
+async def test_similar_bullets_are_only_nominated_and_the_curator_rules(
+    make_ace, pupil, rows, action, left
+):
     start = playbook_of(
         Add(text="For a margin in per cent always multiply the ratio by 100", helpful=2, harmful=1),
         Add(text="For a margin in per cent always divide the ratio by 100", helpful=3),
@@ -139,20 +166,30 @@ async def test_pruning_drops_the_least_useful_first(make_ace, rows, tuning, kept
 
 async def test_the_task_is_kept_with_the_playbook(make_ace, pupil, rows, tmp_path):
     store, choices = Store(tmp_path / "s.db"), [label for _, label in rows]
-    await make_ace(store=store, instructions="Give codes.", choices=choices, reasoning=False).train(rows)
+    await make_ace(store=store, instructions="Give codes.", choices=choices, reasoning=False).train(
+        rows
+    )
     assert (await make_ace(store=store).run(rows[1][0])).answer == "PX"
     call = pupil.of("generator")[-1]
     fields = call.body["response_format"]["json_schema"]["schema"]["properties"]
-    assert ("Give codes." in call.system, fields["answer"]["enum"], "reasoning" in fields) == (True, choices, False)
+    assert ("Give codes." in call.system, fields["answer"]["enum"], "reasoning" in fields) == (
+        True,
+        choices,
+        False,
+    )
 
 
-async def test_a_label_outside_the_choices_is_refused_before_anything_is_spent(make_ace, pupil, rows):
-    with pytest.raises(InputError, match="Row 2 has the answer 'PX'"):
+async def test_a_label_outside_the_choices_is_refused_before_anything_is_spent(
+    make_ace, pupil, rows
+):
+    with pytest.raises(InputError, match=r"Row 2 .* has the answer 'PX'"):
         await make_ace(choices=["AX"]).train(rows)
     assert not pupil.calls
 
 
-async def test_a_paused_training_leaves_the_head_and_resumes_to_the_same_playbook(make_ace, pupil, rows, tmp_path):
+async def test_a_paused_training_leaves_the_head_and_resumes_to_the_same_playbook(
+    make_ace, pupil, rows, tmp_path
+):
     whole = await make_ace().train(rows, 2, 2, validation=rows, run_id="r")
     pupil.calls.clear()
     for limit in range(1, whole.usage.calls + 1):
@@ -181,7 +218,7 @@ async def test_live_episodes_learn_from_a_label_or_from_feedback(make_ace, rows)
 
 
 async def test_criteria_alone_can_teach(make_ace, pupil):
-    pupil.says("reflector", '{"lesson": "Codes are in capitals."}')
+    pupil.says("reflector", '{"when": "", "then": "Codes are in capitals."}')
     capitals = Criterion(name="capitals", check={"case": "upper"})
     await (ace := make_ace()).learn(Episode(question="Code?", answer="ax"), criteria=[capitals])
     assert "capitals:" in pupil.of("reflector")[0].prompt
@@ -200,7 +237,9 @@ class Code(BaseModel):
 
 def tool_call(name, **arguments):
     function = {"name": name, "arguments": json.dumps(arguments)}
-    return Answer(None, "tool_calls", tool_calls=[{"id": name, "type": "function", "function": function}])
+    return Answer(
+        None, "tool_calls", tool_calls=[{"id": name, "type": "function", "function": function}]
+    )
 
 
 @pytest.fixture
@@ -234,7 +273,9 @@ async def test_the_generator_may_be_the_users_own_agent(make_ace, pupil, rows, o
     assert "apples is AX" in pupil.calls[-1].system
 
 
-async def test_a_tool_call_with_no_result_runs_again_only_with_consent(make_ace, rows, own_agent, tmp_path):
+async def test_a_tool_call_with_no_result_runs_again_only_with_consent(
+    make_ace, rows, own_agent, tmp_path
+):
     ace = make_ace(generator=own_agent, deps=(deps := ["hang"]), store=Store(tmp_path / "s.db"))
     running = asyncio.create_task(ace.train(rows[:1], run_id="r"))
     while "apples" not in deps:  # noqa: ASYNC110
@@ -242,14 +283,45 @@ async def test_a_tool_call_with_no_result_runs_again_only_with_consent(make_ace,
     running.cancel()
     await asyncio.wait([running])
     deps.clear()
-    assert ("may have had its effect" in (await ace.train(rows[:1], run_id="r")).error, deps) == (True, [])
-    assert (await ace.train(rows[:1], run_id="r", consent=lambda doubt: True)).stop_reason == "completed"
+    assert ("may have had its effect" in (await ace.train(rows[:1], run_id="r")).error, deps) == (
+        True,
+        [],
+    )
+    assert (
+        await ace.train(rows[:1], run_id="r", consent=lambda doubt: True)
+    ).stop_reason == "completed"
 
 
-async def test_a_plain_agent_gets_bullets_from_the_capability_and_learns_in_one_call(pupil, rows, own_agent):
+async def test_a_plain_agent_gets_bullets_from_the_capability_and_learns_in_one_call(
+    pupil, rows, own_agent
+):
     ace = ACE("openai-chat:scripted")
     for _ in range(2):
         result = await own_agent.run(rows[0][0], deps=[], capabilities=[ace.capability()])
         await ace.learn(result, "AX")
-    assert ["apples is AX" in call.system for call in pupil.of("generator")] == [False, False, True, True]
+    assert ["apples is AX" in call.system for call in pupil.of("generator")] == [
+        False,
+        False,
+        True,
+        True,
+    ]
     assert "shelf 9" in pupil.of("reflector")[0].prompt
+
+
+async def test_unusable_answers_do_not_defend_the_starting_playbook(make_ace, pupil, rows):
+    answer = pupil.roles["generator"]
+    pupil.roles["generator"] = lambda call: answer(call) if len(pupil.calls) > 2 else "{"
+    result = await make_ace().train(rows[:1], validation=rows[:1])
+    assert (result.baseline[0].status, result.best_score) == ("ERROR", 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("For a B grade, the answer is A.", {"A"}),
+        ("It is not spam", {"not spam"}),
+        ("Spam!", {"spam"}),
+    ],
+)
+def test_a_choice_is_named_only_where_it_is_meant(text, named):
+    assert Playbook(choices=["A", "B", "spam", "not spam"]).choices_in(text) == named

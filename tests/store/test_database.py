@@ -26,7 +26,9 @@ def made(path):
 
 def test_the_migrations_arrive_at_todays_tables(tmp_path):
     with Store(tmp_path / "s.db").database.reading() as connection:
-        context = MigrationContext.configure(connection, opts={"version_table": tables.VERSION_TABLE})
+        context = MigrationContext.configure(
+            connection, opts={"version_table": tables.VERSION_TABLE}
+        )
         assert context.get_current_revision() == tables.VERSION
         assert compare_metadata(context, tables.metadata) == []
 

@@ -8,13 +8,14 @@ import sys
 import typer
 
 from ..errors import InputError, RunPaused
-from . import audit, refine, runs, shelf
+from . import audit, refine, runs, shelf, skill
 
 commands = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 commands.add_typer(runs.app, name="runs")
 commands.command()(audit.audit)
 commands.add_typer(shelf.app, name="playbook")
-NAMES = ["runs", "playbook", "audit"]
+commands.command()(skill.improve_skill)
+NAMES = ["runs", "playbook", "improve-skill", "audit"]
 
 
 def main() -> None:
@@ -33,7 +34,7 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("CONTEXT_AGENT_DEBUG"):
             raise
-        _fail(f"Unexpected {error!r}. CONTEXT_AGENT_DEBUG=1 shows where.", 3)
+        _fail(f"Unexpected {error!r:.300}. CONTEXT_AGENT_DEBUG=1 shows where.", 3)
 
 
 def _refuse_mistyped_command(arguments: list[str]) -> None:

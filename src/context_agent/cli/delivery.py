@@ -4,6 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from pydantic import BaseModel
+from pydantic_core import to_json
+
 from .. import reports
 from ..errors import InputError
 from ..files.text import TextFile, read_text
@@ -51,7 +54,13 @@ def exit_code(result: ProgramResult, fail_on: FailOn | None) -> int:
 
 
 def deliver(
-    result: ProgramResult, flags: OutputFlags, file: TextFile | None, *, eval_only: bool
+    result: ProgramResult,
+    flags: OutputFlags,
+    file: TextFile | None,
+    *,
+    eval_only: bool,
+    proof: BaseModel | None = None,
+    prints: bool = True,
 ) -> int:
     """Returns the exit code. Whatever cannot be written to a file goes to standard output."""
     code = exit_code(result, flags.fail_on)
@@ -80,17 +89,19 @@ def deliver(
     elif flags.in_place:
         say("The input was left as it is, because the run did not finish.", "yellow")
     if (output := flags.output) and text and (code in (0, 1) or not output.exists()):
-        saved = wrote(lambda: _write(output, text if text.endswith("\n") else f"{text}\n"))
+        like = file if result.draft and not eval_only else None
+        saved = wrote(lambda: _write(output, text, like))
     elif output and text:
         say(f"{output} was left as it is, because the run did not finish.", "yellow")
     if report := flags.report:
         wrote(lambda: _write(report, reports.render(result, report)))
 
     if flags.json:
-        put(result.model_dump_json(indent=2))
+        more = {"tasks": proof} if proof else {}
+        put(to_json(result.model_dump() | more, indent=2).decode())
     elif flags.diff and file and result.best_output and not problems:
         put(unified_diff(file.text, text, file.path.name if file.path else "input"))
-    elif not saved:
+    elif not saved and (prints or problems):
         put(text)
     for message in filter(None, [result.error, *map(str, problems)]):
         say(f"Error: {message}" if code != 130 else message, "red")
@@ -106,8 +117,9 @@ def _why_undecided(result: ProgramResult) -> str:
     return "The model gave no usable text. Try --max-output-tokens, or another --model."
 
 
-def _write(path: Path, text: str) -> str:
-    write_atomically(path, text)
+def _write(path: Path, text: str, draft: TextFile | None = None) -> str:
+    """A draft's new version is saved in the draft's encoding and line ends."""
+    write_atomically(path, draft.encode(text) if draft else text.removesuffix("\n") + "\n")
     return f"Wrote {path}."
 
 

@@ -15,7 +15,8 @@ from ..files.text import TextFile
 from ..frozen import Frozen
 from ..loading import program_text, save_program
 from ..models import keys
-from ..program import ContextProgram, InputRole, with_unique_names
+from ..program import ContextProgram, InputRole, Mode, with_unique_names
+from ..state import ProgramResult
 from .delivery import check_destinations, deliver
 from .options import OutputFlags
 from .screen import put, say
@@ -32,6 +33,7 @@ class Job(Frozen):
     input_role: InputRole | None = None
     max_cycles: int | None = None
     candidates: int | None = None
+    mode: Mode | None = None
     eval_only: bool = False
     save_program: Path | None = None
     output: OutputFlags = OutputFlags()
@@ -40,26 +42,39 @@ class Job(Frozen):
 
     def perform(self, session: Session, *, dry_run: bool = False) -> int:
         """Returns the exit code."""
-        if self.eval_only and (self.output.in_place or self.output.diff):
-            raise InputError("--eval-only changes nothing, so it takes no --in-place or --diff.")
-        keys.refuse_in(self.model_dump_json())
-        check_destinations(self.output, self.file, self.save_program)
-        if dry_run:
-            result = session.watch(self, self._preview(session))
-        else:
-            result = session.watch(self, self._run(session))
+        self._refuse_conflicts()
+        result = session.watch(self, self._preview(session) if dry_run else self._run(session))
         if result is None:
             return 0
         code = deliver(result, self.output, self.replaces or self.file, eval_only=self.eval_only)
         session.offer_next_step(result)
         return code
 
+    def result(self, session: Session, command: Frozen | None) -> ProgramResult:
+        """Run it as a step of another command, which delivers the result."""
+        self._refuse_conflicts()
+        result = session.watch(command, self._run(session))
+        assert result
+        return result
+
+    def _refuse_conflicts(self) -> None:
+        if self.eval_only and (self.output.in_place or self.output.diff):
+            raise InputError("--eval-only changes nothing, so it takes no --in-place or --diff.")
+        role = self.input_role or (self.program and self.program.input_role)
+        if self.output.in_place and role == "material":
+            raise InputError(
+                "The input is material to write about, so the result must not replace it. "
+                "Use --output, or say --input-role draft."
+            )
+        keys.refuse_in(self.model_dump_json())
+        check_destinations(self.output, self.file, self.save_program)
+
     @property
     def _text(self) -> str | None:
         return self.file.text if self.file else None
 
     def _options(self, session: Session) -> RunOptions:
-        name = self.file.path.name if self.file and self.file.path else ""
+        name = str(self.file.path) if self.file and self.file.path else ""
         return RunOptions(**session.options, input_name=name, start_from=self.start_from)
 
     async def _run(self, session: Session) -> None:
@@ -74,14 +89,14 @@ class Job(Frozen):
             if self.output.json
             else program_text(program)
         )
-        session.forget_if_unpaid()
+        session.take_back()
         if not self.output.quiet:
             say(f"Estimate, if every cycle runs: {estimate}.")
             if session.store:
                 say(f"Run it as it stands with: {session.command_line('resume')}")
 
     async def _program(self, session: Session) -> ContextProgram:
-        role = self.input_role
+        role = self.input_role or ("draft" if self.output.in_place else None)
         if self.program:
             program = self.program.with_criteria(self.criteria)
         elif self.prompt is not None:
@@ -95,13 +110,13 @@ class Job(Frozen):
             program = program.with_criteria(self.criteria)
         else:
             program = ContextProgram(name="evaluation", criteria=with_unique_names(self.criteria))
-        changes = {"input_role": role, "max_cycles": self.max_cycles, "candidates": self.candidates}
+        changes = {
+            "input_role": role,
+            "max_cycles": self.max_cycles,
+            "candidates": self.candidates,
+            "mode": self.mode,
+        }
         program = program.replace(**{name: value for name, value in changes.items() if value})
-        if self.output.in_place and program.input_role == "material":
-            raise InputError(
-                "The input is material to write about, so the result must not replace it. "
-                "Use --output, or say --input-role draft."
-            )
         if self.save_program:
             save_program(program, self.save_program)
         return program.for_evaluation() if self.eval_only else program

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
 import typer
 
 if TYPE_CHECKING:
+    from ..program import ContextProgram
     from ..store import Store
 
 
@@ -133,3 +134,38 @@ class OutputFlags:
             output=self.output and self.output.absolute(),
             report=self.report and self.report.absolute(),
         )
+
+
+class Mode(StrEnum):
+    edit = "edit"
+    rewrite = "rewrite"
+
+
+@dataclass(frozen=True)
+class LoopFlags:
+    """For the commands that refine a text."""
+
+    program: Annotated[Path | None, flag("Run this program file.", "Task")] = None
+    cycles: Annotated[int | None, flag("The most cycles (3).", "Task", min=1, max=1000)] = None
+    candidates: Annotated[int | None, flag("Texts in each cycle.", "Task", min=1, max=100)] = None
+    mode: Annotated[Mode | None, flag("By default, a long draft is edited.", "Task")] = None
+    eval_only: Annotated[bool, flag("Only score the input.", "Task", "--eval-only")] = False
+    save_program: Annotated[Path | None, flag("Write the program to this file.", "Task")] = None
+    allow_exec: Annotated[
+        bool, flag("Let the program file run commands and Python.", "Task", "--allow-exec")
+    ] = False
+
+    def load(self) -> "ContextProgram | None":
+        from ..loading import load_program
+        from .screen import confirm
+
+        return self.program and load_program(self.program, allow_exec=self.allow_exec or confirm)
+
+    def for_job(self) -> dict[str, Any]:
+        return {
+            "max_cycles": self.cycles,
+            "candidates": self.candidates,
+            "mode": self.mode and self.mode.value,
+            "eval_only": self.eval_only,
+            "save_program": self.save_program and self.save_program.absolute(),
+        }

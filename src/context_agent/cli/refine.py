@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..errors import InputError
-from .options import ModelFlags, OutputFlags, StoreFlags, flag, with_groups
+from .options import LoopFlags, ModelFlags, OutputFlags, StoreFlags, flag, with_groups
 
 if TYPE_CHECKING:
     from ..files.text import TextFile
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 EPILOG = """\
-Other commands, each with its own --help: runs, playbook, audit.
+Other commands, each with its own --help: runs, playbook, improve-skill, audit.
 
 Exit 0: every criterion passes. 1: some fail. 2: bad usage or input. 3: could not finish. \
 130: interrupted."""
@@ -32,6 +32,7 @@ class Role(StrEnum):
 )
 @with_groups
 def refine(
+    loop: LoopFlags,
     output: OutputFlags,
     models: ModelFlags,
     storing: StoreFlags,
@@ -41,52 +42,39 @@ def refine(
         flag("A draft or material; - for a pipe.", "Task", "--input", "-i", metavar="FILE"),
     ] = None,
     input_role: Annotated[Role | None, flag("What the input is.", "Task")] = None,
-    program: Annotated[Path | None, flag("Run this program file.", "Task")] = None,
     criterion: Annotated[list[str] | None, flag("Add a required criterion.", "Task")] = None,
     check: Annotated[
         list[str] | None, flag("Add a command that must succeed; {} is the text.", "Task")
     ] = None,
-    cycles: Annotated[int | None, flag("The most cycles (3).", "Task", min=1, max=1000)] = None,
-    candidates: Annotated[int | None, flag("Texts in each cycle.", "Task", min=1, max=100)] = None,
-    eval_only: Annotated[bool, flag("Only score the input.", "Task", "--eval-only")] = False,
     dry_run: Annotated[
         bool, flag("Show the program and its cost, and stop.", "Task", "--dry-run")
     ] = False,
-    save_program: Annotated[Path | None, flag("Write the program to this file.", "Task")] = None,
-    allow_exec: Annotated[
-        bool, flag("Let the program file run commands and Python.", "Task", "--allow-exec")
-    ] = False,
 ) -> None:
     """Turn a request into PASS/FAIL criteria, work until they pass, and show the evidence."""
-    from ..loading import load_program
     from .job import Job, own_criteria
-    from .screen import confirm
     from .session import Session
 
     criteria = own_criteria(criterion or [], check or [])
-    if prompt is None and not program and not (eval_only and criteria):
+    if prompt is None and not loop.program and not (loop.eval_only and criteria):
         raise InputError(
             'Say what you want, as in context-agent "Write a haiku", or give --program.'
         )
-    if prompt is not None and program:
+    if prompt is not None and loop.program:
         raise InputError("Give a prompt or --program, not both. --criterion adds to a program.")
     if prompt and not input and len(prompt.split()) == 1 and prompt.isascii():
         raise InputError(
             f"There is no command {prompt!r}; see --help. A request needs more than one word."
         )
-    if eval_only and not input:
+    if loop.eval_only and not input:
         raise InputError("--eval-only needs the --input to evaluate.")
     job = Job(
         prompt=prompt,
-        program=program and load_program(program, allow_exec=allow_exec or confirm),
+        program=loop.load(),
         file=read_input(input) if input else None,
         criteria=criteria,
         input_role=input_role and input_role.value,
-        max_cycles=cycles,
-        candidates=candidates,
-        eval_only=eval_only,
-        save_program=save_program and save_program.absolute(),
         output=output.absolute(),
+        **loop.for_job(),
     )
     raise typer.Exit(job.perform(Session.of(models, storing, output), dry_run=dry_run))
 

@@ -7,20 +7,22 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ..bootstrap import users_criterion
+from ..bootstrap import KEEPS_MEANING, users_criterion
 from ..errors import InputError
-from ..files.text import read_text
+from ..files.text import TextFile, read_text
 from ..journal import PROGRAM
 from ..program import ContextProgram
 from ..settings import Settings
-from ..store import Store
+from ..store import PART, Store
 from .auditing import AuditJob
+from .dotenv import load_dotenv
+from .improving import SkillJob
 from .job import Job
 from .options import ModelFlags, OutputFlags
 from .session import COMMAND, Command, Session
 from .training import PlaybookJob
 
-AnyJob = Annotated[Job | AuditJob | PlaybookJob, Field(discriminator="kind")]
+AnyJob = Annotated[Job | AuditJob | PlaybookJob | SkillJob, Field(discriminator="kind")]
 
 
 def resume(store: Store, prefix: str, models: ModelFlags, flags: OutputFlags) -> int:
@@ -36,8 +38,7 @@ def resume(store: Store, prefix: str, models: ModelFlags, flags: OutputFlags) ->
     # The program as it was run, whatever bootstrap would say today.
     if isinstance(job, Job) and (program := _program(store, run_id)):
         changes |= {"program": program, "criteria": (), "save_program": None}
-    settings = Settings.kept(command.settings, **asdict(models))
-    _return_to(command)
+    settings = _return_to(command, models)
     return job.model_copy(update=changes).perform(Session(settings, store, flags, run_id))
 
 
@@ -50,16 +51,22 @@ def revise(
     flags: OutputFlags,
 ) -> int:
     run_id, command = _stored(store, prefix)
+    earlier = command.job
+    if isinstance(earlier, SkillJob) and not earlier.is_folder:
+        [earlier] = earlier.jobs.values()
+    if not isinstance(earlier, Job):
+        raise InputError(f"Run {run_id} did not write one text, so there is none to revise.")
     best, program = store.result(run_id).best_output, _program(store, run_id)
-    if not best or program is None or not isinstance(command.job, Job):
+    if not best or program is None:
         raise InputError(f"Run {run_id} has no text to revise yet. Try `runs resume {run_id}`.")
+    guard = [] if any(criterion.against for criterion in program.criteria) else [KEEPS_MEANING]
     # It joins the request too, so that the judge counts the change among those that were asked for.
     request = f"{program.request or program.generator_instructions}\n\nThen: {feedback}".strip()
     job = Job(
         program=program.replace(request=request),
-        file=command.job.file,
+        file=earlier.file or TextFile(text=best),
         start_from=best,
-        criteria=[users_criterion(feedback)],
+        criteria=[*guard, users_criterion(feedback)],
         max_cycles=cycles or program.max_cycles or 3,
         output=flags.absolute(),
     )
@@ -67,13 +74,12 @@ def revise(
         # The first run may have written its best text there, and that is no one else's change.
         now = read_text(job.file.path)
         job = job.model_copy(update={"replaces": now if now.text == best else None})
-    settings = Settings.kept(command.settings, **asdict(models))
-    _return_to(command)
+    settings = _return_to(command, models)
     return job.perform(Session(settings, store, flags))
 
 
 def _stored(store: Store, prefix: str) -> tuple[str, Command[AnyJob]]:
-    run_id = store.find(prefix)
+    run_id = store.find(prefix).partition(PART)[0]
     if (entry := store.entries(run_id, COMMAND).get(COMMAND)) is None:
         raise InputError(
             f"Run {run_id} was started from Python, and only that program has its model. "
@@ -87,6 +93,9 @@ def _program(store: Store, run_id: str) -> ContextProgram | None:
     return ContextProgram.model_validate_json(entry) if entry else None
 
 
-def _return_to(command: Command[AnyJob]) -> None:
+def _return_to(command: Command[AnyJob], models: ModelFlags) -> Settings:
+    """Go to the folder where the run began, and take up its settings under the new flags."""
     with suppress(OSError):  # If the folder is gone, only a check that needs it will mind.
         os.chdir(command.folder)
+        load_dotenv()
+    return Settings.kept(command.settings, **asdict(models))

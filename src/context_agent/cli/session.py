@@ -2,9 +2,10 @@
 
 import asyncio
 import shlex
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
@@ -15,8 +16,8 @@ from ..errors import InputError, RunPaused, StoreFault
 from ..frozen import Frozen
 from ..journal import CHARGES, MemoryJournals, new_run_id
 from ..settings import Settings
-from ..state import ProgramResult
-from ..store import Store
+from ..state import ProgramResult, Usage
+from ..store import PART, Store
 from ..store.database import default_path
 from .display import Display
 from .options import ModelFlags, OutputFlags, StoreFlags
@@ -48,7 +49,8 @@ class Session:
         self.agent = settings.agent(store or MemoryJournals())
         self.display = Display(quiet=flags.quiet, verbose=flags.verbose)
         self.options = RunOptions(run_id=self.run_id, on_event=self.display)
-        self._is_new = False
+        self._flags = flags
+        self._undo: Callable[[], None] | None = None
         self._store_fault: StoreFault | None = None
 
     @classmethod
@@ -62,10 +64,11 @@ class Session:
             say(f"{fault} The run goes on, unrecorded.", "yellow")
             return session
 
-    def watch(self, job: Frozen, work: Coroutine[Any, Any, object]) -> ProgramResult | None:
+    def watch(self, job: Frozen | None, work: Coroutine[Any, Any, object]) -> ProgramResult | None:
         """Record the job, and do its work under the display. Returns the result, if it has one."""
         try:
-            self._record(job)
+            if job:
+                self.record(job)
             with self.display:
                 asyncio.run(work)
         except (RunPaused, KeyboardInterrupt):
@@ -73,7 +76,7 @@ class Session:
                 raise
         except InputError:
             work.close()
-            self.forget_if_unpaid()
+            self.take_back()
             raise
         result = self.display.result
         if result and self._store_fault:
@@ -81,10 +84,32 @@ class Session:
             return result.model_copy(update={"error": error})
         return result
 
-    def forget_if_unpaid(self) -> None:
-        if self.store and self._is_new and not self.store.entries(self.run_id, CHARGES):
-            self.store.delete(self.run_id)
-            self.store = None
+    def record(self, job: Frozen) -> None:
+        if self.store is None:
+            return
+        command = Command[Any](job=job, settings=self.settings.to_keep()).model_dump_json()
+        earlier = self.store.entries(self.run_id, COMMAND).get(COMMAND)
+        self._write(self.store, command)
+        self._undo = partial(self._write, self.store, earlier) if earlier else self._forget
+
+    def take_back(self) -> None:
+        """Leave the store as it was before `record`, unless a new run has paid for something."""
+        if self._undo:
+            self._undo()
+
+    def keep(self, result: ProgramResult) -> None:
+        """Store a result that the command put together from more than one run."""
+        if self.store:
+            with suppress(StoreFault), self.store.open(self.run_id) as journal:
+                journal.keep(result)
+
+    def part(self, name: str, spent: Usage) -> "Session":
+        """For one of a command's several runs, with what the earlier ones left of its budget."""
+        part = Session(
+            self.settings.less(spent), self.store, self._flags, self.run_id + PART + name
+        )
+        part._store_fault = self._store_fault
+        return part
 
     def offer_next_step(self, result: ProgramResult) -> None:
         if self.store is None:
@@ -102,15 +127,16 @@ class Session:
             words += ["--store", self.store.database.name]
         return shlex.join(words)
 
-    def _record(self, job: Frozen) -> None:
-        if self.store is None:
-            return
-        command = Command(job=job, settings=self.settings.to_keep())
+    def _write(self, store: Store, command: str) -> None:
         # The run's own first entry meets the same fault, and reports it.
-        with suppress(StoreFault), self.store.open(self.run_id) as journal:
-            is_new = not journal.entries()
-            journal.write(COMMAND, command.model_dump_json())
-            self._is_new = is_new
+        with suppress(StoreFault), store.open(self.run_id) as journal:
+            journal.write(COMMAND, command)
+
+    def _forget(self) -> None:
+        if self.store and not self.store.entries(self.run_id, CHARGES):
+            with suppress(StoreFault, InputError):
+                self.store.delete(self.run_id)
+            self.store = None
 
     def _higher_budget(self, result: ProgramResult) -> str:
         raised = {

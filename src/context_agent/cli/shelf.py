@@ -196,7 +196,8 @@ def import_playbook(
         chain.append(lambda head: absorb(head, imported))
     after = chain.head()
     say(
-        f"{after.name}, revision {after.revision}: {len(after.bullets):,} bullets, {len(after.bullets) - len(before.bullets):,} of them new."
+        f"{after.name}, revision {after.revision}: {len(after.bullets):,} bullets, "
+        f"{len(after.bullets) - len(before.bullets):,} of them new."
     )
 
 

@@ -1,8 +1,11 @@
 """Sending the command's spans where OpenTelemetry's own variables say."""
 
+from functools import cache
+
 from ..errors import missing_extra
 
 
+@cache
 def start_tracing() -> None:
     try:
         from opentelemetry import trace

@@ -9,7 +9,6 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from .. import reports
-from ..criteria import Verdict
 from ..files.structured import explain
 from ..files.writing import write_atomically
 from ..frozen import Frozen
@@ -17,6 +16,7 @@ from ..models import keys
 from ..playbook.ace import episode_in
 from ..playbook.program import PlaybookProgram
 from ..playbook.rows import Row, read_rows
+from ..playbook.scores import score
 from ..playbook.tuning import Tuning
 from ..program import with_unique_names
 from ..settings import Settings
@@ -43,7 +43,7 @@ class PlaybookJob(Frozen):
         check_destinations(self.output, None)
         result = session.watch(self, session.agent.run_program(self.program, **session.options))
         assert result
-        if not result.error:
+        if result.stop_reason == "completed":
             put(self._answer(result))
         elif self.output.json:
             put(result.model_dump_json(indent=2))
@@ -61,7 +61,7 @@ class PlaybookJob(Frozen):
         ):
             say(f"Error: No row got a usable answer: {answered[0].reason}.", "red")
             return 3
-        return 3 if self.verb == "eval" and _counts(result.verdicts)["errors"] else 0
+        return 3 if self.verb == "eval" and score(result.verdicts).errors else 0
 
     def _answer(self, result: ProgramResult) -> str:
         """What standard output carries."""
@@ -70,26 +70,23 @@ class PlaybookJob(Frozen):
         if self.verb == "ask":
             episode = episode_in(result, self.program.rows[0].question)
             return episode.model_dump_json(indent=2) if self.output.json else episode.answer
-        counts = _counts(result.verdicts)
+        counts = score(result.verdicts)
+        baseline = None if result.baseline is None else score(result.baseline)
         if self.output.json:
             summary = {
                 "run_id": result.run_id,
                 "playbook": playbook.name,
                 "revision": playbook.revision,
                 "bullets": len(playbook.bullets),
-                **counts,
+                **counts.model_dump(),
                 "tokens": result.usage.tokens,
-                "baseline": None if result.baseline is None else _counts(result.baseline),
+                "baseline": baseline,
                 **result.model_dump(include={"notes", "usage", "verdicts", "stop_reason"}),
             }
             return to_json(summary, indent=2).decode()
         line = f"{playbook.name}, revision {playbook.revision}: {len(playbook.bullets):,} bullets"
-        if result.verdicts:
-            line += f", {counts['correct']}/{counts['total']} right"
-            line += f", {counts['errors']} in error" if counts["errors"] else ""
-        if result.baseline is not None:
-            line += f" (with no playbook, {_counts(result.baseline)['correct']}/{counts['total']})"
-        return plain(line).plain
+        line += f", {counts}" if counts.total else ""
+        return plain(line + (f"; with no playbook {baseline}" if baseline else "")).plain
 
 
 def read(path: Path, table: TableFlags, *, labelled: bool = True) -> list[Row]:
@@ -128,7 +125,7 @@ def start(
             "generator_instructions": task.instructions or "",
             "choices": choices and [choice.strip() for choice in choices if choice.strip()],
             "reasoning": task.reasoning,
-            "criteria": with_unique_names(own_criteria(table and table.criterion or [], [])),
+            "criteria": with_unique_names(own_criteria((table and table.criterion) or [], [])),
             "tuning": Tuning.of(top_k=task.top_k, **tuning),
         }
     )
@@ -141,12 +138,3 @@ def start(
         kind="playbook", verb=verb, program=program, output=OutputFlags(**asdict(show)).absolute()
     )
     return job.perform(Session(Settings.of(**asdict(models)), store, job.output))
-
-
-def _counts(verdicts: tuple[Verdict, ...]) -> dict[str, int]:
-    statuses = [verdict.status for verdict in verdicts]
-    return {
-        "correct": statuses.count("PASS"),
-        "total": len(statuses),
-        "errors": statuses.count("ERROR"),
-    }

@@ -25,7 +25,7 @@ class Budget(Frozen):
     max_tokens: int | None = Field(default=None, ge=0)
     max_cost: float | None = Field(default=None, ge=0)
     """In US dollars."""
-    max_time: float | None = Field(default=None, gt=0)
+    max_time: float | None = Field(default=None, ge=0)
     """In seconds."""
 
     def passed_by(self, usage: Usage) -> str | None:

@@ -10,6 +10,7 @@ from pydantic_ai.messages import (
     ModelMessagesTypeAdapter,
     ModelRequest,
     ModelResponse,
+    TextPart,
 )
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
@@ -129,6 +130,9 @@ class Caller:
             finally:
                 self.meter.settle(reservation, spent, answered_by)
 
+        for part in response.parts:
+            if isinstance(part, TextPart):  # Half an emoji could be neither stored nor printed.
+                part.content = part.content.encode(errors="replace").decode()
         if "error" in (
             response.finish_reason,
             (response.provider_details or {}).get("finish_reason"),

@@ -22,9 +22,13 @@ FREE_RPM = 20
 _CHAT_PROVIDERS = {"openai", "openai-chat", "ollama", "vllm"}
 
 
-def default_model() -> str:
+def default_model(base_url: str | None = None) -> str:
     if name := os.environ.get("CONTEXT_AGENT_MODEL"):
         return name
+    if base_url:  # It is not OpenRouter's, so neither OpenRouter's model nor its key goes there.
+        if os.environ.get("OPENAI_API_KEY"):
+            return OPENAI_DEFAULT
+        raise InputError("--base-url needs --model, with the name that the server gives its model.")
     if not local_only():
         if os.environ.get("OPENROUTER_API_KEY"):
             return OPENROUTER_DEFAULT

@@ -35,6 +35,8 @@ _SIGN_OFF = re.compile(
     re.IGNORECASE,
 )
 _ECHOED_TAG = re.compile(r"<((?:draft|result|text)(?:-\w{8})?)>\s*\n(.*?)\n?\s*</\1>", re.DOTALL)
+# Half an emoji, as a JSON escape, would decode to a string that cannot be written.
+_LONE_SURROGATE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 _DEFECTS = {
     "length": "the answer was cut off at the output limit",
     "content_filter": "the provider's filter stopped the answer",
@@ -72,11 +74,12 @@ class Reply:
 
         The last, because a model that echoes its input or an example does so before it answers.
         """
+        text = _LONE_SURROGATE.sub(lambda escape: escape[1] or "\ufffd", self.text)
         found, position, decoder = None, 0, json.JSONDecoder(strict=False)
-        while not self.defect and (start := self.text.find("{", position)) >= 0:
+        while not self.defect and (start := text.find("{", position)) >= 0:
             position = start + 1
             try:
-                value, position = decoder.raw_decode(self.text, start)
+                value, position = decoder.raw_decode(text, start)
                 found = shape.model_validate(value)
             except (ValueError, ValidationError, RecursionError):
                 continue

@@ -52,7 +52,7 @@ class Models:
 
     @cached_property
     def endpoints(self) -> dict[str, Endpoint]:
-        writer = self.model or default_model()
+        writer = self.model or default_model(self.base_url)
         wanted = {"generator": writer, "evaluator": self.judge_model or writer}
         if self.mutator_model:
             wanted["mutator"] = self.mutator_model
@@ -83,7 +83,11 @@ class Models:
 
     @property
     def confirms_passes(self) -> bool:
-        return self["evaluator"].small if self.careful is None else self.careful
+        return self.is_careful_with(self["evaluator"].name)
+
+    def is_careful_with(self, judge: str) -> bool:
+        """By the model that did answer, which may be the fallback."""
+        return judge.startswith("local:") if self.careful is None else self.careful
 
     @property
     def instrumentation(self) -> list[Instrumentation]:

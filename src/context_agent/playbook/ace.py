@@ -141,7 +141,7 @@ class ACE:
         )
 
     def capability(self) -> AbstractCapability[Any]:
-        """For a pydantic-ai `Agent`: adds the bullets that bear on its prompt to its instructions."""
+        """For your own `Agent`: adds the bullets that bear on its prompt to its instructions."""
         return _Bullets(self._shelf)
 
     def export(self, path: str | os.PathLike[str], format: formats.Format = "skill") -> None:

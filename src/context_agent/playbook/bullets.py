@@ -76,6 +76,23 @@ class Playbook(Frozen):
                 raise ValueError(f"{times} bullets have the id {repeated}")
         return bullets
 
+    @property
+    def is_bare_choice(self) -> bool:
+        return bool(self.choices) and not self.reasoning
+
+    def choices_in(self, text: str) -> set[str]:
+        """The choices that a text names. In "not spam" it does not also find "spam"."""
+        by_name = {choice.lower(): choice for choice in self.choices}
+        # "A" and "no" are everyday words too, so they count only where they are given as answers.
+        names = "|".join(
+            rf"(?:(?<=answer is )|(?<=answer )|(?<=[\"'`])){re.escape(name)}"
+            if len(name) < 4
+            else re.escape(name)
+            for name in sorted(by_name, key=len, reverse=True)
+        )
+        found = re.findall(rf"(?<!\w)(?:{names})(?!\w)", text.lower()) if names else []
+        return {by_name[name] for name in found}
+
     def by_section(self) -> dict[str, list[Bullet]]:
         sections: dict[str, list[Bullet]] = {section: [] for section in SECTIONS}
         for bullet in self.bullets:

@@ -10,7 +10,6 @@ from ..models.schemas import Schema, choice, record, string
 from ..run import Run
 from .bullets import Bullet, Playbook, without_labels
 from .merge import Add, Change, Patch, Retire, Tag
-from .reflector import choices_in
 
 INSTRUCTIONS = """\
 You keep a playbook of lessons free of repeats and contradictions. Decide on each item.
@@ -117,7 +116,7 @@ def _placed(
     # A patch must not wear a bullet down, change the choice that it names, or undo another patch.
     is_sound = (
         2 * len(text) >= len(bullet.text)
-        and choices_in(playbook, text) >= choices_in(playbook, bullet.text)
+        and playbook.choices_in(text) >= playbook.choices_in(bullet.text)
         and not any(isinstance(change, Patch) and change.id == bullet.id for change in earlier)
     )
     return [Patch(id=bullet.id, text=text), taught] if is_sound else [lesson.add]

@@ -23,7 +23,7 @@ from .bullets import Playbook, sameness
 from .shelf import Shown
 
 PLAYBOOK = (
-    "These lessons were learned on similar questions, the closest first. Apply those that fit."
+    "A <playbook> holds lessons from similar questions, the closest last. Apply those that fit."
 )
 FIELDS = {
     "reasoning": '"reasoning": "your working, in brief"',
@@ -54,48 +54,63 @@ class _Said(BaseModel):
 
 
 def lessons(shown: Sequence[Shown]) -> str:
-    return paragraphs(PLAYBOOK, framed("playbook", "\n".join(map(str, shown)))) if shown else ""
+    """For the instructions of a user's own agent."""
+    return (
+        paragraphs(PLAYBOOK, framed("playbook", "\n".join(map(str, shown[::-1])))) if shown else ""
+    )
 
 
 def task_for(
     id: str, rubric: Rubric, playbook: Playbook, question: str, shown: Sequence[Shown]
 ) -> Task:
-    ids = [bullet.id for bullet in shown]
+    # A bare choice needs no ids: the bullets that it used are those that name it.
+    is_bare = playbook.is_bare_choice
+    ids = [] if is_bare else [bullet.id for bullet in shown]
     fields = {
         **({"reasoning": string(1200)} if playbook.reasoning else {}),
         **({"used": several(choice(*ids), 0, min(len(ids), 3))} if ids else {}),
         "answer": choice(*playbook.choices) if playbook.choices else string(1500),
     }
     form = f"Reply with JSON only: {{{', '.join(FIELDS[name] for name in fields)}}}"
+    bullets = "\n".join(bullet.lesson if is_bare else str(bullet) for bullet in shown[::-1])
     return Task(
         id=id,
         rubric=rubric,
         instructions=paragraphs(
-            playbook.instructions or "Answer the question.", choices_line(playbook), form
+            described(playbook) or "Answer the question.", bullets and PLAYBOOK, form
         ),
-        prompt=paragraphs(lessons(shown), framed("question", question)),
+        prompt=paragraphs(framed("playbook", bullets), framed("question", question)),
         answer_tokens=ANSWER_TOKENS,
         schema=record(fields),
-        read=partial(_read, ids, playbook.choices),
+        tries=2,
+        read=partial(_read, playbook, shown, is_bare),
     )
 
 
-def choices_line(playbook: Playbook) -> str:
-    return f"The answer is one of: {', '.join(playbook.choices)}." if playbook.choices else ""
+def described(playbook: Playbook) -> str:
+    """The task, as every role is told it."""
+    choices = f"The answer is one of: {', '.join(playbook.choices)}." if playbook.choices else ""
+    return paragraphs(playbook.instructions, choices)
 
 
-def _read(ids: list[str], choices: Sequence[str], reply: str) -> Candidate:
+def _read(playbook: Playbook, shown: Sequence[Shown], is_bare: bool, reply: str) -> Candidate:
     said = Reply(reply, "").parse(_Said)
     if said is None and ("{" in reply or "\n" in reply):
         return Candidate(text=reply, defect="the reply had no readable answer")
     said = said or _Said(answer=reply)  # One bare line is an answer too.
     if not (answer := as_text(said.answer if said.answer is not None else "").strip()):
         return Candidate(text="", defect="the answer was empty")
-    answer = next((option for option in choices if sameness(option) == sameness(answer)), answer)
-    cited = as_text(said.used)
-    return Candidate(
-        text=answer, trace=as_text(said.reasoning), used=tuple(id for id in ids if id in cited)
+    answer = next((c for c in playbook.choices if sameness(c) == sameness(answer)), answer)
+    used = (
+        bullet.id
+        for bullet in shown
+        if (
+            answer in playbook.choices_in(bullet.text)
+            if is_bare
+            else bullet.id in as_text(said.used)
+        )
     )
+    return Candidate(text=answer, trace=as_text(said.reasoning), used=tuple(used))
 
 
 async def answer_by(

@@ -1,4 +1,4 @@
-"""From a batch's outcomes to one delta: code tags, the Reflector draws lessons, the Curator fits them."""
+"""From a batch's outcomes to one delta, by code's tags, the Reflector and the Curator."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from ..run import Run, side_by_side
 from .bullets import Playbook
 from .curator import Lesson, curate
 from .merge import Add, Change, Delta, Tag
-from .reflector import Outcome, Reflection, choices_in, label_among, reflect
+from .reflector import Outcome, Reflection, label_among, reflect
 from .shelf import Shelf
 
 if TYPE_CHECKING:
@@ -37,11 +37,9 @@ class Learner:
     _ruled_on: set[frozenset[str]] = field(default_factory=set)
 
     async def learn(self, cycle: int, playbook: Playbook, outcomes: Sequence[Outcome]) -> Delta:
-        """Raises `RunPaused`, once the reflections beside the one that paused have finished."""
+        """Raises `RunPaused`."""
         outcomes = [outcome for outcome in outcomes if not outcome.is_error]
         reflections = await side_by_side(self._reflect(cycle, playbook, o) for o in outcomes)
-        if self.run.pause:
-            raise self.run.pause
         studied = list(zip(outcomes, reflections, strict=True))
         changes: list[Change] = [tag for pair in studied for tag in _tags(playbook, *pair)]
         taught = [(outcome, r) for outcome, r in studied if r and r.lesson]
@@ -68,18 +66,17 @@ class Learner:
         explained = outcome.is_right and _credited(playbook, outcome) and not outcome.row.feedback
         if explained and self.program.reflect == "wrong":
             return None
-        with self.run.pausing():
-            reflection = await reflect(
-                self.run,
-                f"{cycle}/{outcome.id}/reflector",
-                playbook,
-                outcome,
-                self.program.reflect_iterations,
-                self.program.mutator_instructions,
-            )
-            self.unreadable += reflection is None
-            return reflection
-        return None
+        program, key = self.program, f"{cycle}/{outcome.id}/reflector"
+        reflection = await reflect(
+            self.run,
+            key,
+            playbook,
+            outcome,
+            program.reflect_iterations,
+            program.mutator_instructions,
+        )
+        self.unreadable += reflection is None
+        return reflection
 
     async def _nominate(
         self, playbook: Playbook, taught: list[tuple[Outcome, Reflection]]
@@ -92,7 +89,7 @@ class Learner:
 
         def agree(text: str, other: str) -> bool:
             """Bullets that lead to different choices are neither repeats nor contradictions."""
-            return choices_in(playbook, text) == choices_in(playbook, other)
+            return playbook.choices_in(text) == playbook.choices_in(other)
 
         related = []
         for (outcome, reflection), similar in zip(taught, alike, strict=False):
@@ -117,7 +114,7 @@ def _credited(playbook: Playbook, outcome: Outcome) -> list[str]:
         bullet.id
         for bullet in outcome.shown
         if bullet.id in outcome.candidate.used
-        and (not label or label in (choices_in(playbook, bullet.text) or {label}))
+        and (not label or label in (playbook.choices_in(bullet.text) or {label}))
     ]
 
 

@@ -24,7 +24,7 @@ from .shelf import Shelf
 from .training import Training
 from .tuning import Tuning
 
-_UNUSED = ("request", "input_role", "output_format", "max_cycles", "candidates", "patience")
+_UNUSED = ("request", "input_role", "output_format", "max_cycles", "candidates", "patience", "mode")
 
 
 class PlaybookProgram(ContextProgram):
@@ -74,7 +74,7 @@ class PlaybookProgram(ContextProgram):
         if self.schedule != "offline":
             unused += ["validation", "epochs"]
         for name in unused:
-            if getattr(self, name) != type(self).model_fields[name].default:
+            if getattr(self, name) not in (type(self).model_fields[name].default, []):
                 raise ValueError(f"a playbook program ({self.schedule}) has no use for `{name}`")
         if self.episodes and len(self.episodes) != len(self.rows):
             raise ValueError("give one episode for each row")

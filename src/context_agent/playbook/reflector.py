@@ -1,7 +1,6 @@
 """The Reflector: studies one outcome, tags the bullets that took part, and draws a lesson."""
 
 import re
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,20 +10,21 @@ from ..criteria import Candidate
 from ..framing import framed, listed, paragraphs
 from ..models.schemas import choice, record, several, string
 from ..run import Run
-from .bullets import Playbook, without_labels
-from .generator import choices_line
+from .bullets import Playbook, sameness, without_labels
+from .generator import described
 from .rows import Row
 from .shelf import Shown
 
+# The lesson is asked for in two halves, because a small model would give only the second.
 INSTRUCTIONS = """\
-You study an attempt at a task, and write one lesson that will get similar questions right. \
-The lesson is a general rule that stands alone: it says when it applies and what to do, and \
-does not repeat this question's own numbers or names.
+You study an attempt at a task, and write one lesson that will get similar questions right: a \
+general rule, without this question's own numbers or names. `when` says what such questions ask.
 
-Reply with JSON only: {"diagnosis": "why the attempt was right or wrong, in brief", \
-"lesson": "When ..., ...", "kind": "KIND", "helpful": [], "harmful": []}
-KIND is strategy, formula, code, mistake, heuristic or clue. helpful and harmful take the ids \
-of the playbook's lessons that led towards the right answer, or away from it."""
+Reply with JSON only, as in this example from another task:
+{"diagnosis": "It gave minutes, and hours were wanted.", "when": "the question asks how long a \
+trip takes", "then": "divide distance by speed, and give hours", "kind": "formula"}
+kind is strategy, formula, code, mistake, heuristic or clue. If a playbook is shown, add \
+"helpful" and "harmful": the ids that led towards the right answer, and away from it."""
 AGAIN = "Check this reflection against the facts above, and give a better one:"
 
 SECTION_OF = {
@@ -63,11 +63,19 @@ class Outcome:
 
 
 class Reflection(BaseModel):
-    lesson: str
     diagnosis: str = ""
+    when: str
+    then: str = ""
     kind: str = ""
     helpful: list[str] = []
     harmful: list[str] = []
+
+    @property
+    def lesson(self) -> str:
+        when, then = (without_labels(half).rstrip(".,") for half in (self.when, self.then))
+        when = re.sub(r"^(?:when|if)\s+", "", when, flags=re.IGNORECASE)
+        when = re.sub(r"^(?:The|An?)\b", lambda article: article[0].lower(), when)
+        return f"When {when}, {then}." if when and then else then and f"{then}."
 
     @property
     def section(self) -> str:
@@ -78,9 +86,20 @@ async def reflect(
     run: Run, key: str, playbook: Playbook, outcome: Outcome, rounds: int, instructions: str
 ) -> Reflection | None:
     """The last readable reflection of these rounds. Raises `RunPaused`."""
-    ids = [bullet.id for bullet in outcome.involved]
+    # With a bare choice there is no working to blame on a bullet, and a small model that is shown
+    # the bullet of a wrong choice copies its condition into the lesson for the right one.
+    involved = [] if playbook.is_bare_choice else outcome.involved
+    ids = [bullet.id for bullet in involved]
     tags = several(choice(*ids), 0, len(ids))
-    fields = {"diagnosis": string(300), "lesson": string(400), "kind": choice(*SECTION_OF)}
+    label = label_among(playbook, outcome.row)
+    fields = {
+        "diagnosis": string(300),
+        "when": string(200),
+        "then": choice(f"the answer is {label}")
+        if label and run.models["reflector"].small
+        else string(400),
+        "kind": choice(*SECTION_OF),
+    }
     reflection = None
     for number in range(rounds):
         reply = await run.ask(
@@ -89,10 +108,11 @@ async def reflect(
             paragraphs(
                 INSTRUCTIONS,
                 instructions,
-                framed("task", paragraphs(playbook.instructions, choices_line(playbook))),
+                framed("task", described(playbook)),
             ),
             paragraphs(
-                _facts(outcome), f"{AGAIN}\n{reflection.model_dump_json()}" if reflection else ""
+                _facts(outcome, involved),
+                f"{AGAIN}\n{reflection.model_dump_json()}" if reflection else "",
             ),
             answer_tokens=ANSWER_TOKENS,
             schema=record(fields | ({"helpful": tags, "harmful": tags} if ids else {})),
@@ -100,35 +120,29 @@ async def reflect(
         reflection = reply.parse(Reflection) or reflection
     if reflection is None:
         return None
-    lesson, label = without_labels(reflection.lesson), label_among(playbook, outcome.row)
-    if label and label not in choices_in(playbook, lesson):
+    if label and label not in playbook.choices_in(reflection.then):
         # A rule that does not lead to the right choice would be found again, and mislead.
-        question = textwrap.shorten(outcome.row.question, 200)
-        lesson = f'For a question like "{question}", the answer is {label}.'
+        reflection.then = f"the answer is {label}"
+    if label and re.search(r"\b(?:correct|right) answer\b", reflection.when):
+        reflection.when = f'the question is like "{outcome.row.question[:200]}"'
     harmful = [id for id in ids if id in reflection.harmful]
     helpful = [id for id in ids if id in reflection.helpful and id not in harmful]
-    return reflection.model_copy(update={"lesson": lesson, "helpful": helpful, "harmful": harmful})
+    return reflection.model_copy(update={"helpful": helpful, "harmful": harmful})
 
 
 def label_among(playbook: Playbook, row: Row) -> str | None:
     """The row's label, where the answers are a fixed list and code can tell who names it."""
-    return next(
-        (c for c in playbook.choices if c.casefold() == (row.answer or "").casefold()), None
-    )
+    return next((c for c in playbook.choices if sameness(c) == sameness(row.answer or "")), None)
 
 
-def choices_in(playbook: Playbook, text: str) -> set[str]:
-    return {c for c in playbook.choices if re.search(rf"(?<!\w){re.escape(c)}(?!\w)", text, re.I)}
-
-
-def _facts(outcome: Outcome) -> str:
+def _facts(outcome: Outcome, involved: Sequence[Shown]) -> str:
     row, candidate = outcome.row, outcome.candidate
     failed = [v for v in candidate.verdicts if v.status == "FAIL" and v.criterion != "answer"]
     return paragraphs(
-        framed("playbook", "\n".join(f"[{b.id}] {b.text}" for b in outcome.involved)),
-        framed("question", row.question),
+        framed("playbook", "\n".join(f"[{b.id}] {b.text}" for b in involved)),
         framed("working", candidate.trace),
         framed("attempt", candidate.text),
+        framed("question", row.question),
         framed("right_answer", row.answer or ""),
         framed("feedback", row.feedback),
         listed("It failed these criteria:", [f"{v.criterion}: {v.reason}" for v in failed]),

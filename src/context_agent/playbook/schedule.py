@@ -1,8 +1,12 @@
 """Which rows each cycle of a playbook program answers."""
 
+import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from ..errors import InputError
+from .bullets import sameness
 from .rows import Row
 
 if TYPE_CHECKING:
@@ -30,3 +34,16 @@ def schedule(program: "PlaybookProgram") -> list[Step]:
         if held_out:
             steps.append(Step("score", held_out, epoch))
     return steps if held_out else [*steps, Step("rest", {})]
+
+
+def refuse_rows_that_teach_nothing(program: "PlaybookProgram", choices: Sequence[str]) -> None:
+    allowed = set(map(sameness, choices))
+    for kind, rows in (("Row", program.rows), ("Validation row", program.validation)):
+        for number, row in enumerate(rows, 1):
+            which = f"{kind} {number} ({textwrap.shorten(row.question, 40)!r})"
+            has_signal = row.answer or program.criteria or (row.feedback and kind == "Row")
+            if not has_signal and program.schedule != "evaluate":
+                raise InputError(f"{which} has no answer, feedback or criteria to learn from.")
+            is_plain = row.answer and row.evaluator in ("auto", "exact")
+            if allowed and is_plain and sameness(row.answer or "") not in allowed:
+                raise InputError(f"{which} has the answer {row.answer!r}, which is not a choice.")

@@ -23,10 +23,12 @@ class Shown(Frozen):
     example: str = ""
     """The question that taught it, if that is what matched."""
 
+    @property
+    def lesson(self) -> str:
+        return f'Like "{self.example}": {self.text}' if self.example else self.text
+
     def __str__(self) -> str:
-        return f"[{self.id}] {self.text}" + (
-            f' (learned from: "{self.example}")' if self.example else ""
-        )
+        return f"[{self.id}] {self.lesson}"
 
 
 class Shelf:

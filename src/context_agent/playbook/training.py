@@ -19,13 +19,14 @@ from ..state import LoopState, Mutation, ProgramResult
 from ..store import Store
 from ..task import Decision, Input, Rubric, Task
 from . import generator
-from .bullets import Playbook, sameness
+from .bullets import Playbook
 from .formats import as_text
 from .learning import Learner
 from .merge import Delta, Describe, in_words
 from .reflector import Outcome
 from .rows import Row
-from .schedule import schedule
+from .schedule import Step, refuse_rows_that_teach_nothing, schedule
+from .scores import Score, row_verdicts, score
 from .shelf import Shelf, Shown
 
 if TYPE_CHECKING:
@@ -58,6 +59,8 @@ class Training:
         self.baseline: tuple[Verdict, ...] | None = None
         self.answers: list[Verdict] = []
         """Of the rows that were learned from, as they were answered before learning."""
+        self._to_beat: Candidate | None = None
+        self._epochs: dict[int, Score] = {}
         self._shown: dict[str, Sequence[Shown]] = {}
         self._rubrics: dict[str, Rubric] = {}
 
@@ -72,7 +75,7 @@ class Training:
             lambda message: run.emit(Notice(message=message)),
         )
         training = cls(program, run, shelf)
-        training._refuse_rows_that_teach_nothing()
+        refuse_rows_that_teach_nothing(program, training.working.choices)
         await run.open_models()
         longest = max((row.question for row in (*program.rows, *program.validation)), key=len)
         run.models.refuse_oversized(
@@ -89,7 +92,9 @@ class Training:
         judged = sum(not c.check for c in program.criteria) + any(
             row.evaluator == "judge" for row in (*program.rows, *program.validation)
         )
-        calls = answers * (judge.most_calls(judged, self.run.careful) + (not program.episodes))
+        calls = answers * (
+            judge.most_calls(judged, self.run.models.confirms_passes) + (not program.episodes)
+        )
         calls += sum(batches) * program.reflect_iterations + len(batches)
         question = estimate_tokens(*(row.question for row in program.rows)) // len(program.rows)
         return Planned(
@@ -133,27 +138,25 @@ class Training:
 
     async def decide(self, state: LoopState, scored: Sequence[Candidate]) -> Decision:
         step, best = self.steps[state.cycle], state.best
-        verdicts = tuple(_verdict(c) for c in scored if c.task in step.rows)
+        verdicts = row_verdicts(c for c in scored if c.task in step.rows)
         if step.kind == "learn":
             self.answers += verdicts
-        if state.cycle == 0 and self._compares and not self.run.pause:
-            bare = tuple(_verdict(c) for c in scored if c.task.startswith(BASELINE))
-            self.baseline = bare or verdicts
-        if step.kind == "score" and not self.run.pause:
-            challenger = Candidate(text=as_text(self.working), verdicts=verdicts)
-            if best is None or beats(challenger, best, required=set()):
-                best, self.best = challenger, self.working
+        elif step.kind == "score" and not self.run.pause:
+            if state.cycle == 0 and self._compares:
+                bare = row_verdicts(c for c in scored if c.task.startswith(BASELINE))
+                self.baseline = bare or verdicts
+            # An unusable answer is the model's own failure, not an outage: it defends no revision.
+            unusable = {candidate.task for candidate in scored if candidate.defect}
+            ranked = Candidate(
+                text="", verdicts=tuple(v for v in verdicts if v.criterion not in unusable)
+            )
+            if self._to_beat is None or beats(ranked, self._to_beat, required=set()):
+                self.best, self._to_beat = self.working, ranked
+                best = Candidate(text=as_text(self.working), verdicts=verdicts)
         if verdicts:
-            self.run.emit(self._progress(state.cycle, verdicts))
-        return Decision(
-            best=best,
-            verdicts=verdicts,
-            lost=tuple(sorted(state.best.names("PASS") - best.names("PASS")))
-            if state.best and best
-            else (),
-            improved=state.cycle > 0 and best is not state.best,
-            stop="completed" if state.cycle == len(self.steps) - 1 else None,
-        )
+            self.run.emit(self._progress(step, verdicts))
+        is_last = state.cycle == len(self.steps) - 1
+        return Decision(best=best, verdicts=verdicts, stop="completed" if is_last else None)
 
     async def mutate(self, state: LoopState, scored: Sequence[Candidate]) -> Mutation | None:
         step = self.steps[state.cycle]
@@ -171,7 +174,8 @@ class Training:
         final = self.best if self.steps[0].kind == "score" else self.working
         if self.baseline is not None and state.best:
             notes.append(
-                f"With no playbook {_share(self.baseline)}; with revision {final.revision}, {_share(state.best.verdicts)}."
+                f"With no playbook {score(self.baseline)}; "
+                f"with revision {final.revision}, {score(state.best.verdicts)}."
             )
         if program.schedule == "online":
             state = replace(state, best=Candidate(text="", verdicts=tuple(self.answers)))
@@ -209,7 +213,8 @@ class Training:
         )
         if completed and final is not self.working:
             notes.append(
-                f"The last revision, {self.working.revision}, did no better in validation, and stays on its branch. {take}"
+                f"The last revision, {self.working.revision}, did no better in validation, "
+                f"and stays on its branch. {take}"
             )
         if completed:
             with self.run.pausing():
@@ -217,7 +222,8 @@ class Training:
                     return notes
                 return [
                     *notes,
-                    f"The playbook changed meanwhile, so this training stays on its branch. `playbook rollback {final.revision}` makes it the head.",
+                    "The playbook changed meanwhile, so this training stays on its branch. "
+                    f"`playbook rollback {final.revision}` makes it the head.",
                 ]
         return ["The playbook's head has not moved, because training is not finished."]
 
@@ -260,8 +266,7 @@ class Training:
             return replace(task, write=partial(generator.answered, episode))
         if program.generator:
             advice = paragraphs(
-                self.working.instructions,
-                generator.choices_line(self.working),
+                generator.described(self.working),
                 generator.lessons(shown),
             )
             write = partial(
@@ -270,49 +275,11 @@ class Training:
             return replace(task, write=write)
         return task
 
-    def _progress(self, cycle: int, verdicts: tuple[Verdict, ...]) -> Progress:
-        step = self.steps[cycle]
+    def _progress(self, step: Step, verdicts: tuple[Verdict, ...]) -> Progress:
         if step.kind == "score":
-            said = f"Revision {self.working.revision}: {_share(verdicts)}"
+            said = f"Revision {self.working.revision}: {score(verdicts)}"
         else:
-            done = (len(self.answers) - 1) % len(self.program.rows) + 1
-            said = f"Epoch {step.epoch}: {done} of {len(self.program.rows)} rows, {_share(self.answers[-done:])}"
-        return Progress(
-            message=f"{said}, {len(self.working.bullets):,} bullets",
-            usage=self.run.meter.usage,
-        )
-
-    def _refuse_rows_that_teach_nothing(self) -> None:
-        program, choices = self.program, {sameness(choice) for choice in self.working.choices}
-        for kind, rows in (("Row", program.rows), ("Validation row", program.validation)):
-            for number, row in enumerate(rows, 1):
-                has_signal = row.answer or program.criteria or (row.feedback and kind == "Row")
-                if not has_signal and program.schedule != "evaluate":
-                    raise InputError(
-                        f"{kind} {number} has no answer, feedback or criteria to learn from."
-                    )
-                if (
-                    choices
-                    and row.answer
-                    and row.evaluator == "auto"
-                    and sameness(row.answer) not in choices
-                ):
-                    raise InputError(
-                        f"{kind} {number} has the answer {row.answer!r}, which is not among the choices."
-                    )
-
-
-def _verdict(candidate: Candidate) -> Verdict:
-    """One verdict for a row, from all that its answer got."""
-    by_status = {verdict.status: verdict for verdict in reversed(candidate.verdicts)}
-    if worst := by_status.get("ERROR") or by_status.get("FAIL") or by_status.get("PASS"):
-        return worst.model_copy(update={"criterion": candidate.task, "quote": None})
-    reason = candidate.defect or "there is no label or criterion to score it by"
-    return Verdict(criterion=candidate.task, status="ERROR", basis="checked", reason=reason)
-
-
-def _share(verdicts: Sequence[Verdict]) -> str:
-    right = sum(verdict.status == "PASS" for verdict in verdicts)
-    errors = sum(verdict.status == "ERROR" for verdict in verdicts)
-    share = f"{right:,} of {len(verdicts):,} right ({right / max(len(verdicts), 1):.0%})"
-    return share + (f", {errors} in error" if errors else "")
+            so_far = self._epochs[step.epoch] = self._epochs.get(step.epoch, Score()).plus(verdicts)
+            said = f"Epoch {step.epoch}, of {len(self.program.rows):,} rows: {so_far}"
+        bullets = f"{len(self.working.bullets):,} bullets"
+        return Progress(message=f"{said}, {bullets}", usage=self.run.meter.usage)

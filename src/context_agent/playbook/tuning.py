@@ -1,11 +1,11 @@
 """How a playbook is searched and kept in shape."""
 
-from typing import Literal, Self
+from typing import Literal
 
-from pydantic import Field, PositiveInt, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, PositiveInt
+from pydantic_settings import SettingsConfigDict
 
-from ..errors import InputError
+from ..environment import FromEnvironment
 from .bullets import Playbook
 from .merge import Delta, least_useful, merge
 from .retrieval import Weight, Weights
@@ -15,10 +15,10 @@ HARM_MARGIN = 3
 _USUAL = Weights()
 
 
-class Tuning(BaseSettings):
+class Tuning(FromEnvironment):
     """Each field is also an `ACE_` variable, such as `ACE_TOP_K`."""
 
-    model_config = SettingsConfigDict(env_prefix="ACE_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(env_prefix="ACE_")
 
     top_k: PositiveInt = 5
     max_characters: PositiveInt = 6000
@@ -35,18 +35,6 @@ class Tuning(BaseSettings):
     embedder: str | None = None
     # It may hold a key, so it is never stored.
     embedding_base_url: str | None = Field(default=None, exclude=True, repr=False)
-
-    @classmethod
-    def of(cls, **given: object) -> Self:
-        """These values, and the environment's where one is `None`."""
-        given = {name: value for name, value in given.items() if value is not None}
-        try:
-            return cls(**given)  # type: ignore[arg-type]
-        except ValidationError as error:
-            problem = error.errors()[0]
-            name = str(problem["loc"][0])
-            source = name if name in given else f"ACE_{name.upper()}"
-            raise InputError(f"{source}: {problem['msg']}.") from None
 
     @property
     def weights(self) -> Weights:

@@ -1,5 +1,5 @@
 """Runs and their journals, in SQLite or any database that SQLAlchemy speaks."""
 
-from .runs import RunSummary, Store
+from .runs import PART, RunSummary, Store
 
-__all__ = ["RunSummary", "Store"]
+__all__ = ["PART", "RunSummary", "Store"]

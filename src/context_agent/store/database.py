@@ -116,7 +116,9 @@ class Database:
                 if tables:
                     raise self._refusal("holds another program's data")
                 return None
-            query = sa.select(sa.column("version_num")).select_from(sa.table(VERSION_TABLE))
+            query = sa.select(sa.column("version_num", sa.String)).select_from(
+                sa.table(VERSION_TABLE)
+            )
             version = str(connection.scalar(query))
         if not version.isdecimal() or int(version) > int(VERSION):
             raise self._refusal(f"has format {version}, from a newer release of context-agent")

@@ -17,6 +17,9 @@ from ..state import ProgramResult, StopReason, Usage
 from .database import Database
 from .tables import entries, runs
 
+PART = "+"
+"""A command that makes several runs names each after itself, as `3f9a+old`."""
+
 
 class RunSummary(Frozen):
     run_id: str
@@ -51,6 +54,8 @@ class Store:
     def find(self, prefix: str) -> str:
         """The id of the one run that begins so."""
         query = sa.select(runs.c.run_id).where(runs.c.run_id.startswith(prefix, autoescape=True))
+        if PART not in prefix:
+            query = query.where(~runs.c.run_id.contains(PART))
         with self.database.reading() as connection:
             found: list[str] = list(connection.scalars(query.order_by(runs.c.run_id).limit(5)))
         if not found or not prefix:
@@ -78,10 +83,11 @@ class Store:
             return {row.key: row.entry for row in connection.execute(query)}
 
     def delete(self, run_id: str) -> None:
-        """Remove a run and its journal. One that is running is refused."""
+        """Remove a run, its parts and their journals. One that is running is refused."""
         run_id = self.find(run_id)
+        is_part = runs.c.run_id.startswith(run_id + PART, autoescape=True)
         with self._alone(run_id), self.database.writing() as connection:
-            connection.execute(sa.delete(runs).where(runs.c.run_id == run_id))
+            connection.execute(sa.delete(runs).where((runs.c.run_id == run_id) | is_part))
 
     @contextmanager
     def open(self, run_id: str) -> Iterator[Journal]:

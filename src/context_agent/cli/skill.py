@@ -1,0 +1,29 @@
+"""`context-agent improve-skill`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import LoopFlags, ModelFlags, OutputFlags, StoreFlags, flag, with_groups
+
+
+@with_groups
+def improve_skill(
+    loop: LoopFlags,
+    output: OutputFlags,
+    models: ModelFlags,
+    storing: StoreFlags,
+    target: Annotated[Path, flag("A SKILL.md, its folder, or a folder of skills.", "Task")],
+    prompt: Annotated[str | None, typer.Argument(help="What you want changed, in quotes.")] = None,
+    tasks: Annotated[
+        Path | None, flag("A table of questions and answers, to compare the skills on.", "Task")
+    ] = None,
+    reasoning: Annotated[bool, flag("Let the model reason on those tasks.", "Task")] = True,
+) -> None:
+    """Make an agent skill better, and lose nothing of it."""
+    from .improving import SkillJob
+    from .session import Session
+
+    job = SkillJob.of(target, prompt, tasks, reasoning, loop, output)
+    raise typer.Exit(job.perform(Session.of(models, storing, output)))

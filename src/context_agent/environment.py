@@ -1,0 +1,25 @@
+"""Settings that are flags and environment variables at once."""
+
+from typing import Self
+
+from pydantic import ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from .errors import InputError
+
+
+class FromEnvironment(BaseSettings):
+    model_config = SettingsConfigDict(env_ignore_empty=True, frozen=True)
+
+    @classmethod
+    def of(cls, **given: object) -> Self:
+        """These values, and the environment's where one is `None`. Raises `InputError`."""
+        given = {name: value for name, value in given.items() if value is not None}
+        try:
+            return cls(**given)  # type: ignore[arg-type]
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = str(problem["loc"][0])
+            variable = f"{cls.model_config['env_prefix']}{name.upper()}"
+            source = f"--{name.replace('_', '-')}" if name in given else variable
+            raise InputError(f"{source}: {problem['msg'].removeprefix('Value error, ')}.") from None

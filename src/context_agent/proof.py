@@ -1,0 +1,45 @@
+"""Proof by use: a model answers the same rows with no skill, the old skill and the new one."""
+
+from collections.abc import Sequence
+
+from .frozen import Frozen
+from .playbook.bullets import Playbook
+from .playbook.program import PlaybookProgram
+from .playbook.rows import Row
+from .playbook.scores import Score
+from .playbook.tuning import Tuning
+
+
+class Proof(Frozen):
+    no_skill: Score
+    old: Score
+    new: Score
+
+    @property
+    def is_worse(self) -> bool:
+        return self.new.correct < self.old.correct
+
+    def notes(self) -> tuple[str, ...]:
+        if self.is_worse:
+            finding = "The new skill scores lower than the old one."
+        elif self.new.interval[0] > self.old.interval[1]:
+            finding = "The new skill scores higher than the old one."
+        else:
+            finding = "These rows do not show a clear difference between the two skills."
+        arms = {"No skill": self.no_skill, "Old skill": self.old, "New skill": self.new}
+        shown = "{}: {}; 95% interval {:.0%} to {:.0%}."
+        return *(
+            shown.format(name, score, *score.interval) for name, score in arms.items()
+        ), finding
+
+
+def trial(name: str, skill: str, rows: Sequence[Row], reasoning: bool) -> PlaybookProgram:
+    """`playbook eval`, on a playbook that has the skill as its instructions, and no bullets."""
+    instructions = skill and f"Answer the question. Follow this skill where it applies.\n\n{skill}"
+    return PlaybookProgram(
+        name=name,
+        schedule="evaluate",
+        rows=rows,
+        playbook=Playbook(instructions=instructions, reasoning=reasoning),
+        tuning=Tuning.of(embedder="none"),
+    )

@@ -1,0 +1,60 @@
+import json
+
+import pytest
+
+from context_agent import ContextProgram, Criterion
+from context_agent.edits import Edit, apply
+
+DRAFT = "one two\nthree two\naaa\n"
+LONG = "".join(f"Line {n} says something.  \n" for n in range(200))
+
+
+def edits(*pairs):
+    return json.dumps({"edits": [{"search": a, "replace": b} for a, b in pairs]})
+
+
+def wanting(word, **fields):
+    criteria = [Criterion(name="c", check={"contains": word})]
+    return ContextProgram(name="p", criteria=criteria, candidates=1, **fields)
+
+
+@pytest.mark.parametrize(
+    ("pairs", "text", "refusal"),
+    [
+        ([("three", "3"), ("one", "three")], "three two\n3 two\naaa\n", ""),
+        ([("two", "2")], DRAFT, "more than once"),
+        ([("aa", "b")], DRAFT, "more than once"),
+        ([("", "b")], DRAFT, "more than once"),
+        ([("One", "1")], DRAFT, "does not stand"),
+        ([("one two", "uno dos"), ("two\nthree", "x")], "uno dos\nthree two\naaa\n", "overlaps"),
+        ([("one two\n", ""), ("AAA", "AAA one two")], DRAFT, "does not stand"),
+    ],
+)
+def test_an_edit_applies_only_where_it_matches_exactly_once(pairs, text, refusal):
+    edited, refusals = apply(DRAFT, [Edit(search=a, replace=b) for a, b in pairs])
+    assert (edited, len(refusals)) == (text, bool(refusal))
+    assert refusal in "".join(refusals)
+
+
+async def test_a_long_draft_is_edited_and_a_refusal_is_fed_back(agent, server):
+    server.says("generator", edits(("says", "sings")), edits(("Line 7 says", "Line 7 sings")))
+    result = await agent.run_program(wanting("sings"), LONG)
+    assert result.best_output == LONG.replace("Line 7 says", "Line 7 sings")
+    assert "'says' stands in the draft more than once" in server.of("generator")[1].prompt
+
+
+@pytest.mark.parametrize(
+    ("mode", "draft", "edited"),
+    [("auto", DRAFT, False), ("edit", DRAFT, True), ("rewrite", LONG, False)],
+)
+async def test_the_mode_overrides_the_size(agent, server, mode, draft, edited):
+    await agent.run_program(wanting("x", mode=mode, max_cycles=1), draft)
+    assert ('"edits"' in server.calls[0].system) == edited
+
+
+def test_what_no_edit_touches_stays_byte_for_byte(cli, server, tmp_path):
+    before = ("Café crème, à la carte.\r\n" + LONG.replace("\n", "\r\n", 120)).encode("cp1252")
+    (tmp_path / "a.txt").write_bytes(before)
+    server.says("generator", edits(("Line 7 says", "Line 7 says apples pears plums")))
+    assert cli("Improve this list", "--input", "a.txt", "--output", "b.txt").code == 0
+    assert (tmp_path / "b.txt").read_bytes().replace(b" apples pears plums", b"") == before
