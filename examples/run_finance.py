@@ -85,7 +85,7 @@ def main(args: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--model", help="by default, the one that the command would choose")
+    parser.add_argument("--model", help="by default, it follows from your keys")
     parser.add_argument("--train", type=Path, metavar="FILE", help="default: half of the sample")
     parser.add_argument("--test", type=Path, metavar="FILE", help="default: its other half")
     parser.add_argument("--train_size", type=int, help="use only the first so many rows")
