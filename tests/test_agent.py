@@ -9,7 +9,7 @@ from pydantic_ai.models.function import FunctionModel
 from scripted import Answer, proposal
 
 import context_agent
-from context_agent import ContextAgent, ContextProgram, Criterion, InputError, events
+from context_agent import ContextAgent, ContextProgram, Criterion, InputError, Store, events
 from context_agent.nodes import graph
 
 ALL = "We sell apples, pears and plums."

@@ -1,4 +1,6 @@
 import json
+import threading
+import time
 
 import pytest
 from scripted import Answer, Fault, judge

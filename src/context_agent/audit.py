@@ -13,7 +13,8 @@ from .frozen import Frozen
 from .judge import judge
 from .models.endpoint import estimate_tokens
 from .program import ContextProgram
-from .run import Run, side_by_side
+from .run import Run
+from .side_by_side import side_by_side
 from .state import Usage
 from .task import Rubric
 

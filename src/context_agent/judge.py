@@ -11,7 +11,8 @@ from .evidence import find_quotation, numbers_only_in
 from .framing import framed, listed, paragraphs
 from .models.replies import Reply
 from .models.schemas import choice, record, string
-from .run import Run, side_by_side
+from .run import Run
+from .side_by_side import side_by_side
 from .task import Rubric
 
 INSTRUCTIONS = """\

@@ -11,6 +11,8 @@ from .errors import InputError
 from .files.structured import dump_yaml, explain, parse_yaml
 from .files.text import read_text
 from .files.writing import write_atomically
+from .playbook.program import PlaybookProgram
+from .playbook.rows import read_rows
 from .program import ContextProgram
 
 
@@ -23,10 +25,17 @@ def load_program(
     told what would run and answers whether it may.
     """
     name = os.fspath(path)
+    fields = parse_yaml(read_text(Path(path)).text, name)
+    kind: type[ContextProgram] = ContextProgram
+    if isinstance(fields, dict) and fields.get("kind") == "playbook":
+        kind = PlaybookProgram
+        for table in ("rows", "validation"):  # A table is found from the file that names it.
+            if isinstance(fields.get(table), str):
+                fields[table] = read_rows(Path(path).parent / fields[table], labelled=False)
     try:
-        program = ContextProgram.model_validate(parse_yaml(read_text(Path(path)).text, name))
+        program = kind.model_validate(fields)
     except ValidationError as error:
-        raise explain(error, ContextProgram, name) from None
+        raise explain(error, kind, name) from None
     if code := [c.check for c in program.criteria if c.check and c.check.runs_code]:
         shown = ", ".join(check.model_dump_json(exclude_defaults=True) for check in code)
         warning = f"{name} would run code on this machine: {shown}."

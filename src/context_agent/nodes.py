@@ -9,8 +9,9 @@ from pydantic_graph import BaseNode, End, GraphBuilder, GraphRunContext
 from .criteria import Candidate
 from .events import CycleEnded, Mutated, Working
 from .ranking import lost_passes
-from .run import Run, side_by_side
+from .run import Run
 from .scoring import Attempt, Scorer, write
+from .side_by_side import side_by_side
 from .state import CycleResult, LoopState, ProgramResult
 from .task import Policy
 

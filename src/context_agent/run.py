@@ -1,10 +1,9 @@
 """One run: the only way to a model, with the budget, the journal and the events."""
 
-import asyncio
 import hashlib
 import json
 import logging
-from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterable, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
 from typing import Any, Generic, TypeVar, cast, get_args
@@ -32,7 +31,6 @@ from .models.roles import Models, Role
 from .models.schemas import OURS, Schema
 from .state import LoopState, ProgramResult, Usage
 
-T = TypeVar("T")
 JsonT = TypeVar("JsonT", bound=JsonValue)
 RecordT = TypeVar("RecordT", bound=BaseModel)
 
@@ -293,28 +291,3 @@ class RecordedModel(WrapperModel):
         yield CompletedStreamedResponse(
             response, model_request_parameters=model_request_parameters, replay_events=True
         )
-
-
-async def side_by_side(jobs: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """Every job's result, in the order given.
-
-    A pause is raised once the others have finished, since their calls are paid for. Any other
-    exception cancels them.
-    """
-    pauses: list[RunPaused] = []
-
-    async def held(job: Coroutine[Any, Any, T]) -> list[T]:
-        try:
-            return [await job]
-        except RunPaused as pause:
-            pauses.append(pause)
-            return []
-
-    try:
-        async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(held(job)) for job in jobs]
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
-    if pauses:
-        raise pauses[0]
-    return [result for task in tasks for result in task.result()]

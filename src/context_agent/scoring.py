@@ -9,7 +9,8 @@ from .criteria import Candidate, Criterion, Status, Verdict
 from .errors import RunPaused
 from .events import Scored
 from .judge import judge
-from .run import Run, side_by_side
+from .run import Run
+from .side_by_side import side_by_side
 from .task import Rubric, Task
 
 

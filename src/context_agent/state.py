@@ -158,7 +158,7 @@ class ProgramResult(Frozen, Generic[OutputT]):
     @property
     def passed(self) -> bool:
         """Every criterion passes."""
-        return self.best_score == self.max_score > 0
+        return self.best_score == self.max_score > 0 and self.stop_reason != "diverged"
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -137,3 +137,11 @@ def test_every_command_that_pauses_can_be_resumed(playbook, cli, command):
     resumed = cli("runs", "resume", paused.run_id, "--max-calls", 99)
     assert (paused.code, resumed.code, "error" in resumed.err) == (3, 0, False)
     assert cli("runs", "revise", paused.run_id, "Better").code == 2
+
+
+def test_a_program_file_may_be_of_the_playbook_kind(playbook, cli):
+    Path("programs").mkdir()
+    Path("programs/p.yaml").write_text(
+        "kind: playbook\nplaybook: shop\nrows: ../rows.csv\nbatch_size: 2"
+    )
+    assert cli("--program", "programs/p.yaml").out == "shop, revision 2: 4 bullets\n"

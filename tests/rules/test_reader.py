@@ -197,3 +197,8 @@ def test_any_mix_of_rules_gives_unique_names_and_sources_from_the_prompt(sentenc
     for rule in rules:
         assert re.fullmatch(r"[a-z][a-z0-9_]*", rule.name)
         assert all(part in prompt for part in rule.source.split(" … "))
+
+
+@pytest.mark.parametrize("prompt", ["List three fruits as JSON.", "List 3 fruits. Answer in JSON."])
+def test_several_items_can_be_one_json_text(prompt):
+    assert [rule.name for rule in read_rules(prompt)] == ["valid_format"]

@@ -60,7 +60,8 @@ class SkillJob(Frozen):
         for path in paths:
             name = path.parent.relative_to(target).as_posix() if is_folder else path.parent.name
             try:
-                file = read_text(path)
+                # Agents do not find frontmatter behind a byte order mark.
+                file = read_text(path).model_copy(update={"bom": False})
             except InputError as error:
                 if not is_folder:
                     raise

@@ -159,7 +159,9 @@ class LoopFlags:
         from ..loading import load_program
         from .screen import confirm
 
-        return self.program and load_program(self.program, allow_exec=self.allow_exec or confirm)
+        if self.program is None:
+            return None
+        return load_program(self.program, allow_exec=self.allow_exec or confirm)
 
     def for_job(self) -> dict[str, Any]:
         return {

@@ -51,8 +51,10 @@ def refine(
     ] = False,
 ) -> None:
     """Turn a request into PASS/FAIL criteria, work until they pass, and show the evidence."""
+    from ..playbook.program import PlaybookProgram
     from .job import Job, own_criteria
     from .session import Session
+    from .training import PlaybookJob
 
     criteria = own_criteria(criterion or [], check or [])
     if prompt is None and not loop.program and not (loop.eval_only and criteria):
@@ -67,9 +69,15 @@ def refine(
         )
     if loop.eval_only and not input:
         raise InputError("--eval-only needs the --input to evaluate.")
+    program = loop.load()
+    if isinstance(program, PlaybookProgram):
+        if input or criteria or dry_run or any(loop.for_job().values()) or output.output:
+            raise InputError("A playbook program takes only the model, budget and report flags.")
+        training = PlaybookJob.of(program, output)
+        raise typer.Exit(training.perform(Session.of(models, storing, output)))
     job = Job(
         prompt=prompt,
-        program=loop.load(),
+        program=program,
         file=read_input(input) if input else None,
         criteria=criteria,
         input_role=input_role and input_role.value,

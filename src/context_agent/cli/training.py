@@ -38,6 +38,12 @@ class PlaybookJob(Frozen):
     program: PlaybookProgram
     output: OutputFlags
 
+    @classmethod
+    def of(cls, program: PlaybookProgram, output: OutputFlags) -> "PlaybookJob":
+        """For a program file."""
+        verb: Verb = "eval" if program.schedule == "evaluate" else "train"
+        return cls(kind="playbook", verb=verb, program=program, output=output.absolute())
+
     def perform(self, session: Session) -> int:
         keys.refuse_in(self.program.model_dump_json())
         check_destinations(self.output, None)

@@ -1,7 +1,6 @@
 """From a model's name, or none, to an endpoint. Nothing here makes a request."""
 
 import copy
-import ipaddress
 import os
 from collections.abc import Sequence
 from urllib.parse import parse_qsl, urlsplit
@@ -12,6 +11,7 @@ from pydantic_ai.providers import infer_provider_class
 
 from ..errors import InputError
 from . import keys, local
+from .addresses import is_loopback, parsed
 from .azure import signed_in_model
 from .endpoint import Endpoint, Prices
 from .replies import keep_thinking_tags
@@ -127,7 +127,9 @@ def _openrouter_model(name: str, base_url: str) -> Model:
     from pydantic_ai.models.openrouter import OpenRouterModel
     from pydantic_ai.providers.openrouter import OpenRouterProvider
 
-    return OpenRouterModel(name, provider=OpenRouterProvider(base_url=_checked(base_url)))
+    return OpenRouterModel(
+        name, provider=OpenRouterProvider(base_url=parsed(base_url, "--base-url").geturl())
+    )
 
 
 def _chat_model(name: str, base_url: str) -> Model:
@@ -135,7 +137,7 @@ def _chat_model(name: str, base_url: str) -> Model:
     from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    address, _, query = _checked(base_url).partition("?")
+    address, _, query = parsed(base_url, "--base-url").geturl().partition("?")
     provider = OpenAIProvider(address, os.environ.get("OPENAI_API_KEY", "").strip() or "unset")
     if query:
         client = provider.client.with_options(default_query=dict(parse_qsl(query)))
@@ -146,25 +148,9 @@ def _chat_model(name: str, base_url: str) -> Model:
     return OpenAIChatModel(name, provider=provider, profile=profile)
 
 
-def _checked(base_url: str) -> str:
-    try:
-        parts = urlsplit(base_url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable:
-        raise InputError("--base-url must be a full address, such as http://127.0.0.1:8080/v1.")
-    keys.remember(*keys.in_url(base_url))
-    return base_url
-
-
 def _is_on_this_machine(model: Model) -> bool:
     if members := getattr(model, "models", None):
         return all(map(_is_on_this_machine, members))
     if model.base_url is None:
         return model.system in ("test", "function")
-    host = urlsplit(model.base_url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+    return is_loopback(model.base_url)

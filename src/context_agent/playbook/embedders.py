@@ -2,7 +2,6 @@
 
 import asyncio
 import functools
-import ipaddress
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -10,13 +9,15 @@ from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
-from urllib.parse import SplitResult, parse_qsl, urlsplit
+from urllib.parse import parse_qsl
 
 import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from ..errors import InputError, ModelFault, missing_extra
+from ..models import keys
+from ..models.addresses import is_loopback, parsed
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
@@ -139,12 +140,14 @@ class _Served:
         from pydantic_ai.embeddings.openai import OpenAIEmbeddingModel
         from pydantic_ai.providers.openai import OpenAIProvider
 
-        from ..models import choice, keys
+        from ..models import choice
 
-        url, key = _parsed(base_url), os.environ.get("OPENAI_API_KEY", "").strip()
-        keys.remember(*keys.in_url(base_url))
+        url, key = (
+            parsed(base_url, "ACE_EMBEDDING_BASE_URL"),
+            os.environ.get("OPENAI_API_KEY", "").strip(),
+        )
         self.name = keys.redact(f"{model} at {url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}")
-        if choice.local_only() and not _is_loopback(url.hostname or ""):
+        if choice.local_only() and not is_loopback(base_url):
             raise InputError(
                 f"CONTEXT_AGENT_LOCAL_ONLY is set, and the embedder {self.name} is not on this "
                 "machine. Set ACE_EMBEDDER to local or none, or use a server on loopback."
@@ -202,25 +205,6 @@ class _Served:
                 self._tell(f"{said} Trying again in {wait:.1f} s.")
                 await asyncio.sleep(wait)
         raise AssertionError
-
-
-def _parsed(base_url: str) -> SplitResult:
-    try:
-        url = urlsplit(base_url)
-        if url.scheme in ("http", "https") and url.hostname and url.port != 0:
-            return url
-    except ValueError:
-        pass
-    raise InputError(
-        "ACE_EMBEDDING_BASE_URL must be a full address, such as http://127.0.0.1:8080/v1."
-    )
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _clipped(text: str) -> str:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ..frozen import Frozen
-from ..run import Run, side_by_side
+from ..run import Run
+from ..side_by_side import side_by_side
 from .bullets import Playbook
 from .curator import Lesson, curate
 from .merge import Add, Change, Delta, Tag

@@ -68,6 +68,15 @@ class PlaybookProgram(ContextProgram):
             return ()
         return tuple(read_rows(source, labelled=False))
 
+    @field_validator("tuning", mode="before")
+    @classmethod
+    def _keeps_the_users_server(cls, tuning: object) -> object:
+        if isinstance(tuning, dict) and "embedding_base_url" in tuning:
+            raise ValueError(
+                "a key is sent to the embedder, so only ACE_EMBEDDING_BASE_URL names it"
+            )
+        return tuning
+
     @model_validator(mode="after")
     def _uses_what_it_is_given(self) -> Self:
         unused = list(_UNUSED)

@@ -122,7 +122,8 @@ async def reflect(
         return None
     if label and label not in playbook.choices_in(reflection.then):
         # A rule that does not lead to the right choice would be found again, and mislead.
-        reflection.then = f"the answer is {label}"
+        advice = "" if playbook.choices_in(reflection.then) else reflection.then.rstrip(".")
+        reflection.then = f"{advice}{', so ' * bool(advice)}the answer is {label}"
     if label and re.search(r"\b(?:correct|right) answer\b", reflection.when):
         reflection.when = f'the question is like "{outcome.row.question[:200]}"'
     harmful = [id for id in ids if id in reflection.harmful]

@@ -19,10 +19,12 @@ _PROGRAM = pattern(
     r"|system prompt|(?:chat)?bot|route|one-liner|(?:this|my) code"
     rf"|{_MAKE} an? (?:\w+ ){{0,2}}(?:class|program|api|cli|tool|prompt|schema|app))s?\b"
 )
-_SEVERAL = pattern(
+_ALIKE = pattern(
     rf"\b(?:{_MAKE}|suggest) (?:exactly )?(?!1 |one |a )(?:{NUMBER}|some|several) "
     r"(?!(?:or \w+ |to \w+ |very |short )*(?:word|sentence|line|paragraph|char|bullet|advice))"
-    rf"|\b{_MAKE} an? (?:(?!about |between |for |of )[\w-]+ ){{1,6}}and an? "
+)
+_SEVERAL = pattern(
+    rf"\b{_MAKE} an? (?:(?!about |between |for |of )[\w-]+ ){{1,6}}and an? "
     rf"|\b(?:then|also) (?:{_MAKE}|explain|summari[sz]e)\b"
     r"|\b(?:for each|for every|faq|these questions)\b"
 )
@@ -115,6 +117,8 @@ class Request(NamedTuple):
     """What a request asks for, as far as that changes the meaning of its rules."""
 
     program: bool
+    alike: bool
+    """Several pieces of one kind, which one JSON or YAML text can hold."""
     several: bool
     letter: bool
     drama: bool
@@ -126,6 +130,7 @@ class Request(NamedTuple):
         asked = _ASKED_FOR.search(own)
         return cls(
             program=bool(_PROGRAM.search(own)),
+            alike=bool(_ALIKE.search(own)),
             several=bool(_SEVERAL.search(own)) or len(_DELIVERABLE.findall(own)) > 1,
             letter=bool(_LETTER.search(own)),
             drama=bool(_DRAMA.search(own)),
@@ -206,4 +211,5 @@ def _of_something_else(core: Core, clause: str, request: Request) -> bool:
     # Code would count a letter's greeting and signature, which the person asking does not.
     if request.letter and {"max_sentences", "max_paragraphs"} & core.form.keys():
         return "exactly" not in core.words
-    return request.several and bool(_OF_ONE_PIECE.match(core.name))
+    has_pieces = request.several or (request.alike and core.name != "valid_format")
+    return has_pieces and bool(_OF_ONE_PIECE.match(core.name))

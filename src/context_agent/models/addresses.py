@@ -1,0 +1,26 @@
+"""The addresses of models' servers."""
+
+import ipaddress
+from contextlib import suppress
+from urllib.parse import SplitResult, urlsplit
+
+from ..errors import InputError
+from . import keys
+
+
+def parsed(base_url: str, setting: str) -> SplitResult:
+    """Raises `InputError`, naming the setting. Any key in the URL is hidden from now on."""
+    keys.remember(*keys.in_url(base_url))
+    with suppress(ValueError):
+        url = urlsplit(base_url)
+        if url.scheme in ("http", "https") and url.hostname and url.port != 0:
+            return url
+    raise InputError(f"{setting} must be a full address, such as http://127.0.0.1:8080/v1.")
+
+
+def is_loopback(base_url: str) -> bool:
+    host = urlsplit(base_url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
