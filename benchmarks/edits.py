@@ -21,13 +21,9 @@ from context_agent import ContextAgent, ContextProgram, Criterion
 ADDED = " Check this twice."
 
 
-def main(path):
-    if not path.exists():
-        return print(f"Skipped: {path} is absent.")
-    tokenizer = Tokenizer.from_file(hf_hub_download("HuggingFaceTB/SmolLM3-3B", "tokenizer.json"))
-    draft = rewritten = path.read_text(encoding="utf-8")
-    # The three longest lines, quoted whole: the dearest way to make such a change by edits.
-    lines = sorted((x for x in draft.splitlines() if draft.count(x) == 1), key=len)[-3:]
+def output_tokens(tokenizer, draft, lines):
+    """By mode. Each edit quotes its whole line, which is the dearest way to make it."""
+    rewritten = draft
     for line in lines:
         rewritten = rewritten.replace(line, line + ADDED)
     edits = [{"search": line, "replace": line + ADDED} for line in lines]
@@ -39,7 +35,18 @@ def main(path):
         program = ContextProgram(name=mode, criteria=[changed], mode=mode, candidates=1)
         result = agent.run_program_sync(program, draft)
         assert result.best_output == rewritten
-        print(f"{mode}: {result.usage.output_tokens:,} output tokens")
+        yield mode, result.usage.output_tokens
+
+
+def main(path):
+    if not path.exists():
+        return print(f"Skipped: {path} is absent.")
+    tokenizer = Tokenizer.from_file(hf_hub_download("HuggingFaceTB/SmolLM3-3B", "tokenizer.json"))
+    draft = path.read_text(encoding="utf-8")
+    lines = sorted((line for line in draft.splitlines() if draft.count(line) == 1), key=len)
+    for name, place in (("median", 0.5), ("90th percentile", 0.9), ("longest", 1)):
+        end = round(place * len(lines))
+        print(f"{name} lines:", dict(output_tokens(tokenizer, draft, lines[end - 3 : end])))
     return None
 
 
