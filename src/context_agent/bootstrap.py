@@ -77,8 +77,8 @@ async def bootstrap(
     formats = await _stays_valid(request, given, eval_only) if role != "material" else []
     settled = len(rules) + len(formats) + bool(given.text and not eval_only)
     listed_rules = len(_LISTED_RULE.findall(request)) - len(rules)
-    # A small model's fifth criterion mostly repeats one of the first four.
-    room = min(MOST - settled, 4 if is_small(run) else MOST)
+    # Of an input, a small model's fifth criterion mostly repeats one of the first four.
+    room = min(MOST - settled, 4 if given.text and is_small(run) else MOST)
     most = min(max(room, listed_rules, 1), 20)
     fewest = min(max(FEWEST - len(rules), 1), most)
 

@@ -36,9 +36,9 @@ result: "code" for a file of code or configuration, else "text".
 must: "have" if one passage can show it, "lack" if something must be absent, "be" if it must \
 hold throughout."""
 FROM_EXAMPLES = {
-    "aim": "List what professionals get right and beginners get wrong in the result of the "
-    "request. Begin with the one part that makes it work for its particular purpose, then go on "
-    "to safety and reliability. For each, give a short example of how it would read.",
+    "aim": "List the essentials of an excellent result for the request: what professionals "
+    "always get right and beginners forget, for correctness, safety and completeness. For each, "
+    "give a short example of how it would read in the result.",
     "sample": '"Write a notice of a water shut-off"',
     "lead": "example",
     "first": "No water from 9:00 to 13:00",
