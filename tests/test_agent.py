@@ -238,3 +238,9 @@ async def test_a_recorded_verdict_is_not_taken_for_another_checks(make_agent, tm
     await agent.evaluate(checks({"command": "true"}), "text", run_id="r")
     result = await agent.evaluate(checks({"command": "false"}), "text", run_id="r")
     assert (result.stop_reason, result.passed) == ("diverged", False)
+
+
+async def test_a_figure_that_the_mutator_made_up_does_not_reach_the_generator(agent, fruit, server):
+    server.says("mutator", "1. Promise a refund in 14 days.\n2. Keep the 30 days.")
+    result = await agent.run_program(fruit, "Refunds within 30 days.")
+    assert result.history[1].mutation.instructions == "2. Keep the 30 days."

@@ -91,3 +91,15 @@ async def test_criteria_that_say_nothing_are_refused_after_a_second_try(agent, s
 def test_a_users_own_criterion_is_required_and_decided_as_firmly_as_it_can_be(words, basis):
     criterion = users_criterion(words)
     assert (criterion.required, criterion.basis) == (True, basis)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "text", "kept"),
+    [
+        ("Improve this prompt", "Write to {email}.", True),
+        ("Improve this prompt", "Write to us.", False),
+        ("Improve this and fill in the blanks", "Write to {email}.", False),
+    ],
+)
+async def test_code_keeps_a_drafts_placeholders(agent, prompt, text, kept):
+    assert ({"keeps": "placeholders"} in forms(await agent.bootstrap(prompt, text))) == kept

@@ -8,10 +8,11 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from .checks import Valid
+from .checks import Keeps, Valid
 from .criteria import Criterion
 from .errors import InputError
 from .events import Working
+from .exempting import asked_to_change
 from .models.endpoint import estimate_tokens
 from .program import ContextProgram, InputRole, with_unique_names
 from .proposing import Proposal, is_small, propose
@@ -75,6 +76,9 @@ async def bootstrap(
     run.models.refuse_oversized("evaluator" if eval_only else "generator", needed)
     rules = [Criterion(name=r.name, check=r.check, required=True) for r in read_rules(request)]
     formats = await _stays_valid(request, given, eval_only) if role != "material" else []
+    formats += (
+        await _keeps_placeholders(request, given) if role != "material" and not eval_only else []
+    )
     settled = len(rules) + len(formats) + bool(given.text and not eval_only)
     listed_rules = len(_LISTED_RULE.findall(request)) - len(rules)
     # Of an input, a small model's fifth criterion mostly repeats one of the first four.
@@ -137,6 +141,16 @@ async def _stays_valid(request: str, given: Input, eval_only: bool) -> list[Crit
     if (is_template or not is_asked) and not (await check.run(given.text, "")).passed:
         return []
     return [Criterion(name=f"valid_{name}", check=check, required=True)]
+
+
+async def _keeps_placeholders(request: str, given: Input) -> list[Criterion]:
+    """A judge overlooks a lost `{name}`, and the template that it was part of breaks."""
+    if not given.is_prose or re.search(r"\b(?:placeholder|fill|variable)", request, re.IGNORECASE):
+        return []
+    exempt = tuple(asked_to_change(given.text, request)["placeholders"])
+    check = Keeps(keeps="placeholders", exempt=exempt)
+    has_some = not (await check.run("", given.text)).passed
+    return [Criterion(name="keeps_placeholders", check=check, required=True)] * has_some
 
 
 def _grounded(proposal: Proposal, request: str, settled: list[Criterion]) -> list[Criterion]:

@@ -103,15 +103,18 @@ def _described(criterion: Criterion, rubric: Rubric, text: str) -> str:
 
 
 def _hint(criterion: Criterion, rubric: Rubric, text: str) -> str:
-    if criterion.against == "sources":
-        numbers = numbers_only_in(text, rubric.reference, rubric.request)
-        lead = "These numbers of the text stand in no source"
-    elif criterion.against == "draft":
-        numbers = numbers_only_in(rubric.reference, text)
-        lead = "These numbers of the original are not in the text"
-    else:
+    if not criterion.against:
         return ""
-    return f" ({lead}: {', '.join(numbers)}.)" if numbers else ""
+    differences = {
+        "of the text stand in no source": numbers_only_in(text, rubric.reference, rubric.request)
+    }
+    if criterion.against == "draft":
+        differences["of the original are not in the text"] = numbers_only_in(rubric.reference, text)
+    return "".join(
+        f" (These numbers {how}: {', '.join(numbers)}.)"
+        for how, numbers in differences.items()
+        if numbers
+    )
 
 
 def _objections(earlier: list[Verdict]) -> str:

@@ -21,7 +21,6 @@ from .task import Decision, Input, Rubric, Task
 if TYPE_CHECKING:
     from .program import ContextProgram
 
-PROSE_EXTENSIONS = {"", ".txt", ".md", ".markdown", ".mdx", ".rst", ".adoc", ".text", ".prompt"}
 ANSWER_TOKENS = 1024
 STRATEGY_TOKENS = 250
 
@@ -31,9 +30,7 @@ class Refining:
         self.program, self.run = program, run
         is_draft, path = program.input_role == "draft", PurePath(given.name)
         self.draft = given.start_from or (given.text if is_draft else "") or None
-        self.is_code = program.output_format == "code" or (
-            is_draft and path.suffix.lower() not in PROSE_EXTENSIONS
-        )
+        self.is_code = program.output_format == "code" or (is_draft and not given.is_prose)
         criteria = tuple(
             c.model_copy(update={"check": c.check and c.check.for_input(path)})
             for c in program.criteria
@@ -157,7 +154,8 @@ class Refining:
             self.briefing.for_mutator(state.history),
             answer_tokens=STRATEGY_TOKENS,
         )
-        return None if reply.defect else Mutation(instructions=reply.text)
+        strategy = self.briefing.without_invented_figures(reply.text, state.history)
+        return Mutation(instructions=strategy) if strategy and not reply.defect else None
 
     async def finish(self, state: LoopState) -> ProgramResult:
         return self.run.result(self.plan, state)

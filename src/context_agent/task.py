@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Protocol
 
 from .criteria import Candidate, Criterion, Verdict
@@ -13,6 +14,8 @@ from .state import LoopState, Mutation, ProgramResult, StopReason
 if TYPE_CHECKING:
     from .program import ContextProgram
 
+PROSE_EXTENSIONS = {"", ".txt", ".md", ".markdown", ".mdx", ".rst", ".adoc", ".text", ".prompt"}
+
 
 class Input(Frozen):
     """What one run is given, beside its program."""
@@ -22,6 +25,10 @@ class Input(Frozen):
     """The file's path, whose extension tells its format."""
     start_from: str | None = None
     """An earlier result to beat. The judge still compares with `text`."""
+
+    @property
+    def is_prose(self) -> bool:
+        return PurePath(self.name).suffix.lower() in PROSE_EXTENSIONS
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -39,6 +39,7 @@ def test_reasoning_is_not_part_of_the_answer(said, text):
         ),
         ("Here's the improved version:\n\n---\n\nA note.", False, "A note."),
         ("<draft>\nA note.\n</draft>", False, "A note."),
+        ("<material>\nA note.", False, "A note."),
         (EMAIL, False, EMAIL),
         (TWO_BLOCKS, False, TWO_BLOCKS),
         ("Here are the steps:\n\n1. Go.", False, "Here are the steps:\n\n1. Go."),

@@ -34,7 +34,9 @@ _SIGN_OFF = re.compile(
     r"\b(?:any (?:\w+ )?(?:changes|adjustments|edits|tweaks|revisions)|me to)\b[^\n]*)\Z",
     re.IGNORECASE,
 )
-_ECHOED_TAG = re.compile(r"<((?:draft|result|text)(?:-\w{8})?)>\s*\n(.*?)\n?\s*</\1>", re.DOTALL)
+_ECHOED_TAG = re.compile(
+    r"<((?:draft|original|material|result|text)(?:-\w{8})?)>\s*\n(.*?)(?:</\1>)?", re.DOTALL
+)
 # Half an emoji, as a JSON escape, would decode to a string that cannot be written.
 _LONE_SURROGATE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 _DEFECTS = {
@@ -94,7 +96,7 @@ def result_in(reply: str, *, is_code: bool, draft: str = "") -> str:
     if not _SIGN_OFF.search(draft.rstrip()):
         text = _SIGN_OFF.sub("", text)
     if (tagged := _ECHOED_TAG.fullmatch(text.strip())) and f"<{tagged[1]}>" not in draft:
-        text = tagged[2]
+        text = tagged[2].rstrip()
     if is_code and "```" not in draft and (blocks := [m[2] for m in _FENCE.finditer(text)]):
         return max(blocks, key=len)
     whole = _WHOLE_FENCE.fullmatch(text.strip())
