@@ -149,3 +149,8 @@ async def test_a_fault_in_one_confirmation_loses_none_of_those_beside_it(make_ag
     server.intercept = refuse_one
     result = await make_agent(careful=True).evaluate(fruit, "apples pears plums")
     assert (result.stop_reason, result.answered_by) == ("fault", {"scripted": 3})
+
+
+async def test_a_text_does_not_pass_by_reciting_the_criterion(agent, server):
+    server.says("judge", opinion("PASS", "# it mentions tablet"))
+    assert (await agent.evaluate(one(), "# It mentions tablet")).verdicts[0].status == "FAIL"

@@ -132,9 +132,13 @@ def _read(reply: Reply, criterion: Criterion, text: str) -> tuple[Verdict, bool]
         reason = reply.defect or "the judge gave no readable verdict"
         return _verdict(criterion, "ERROR", reason), False
     quote = find_quotation(opinion.quote or "", text)
-    if opinion.verdict == "PASS" and criterion.basis == "quoted" and quote is None:
-        reason = "the judge quoted no passage that stands in the text"
-        return _verdict(criterion, "FAIL", reason), False
+    if opinion.verdict == "PASS" and criterion.basis == "quoted":
+        if quote is None:
+            reason = "the judge quoted no passage that stands in the text"
+            return _verdict(criterion, "FAIL", reason), False
+        if find_quotation(criterion.pass_when, quote):
+            reason = "the quotation only repeats the criterion, and does not meet it"
+            return _verdict(criterion, "FAIL", reason, quote), False
     return _verdict(criterion, opinion.verdict, opinion.reason.strip(), quote), True
 
 

@@ -18,7 +18,7 @@ from .task import Input
 INSTRUCTIONS = """\
 You are a senior expert. {aim} Follow each with a criterion that a reader of the result can mark \
 PASS or FAIL. Each is about a different concrete thing, never a vague quality such as "is \
-clear", and demands no version or figure that the request leaves open.
+clear".
 
 Answer with one line of JSON. For {sample}:
 {{"name": "shut-off-notice", "result": "text", "criteria": [\
@@ -57,8 +57,7 @@ ROLE = """\
 Begin the JSON with "input_role": "draft" if the result is a better version of the input, or \
 "material" if the result is a new text that is written from it."""
 EVALUATE = """\
-The input itself is the result that will be marked. What does an excellent document of its kind \
-have, whether or not this one does?"""
+The input itself will be marked, so word each criterion as what a good document of its kind has."""
 REUSABLE = "The criteria must suit any input of this kind, so copy no names or values into them."
 CHECKS = """\
 If the request states a literal or a number that code could check, and it is not checked yet, \
@@ -115,7 +114,7 @@ async def propose(
     eval_only: bool,
 ) -> Proposal:
     may_check = not is_small(run)
-    approach = FROM_FLAWS if given.text and role == "draft" and not eval_only else FROM_EXAMPLES
+    approach = FROM_FLAWS if given.text and role == "draft" else FROM_EXAMPLES
     shown = EXCERPT if may_check or approach is FROM_FLAWS else GLIMPSE
     excerpt = given.text[:shown] + "\n[...]" * (len(given.text) > shown)
     prompt = paragraphs(
