@@ -83,7 +83,9 @@ def most_calls(criteria: int, careful: bool) -> int:
     return criteria and 1 + (2 * criteria if careful else 0)
 
 
-_OPINION = record({"quote": string(160), "reason": string(200), "verdict": choice("PASS", "FAIL")})
+_OPINION = record(
+    {"quote": string(160), "reason": string(200, shortest=1), "verdict": choice("PASS", "FAIL")}
+)
 
 
 def _case(rubric: Rubric, text: str) -> str:
@@ -136,10 +138,12 @@ def _read(reply: Reply, criterion: Criterion, text: str) -> tuple[Verdict, bool]
         if quote is None:
             reason = "the judge quoted no passage that stands in the text"
             return _verdict(criterion, "FAIL", reason), False
-        if find_quotation(criterion.pass_when, quote):
+        is_about_the_text = re.match("(?i)(?:it|the) ", criterion.pass_when)
+        if is_about_the_text and find_quotation(criterion.pass_when, quote):
             reason = "the quotation only repeats the criterion, and does not meet it"
             return _verdict(criterion, "FAIL", reason, quote), False
-    return _verdict(criterion, opinion.verdict, opinion.reason.strip(), quote), True
+    reason = opinion.reason.strip() or "the judge gave no reason"
+    return _verdict(criterion, opinion.verdict, reason, quote), True
 
 
 async def _confirmed(

@@ -20,8 +20,8 @@ def record(fields: Mapping[str, Schema]) -> Schema:
     }
 
 
-def string(longest: int) -> Schema:
-    return {"type": "string", "maxLength": longest}
+def string(longest: int, shortest: int = 0) -> Schema:
+    return {"type": "string", "maxLength": longest, **({"minLength": shortest} if shortest else {})}
 
 
 def choice(*options: str) -> Schema:
@@ -45,7 +45,7 @@ def _rule(schema: Any) -> str:
     if "enum" in schema:
         return f"({' | '.join(_literal(_literal(option)) for option in schema['enum'])})"
     if schema["type"] == "string":
-        return rf'"\"" character{{0,{schema["maxLength"]}}} "\""'
+        return rf'"\"" character{{{schema.get("minLength", 0)},{schema["maxLength"]}}} "\""'
     if schema["type"] == "array":
         item, fewest, most = _rule(schema["items"]), schema["minItems"], schema["maxItems"]
         items = f'({item} (", " {item}){{{max(fewest - 1, 0)},{most - 1}}})'
