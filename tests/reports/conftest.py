@@ -70,12 +70,16 @@ def result():
         draft=DRAFT,
         history=(
             CycleResult(
-                cycle=0, candidates=(Candidate(text=DRAFT, verdicts=first),), verdicts=first
+                cycle=0,
+                candidates=(Candidate(text=DRAFT, verdicts=first),),
+                verdicts=first,
+                best_score=sum(verdict.status == "PASS" for verdict in first),
             ),
             CycleResult(
                 cycle=1,
                 candidates=(Candidate(text=BEST, verdicts=last, model="acme:large"),),
                 verdicts=last,
+                best_score=sum(verdict.status == "PASS" for verdict in last),
                 improved=True,
                 lost=("short",),
                 mutation=Mutation(instructions="Say “water pill”.\nCut the first sentence."),
@@ -87,6 +91,7 @@ def result():
                     Candidate(text="Going ho", defect="it was cut off", model="acme:spare"),
                 ),
                 verdicts=last,
+                best_score=sum(verdict.status == "PASS" for verdict in last),
             ),
         ),
         models={"generator": "acme:large", "evaluator": "acme:judge", "mutator": "acme:large"},
@@ -114,6 +119,7 @@ def training():
             cycle=n,
             candidates=answers,
             verdicts=(*rows[0][: 150 + n // 40 * 25], *rows[1][150 + n // 40 * 25 :]),
+            best_score=150 + n // 40 * 25,
             improved=n > 0 and n % 40 == 0,
             mutation=Mutation(instructions=f"Added bullet {n}."),
         )

@@ -54,11 +54,8 @@ def may_have_been_billed(error: Exception) -> bool:
 
 def reason(error: Exception) -> str:
     """The provider's own words, on one line."""
-    body = getattr(error, "body", None)
-    if isinstance(body, dict):
-        inner = body.get("error", body)
-        body = inner.get("message", inner) if isinstance(inner, dict) else inner
-    words = keys.redact_message(str(body or error) or type(error).__name__)
+    said = _envelope(error).get("message") or getattr(error, "body", None) or error
+    words = keys.redact_message(str(said) or type(error).__name__)
     status = f"HTTP {_status(error)}: " if _status(error) else ""
     return status + textwrap.shorten(words, 300, placeholder=" …").rstrip(".")
 
@@ -79,11 +76,18 @@ def next_step(error: Exception) -> str:
     return "Resume when the provider is back, or name a --fallback-model."
 
 
+def _envelope(error: Exception) -> dict[str, object]:
+    """The provider's error object, which some wrap in another."""
+    body = getattr(error, "body", None)
+    inner = body.get("error", body) if isinstance(body, dict) else {}
+    return inner if isinstance(inner, dict) else {"message": inner}
+
+
 def _status(error: Exception) -> int:
     """Of the response, or of an error that came inside HTTP 200."""
     if isinstance(error, ModelHTTPError):
         return error.status_code
-    code = str(getattr(error, "provider_error_code", ""))
+    code = str(_envelope(error).get("code"))
     return int(code) if code.isdecimal() else 0
 
 
@@ -95,7 +99,9 @@ def _is_lasting(error: Exception) -> bool:
 
 
 def _is_daily_quota(error: Exception) -> bool:
-    return _status(error) == 429 and "per-day" in str(error).lower().replace(" ", "-")
+    return _status(error) == 429 and "per-day" in f"{error} {_envelope(error)}".lower().replace(
+        " ", "-"
+    )
 
 
 def _is_unreached(error: Exception) -> bool:
