@@ -325,3 +325,10 @@ async def test_unusable_answers_do_not_defend_the_starting_playbook(make_ace, pu
 )
 def test_a_choice_is_named_only_where_it_is_meant(text, named):
     assert Playbook(choices=["A", "B", "spam", "not spam"]).choices_in(text) == named
+
+
+async def test_an_answer_may_be_a_json_number(make_ace, pupil):
+    pupil.says("generator", '{"reasoning": "", "answer": 0.60}')
+    assert (await make_ace().evaluate([("The ratio?", "0.6")])).passed
+    answer = pupil.calls[0].body["response_format"]["json_schema"]["schema"]["properties"]["answer"]
+    assert {"type": "number"} in answer["anyOf"]

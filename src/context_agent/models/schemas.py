@@ -24,6 +24,11 @@ def string(longest: int, shortest: int = 0) -> Schema:
     return {"type": "string", "maxLength": longest, **({"minLength": shortest} if shortest else {})}
 
 
+def string_or_number(longest: int) -> Schema:
+    """A model that means to write a number, and is made to open a string, writes nonsense."""
+    return {"anyOf": [string(longest), {"type": "number"}]}
+
+
 def choice(*options: str) -> Schema:
     return {"type": "string", "enum": list(options)}
 
@@ -42,10 +47,14 @@ def grammar(schema: Schema) -> str:
 
 
 def _rule(schema: Any) -> str:
+    if "anyOf" in schema:
+        return f"({' | '.join(map(_rule, schema['anyOf']))})"
     if "enum" in schema:
         return f"({' | '.join(_literal(_literal(option)) for option in schema['enum'])})"
     if schema["type"] == "string":
         return rf'"\"" character{{{schema.get("minLength", 0)},{schema["maxLength"]}}} "\""'
+    if schema["type"] == "number":
+        return '"-"? ("0" | [1-9] [0-9]{0,17}) ("." [0-9]{1,12})?'
     if schema["type"] == "array":
         item, fewest, most = _rule(schema["items"]), schema["minItems"], schema["maxItems"]
         items = f'({item} (", " {item}){{{max(fewest - 1, 0)},{most - 1}}})'

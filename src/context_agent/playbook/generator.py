@@ -15,7 +15,7 @@ from ..framing import framed, paragraphs
 from ..frozen import Frozen
 from ..models import keys
 from ..models.replies import Reply
-from ..models.schemas import choice, record, several, string
+from ..models.schemas import choice, record, several, string, string_or_number
 from ..run import RecordedModel, Run
 from ..task import Rubric, Task
 from ..tools import RecordedTools, ToolCrashed
@@ -69,7 +69,7 @@ def task_for(
     fields = {
         **({"reasoning": string(1200)} if playbook.reasoning else {}),
         **({"used": several(choice(*ids), 0, min(len(ids), 3))} if ids else {}),
-        "answer": choice(*playbook.choices) if playbook.choices else string(1500),
+        "answer": choice(*playbook.choices) if playbook.choices else string_or_number(1500),
     }
     form = f"Reply with JSON only: {{{', '.join(FIELDS[name] for name in fields)}}}"
     bullets = "\n".join(bullet.lesson if is_bare else str(bullet) for bullet in shown[::-1])
