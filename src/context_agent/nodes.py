@@ -34,7 +34,7 @@ class Generate(BaseNode[LoopState, Loop, ProgramResult]):
         attempts: list[Attempt | None] = []
         with run.pausing():
             # After a pause the state lacks what was cut short, and must not set any tasks.
-            tasks = () if run.pause else await ctx.deps.policy.tasks(ctx.state)
+            tasks = () if run.pause and cycle else await ctx.deps.policy.tasks(ctx.state)
             attempts = await side_by_side(
                 write(run, cycle, task, sample) for task in tasks for sample in range(task.samples)
             )

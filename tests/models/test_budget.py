@@ -67,3 +67,8 @@ async def test_what_was_spent_counts_against_a_resumed_run(make_agent, fruit, se
         agent = make_agent(budget=Budget(max_calls=limit), store=Store(tmp_path / "s.db"))
         result = await agent.run_program(fruit, run_id="same")
         assert (result.stop_reason, result.usage.calls, len(server.calls)) == (stop, limit, limit)
+
+
+async def test_with_no_time_at_all_the_draft_still_comes_back(make_agent, fruit, server):
+    result = await make_agent(budget=Budget(max_time=0)).run_program(fruit, "A draft.")
+    assert (result.stop_reason, result.best_output, server.calls) == ("budget", "A draft.", [])
