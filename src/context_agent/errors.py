@@ -39,6 +39,10 @@ class ModelFault(RunPaused):
     """The model failed in a way that trying again did not mend."""
 
 
+class ConnectionFault(RunPaused):
+    """A connection would not start, hung or died."""
+
+
 class StoreFault(RunPaused):
     """The store cannot be written."""
 

@@ -1,0 +1,1 @@
+"""The tools, MCP servers, commands and FHIR server that the environment names."""

@@ -1,0 +1,24 @@
+"""What the environment offers, and what is wrong with the rest."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from ..connection import Connection
+
+
+@dataclass
+class Found(Mapping[str, Connection]):
+    """The connections that can be used, by key."""
+
+    usable: dict[str, Connection] = field(default_factory=dict)
+    problems: dict[str, str] = field(default_factory=dict)
+    """By key, or by the setting at fault. Each names its subject, and says what to do."""
+
+    def __getitem__(self, key: str) -> Connection:
+        return self.usable[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.usable)
+
+    def __len__(self) -> int:
+        return len(self.usable)
