@@ -1,0 +1,1 @@
+"""FHIR R4: reading a bundle or a server, and summarising what it holds."""

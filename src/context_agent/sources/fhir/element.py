@@ -1,0 +1,52 @@
+"""FHIR's JSON, read leniently: real records are often not quite valid."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+
+Resource = dict[str, JsonValue]
+
+
+@dataclass(frozen=True, eq=False)
+class Element:
+    """A place in a resource. One that is absent, or of an unexpected shape, is empty."""
+
+    value: JsonValue = None
+
+    def __getitem__(self, name: str) -> "Element":
+        return Element(self.value.get(name) if isinstance(self.value, dict) else None)
+
+    def __iter__(self) -> Iterator["Element"]:
+        """Its items, or itself alone: the same field repeats in one type and not in another."""
+        items = self.value if isinstance(self.value, list) else [self.value]
+        return (Element(item) for item in items if item is not None)
+
+    def __bool__(self) -> bool:
+        return self.value not in (None, "", [], {})
+
+    def __str__(self) -> str:
+        """On one line, so that a record's text cannot pass for a heading of the summary."""
+        if isinstance(self.value, dict | list | None):
+            return ""
+        return " ".join(str(self.value).encode(errors="replace").decode().split())
+
+    @property
+    def first(self) -> "Element":
+        return next(iter(self), Element())
+
+    @property
+    def kind(self) -> str:
+        return str(self["resourceType"])
+
+    @property
+    def key(self) -> str:
+        """Such as Patient/12."""
+        return f"{self.kind}/{self['id']}"
+
+    def choice(self, stem: str) -> tuple[str, "Element"]:
+        """The type and content of a field such as `value[x]`."""
+        for name in self.value if isinstance(self.value, dict) else ():
+            if name.startswith(stem) and name[len(stem) :][:1].isupper():
+                return name.removeprefix(stem), self[name]
+        return "", Element()

@@ -1,0 +1,51 @@
+"""From what the user names as a source to its text."""
+
+import asyncio
+import re
+from pathlib import Path
+
+from ..errors import ConnectionFault, InputError
+from ..files.text import decode
+from . import web
+from .documents import is_document, parse_document, read_bytes, starts_as_document
+from .source import Source
+
+_SCHEME = re.compile(r"fhir:|[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+
+
+def is_path(spec: str) -> bool:
+    """Whether it names a file, and not a URL or a FHIR query."""
+    return not _SCHEME.match(spec)
+
+
+async def read_source(spec: str) -> Source:
+    """Read a file, a URL or a `fhir:` query, or raise `InputError`."""
+    if is_path(spec):
+        return await asyncio.to_thread(_read_file, Path(spec))
+    try:
+        return await _read_url(spec)
+    except ConnectionFault as fault:
+        raise InputError(str(fault)) from None
+
+
+def _read_file(path: Path) -> Source:
+    data = read_bytes(path)
+    if is_document(path):
+        return parse_document(data, path.name)
+    return Source(name=path.name, text=decode(data, path.name).text)
+
+
+async def _read_url(spec: str) -> Source:
+    from .html import read_html
+
+    url = web.address(spec)
+    name = web.shown(url)
+    async with web.client_for(url) as client:
+        answer = await web.get(client, url)
+    if answer.status >= 300:
+        raise InputError(f"{name} answered {answer.status}. Check the address.")
+    if starts_as_document(answer.body):
+        return parse_document(answer.body, name)
+    if "html" in answer.media_type:
+        return read_html(answer.body, name, answer.charset)
+    return Source(name=name, text=decode(answer.body, name).text)
