@@ -62,7 +62,7 @@ class PythonCheck(CodeCheck):
             return self.python
         source, _, attribute = self.python.rpartition(":")
         try:
-            function: Callable[..., object] = attrgetter(attribute)(_import(source))
+            function: Callable[..., object] = attrgetter(attribute)(import_source(source))
         except (Exception, SystemExit) as error:
             raise InputError(f"Cannot load the check {self.name}: {_summary(error)}") from error
         if not callable(function):
@@ -127,7 +127,7 @@ def _takes_reference(function: Callable[..., object], name: str) -> bool:
     return wanted
 
 
-def _import(source: str) -> ModuleType:
+def import_source(source: str) -> ModuleType:
     if source.endswith(".py"):
         return _import_file(Path(source).expanduser().resolve())
     # An installed command does not look in the current folder, as `python -m` does.

@@ -1,0 +1,177 @@
+"""One life of an MCP server, through pydantic-ai's client."""
+
+import asyncio
+import logging
+import os
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from textwrap import shorten
+from typing import Any, TextIO, cast
+
+import anyio
+import httpx2
+from fastmcp.client.transports import ClientTransport, StdioTransport, StreamableHttpTransport
+from pydantic_ai import BinaryContent, RunContext
+from pydantic_ai.exceptions import ToolFailed
+from pydantic_ai.mcp import MCPToolset
+from pydantic_ai.toolsets import ToolsetTool
+
+from ..errors import ConnectionFault
+from ..models import keys
+from ..models.addresses import is_loopback
+from . import mcp_guard
+from .mcp_server import Address, Program
+
+START_SECONDS = 60.0
+"""Long, because `npx` and `uvx` may download the server first."""
+PROBE_SECONDS = 5.0
+
+# Without a handler, each stray line of a server's output would print a traceback.
+logging.getLogger("mcp").addHandler(logging.NullHandler())
+
+
+class Session:
+    """A task of its own holds the client, so that no user's cancellation cuts the stop short."""
+
+    def __init__(self, key: str, server: Program | Address) -> None:
+        self.users = 0
+        self._key = key
+        self._server = server
+        self._refusal = ""
+        self._log = tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace")  # noqa: SIM115
+        self._client: MCPToolset[Any] = MCPToolset(
+            self._transport(),
+            id=key,
+            tool_error_behavior="failed",
+            init_timeout=None,
+            log_handler=_ignore,
+        )
+        self._settled = asyncio.Event()
+        self._failure: Exception | None = None
+        self._holder = asyncio.create_task(self._hold())
+
+    async def started(self) -> None:
+        await self._settled.wait()
+        if self._failure:
+            raise self._fault("would not start", self._failure)
+
+    async def stop(self) -> None:
+        self._holder.cancel()
+        cancelled = None
+        with anyio.CancelScope(shield=True):
+            while not self._holder.done():
+                try:
+                    await asyncio.wait([self._holder])
+                except asyncio.CancelledError as error:
+                    cancelled = error
+        self._log.close()
+        if cancelled:
+            raise cancelled
+
+    async def tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        try:
+            async with asyncio.timeout(START_SECONDS):
+                return await self._client.get_tools(ctx)
+        except Exception as error:
+            raise self._fault("did not list its tools", error) from None
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> object:
+        try:
+            return _as_text(await self._client.direct_call_tool(name, arguments))
+        except ToolFailed as failure:
+            raise ToolFailed(self._hidden(failure.message)) from None
+        except Exception as error:
+            # The client raises alike for a call that was refused and for a server that is gone.
+            if await self._answers():
+                raise ToolFailed(self._hidden(_reason(error))) from None
+            raise self._fault(f"failed during {name}", error) from None
+
+    async def _answers(self) -> bool:
+        with suppress(Exception):
+            async with asyncio.timeout(PROBE_SECONDS):
+                await self._client.client.session.list_tools()
+            return True
+        return False
+
+    async def _hold(self) -> None:
+        try:
+            async with asyncio.timeout(START_SECONDS) as limit, self._client:
+                await self._client.list_tools()
+                limit.reschedule(None)
+                self._settled.set()
+                await asyncio.Future()  # Until `stop`.
+        except Exception as error:
+            self._failure = error
+        finally:
+            self._settled.set()
+
+    def _transport(self) -> ClientTransport:
+        server = self._server
+        if isinstance(server, Address):
+            return StreamableHttpTransport(
+                server.url,
+                server.headers,
+                httpx_client_factory=lambda *_, **options: self._http(server, options["timeout"]),
+                max_sse_event_size=mcp_guard.MAX_MESSAGE_BYTES,
+            )
+        words = [server.command, *server.args]
+        if sys.platform != "win32":  # There the SDK's job object does the guard's work.
+            words = [sys.executable, "-I", "-S", mcp_guard.__file__, str(os.getpid()), *words]
+        log = cast(TextIO, self._log)
+        return StdioTransport(
+            words[0], words[1:], server.env, str(server.cwd), keep_alive=False, log_file=log
+        )
+
+    def _http(self, server: Address, timeout: httpx2.Timeout) -> httpx2.AsyncClient:
+        async def note(response: httpx2.Response) -> None:
+            # The SDK's error leaves the status out, and a 401 is the usual reason.
+            if response.request.method == "POST":
+                status = f"It answered {response.status_code} {response.reason_phrase}."
+                self._refusal = status if response.is_error else ""
+
+        return httpx2.AsyncClient(
+            headers=server.headers,
+            timeout=timeout,
+            event_hooks={"response": [note]},
+            trust_env=not is_loopback(server.url),  # A proxy would carry it off this machine.
+        )
+
+    def _fault(self, what: str, error: Exception) -> ConnectionFault:
+        self._log.seek(0)
+        ending = "".join(self._log.readlines()[-1:]).strip()
+        if isinstance(error, TimeoutError):
+            why = f"It did not answer in {START_SECONDS:g} s. {ending}"
+        else:
+            why = ending or self._refusal or _reason(error)
+        why = shorten(self._hidden(why), 400, placeholder=" ...").rstrip(".")
+        advice = (
+            "Check that it is running, and its url and headers in the MCP file."
+            if isinstance(self._server, Address)
+            else f"Try its command ({Path(self._server.command).name}) in a terminal."
+        )
+        return ConnectionFault(f"{self._key} {what}. {why}.\n{self._hidden(advice)}")
+
+    def _hidden(self, message: str) -> str:
+        for value in sorted(self._server.private, key=len, reverse=True):
+            if len(value) >= keys.SHORTEST_KEY:
+                message = message.replace(value, keys.MASK)
+        return keys.redact_message(message)
+
+
+async def _ignore(_: object) -> None:
+    """A server's log is not for the user's terminal."""
+
+
+def _reason(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return str(error) or type(error).__name__
+
+
+def _as_text(result: object) -> object:
+    """Results are recorded and judged as text, where an image would be pages of base64."""
+    if isinstance(result, BinaryContent):
+        return f"[{result.media_type}, {len(result.data):,} bytes, left out]"
+    return [_as_text(part) for part in result] if isinstance(result, list) else result
