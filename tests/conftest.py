@@ -23,7 +23,10 @@ def own_environment(tmp_path, monkeypatch):
     """No test sees the developer's keys, settings or store, and none waits to try again."""
     ours = re.compile(r"CONTEXT_AGENT_|ACE_|OPENAI_|OPENROUTER_|AZURE_|OTEL_|FORCE_COLOR")
     kept = {name: value for name, value in os.environ.items() if not ours.match(name)}
-    own = {"CONTEXT_AGENT_STORE": str(tmp_path / "store" / "runs.db")}
+    own = {
+        "CONTEXT_AGENT_STORE": str(tmp_path / "store" / "runs.db"),
+        "XDG_DATA_HOME": str(tmp_path / "data"),
+    }
     monkeypatch.setattr(faults, "FIRST_WAIT", 0.0001)
     with mock.patch.dict(os.environ, kept | own, clear=True):
         yield

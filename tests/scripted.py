@@ -32,12 +32,17 @@ class Call:
         return self._said_by("user")
 
     @property
+    def tool_results(self):
+        return [m["content"] for m in self.body["messages"] if m["role"] == "tool"]
+
+    @property
     def role(self):
         if "Which statement is true" in self.prompt:
             return "confirm"
         openings = {
             "You are a senior expert": "bootstrap",
             "You are a strict reviewer": "judge",
+            "You choose tools": "choice",
             "You coach": "mutator",
             "You study": "reflector",
             "You keep a playbook": "curator",
@@ -73,6 +78,24 @@ class Fault:
 
 
 DROP = object()
+
+
+def calls_tool(name, **arguments):
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    return Answer(
+        None, "tool_calls", tool_calls=[{"id": "c1", "type": "function", "function": function}]
+    )
+
+
+def looks_up(name, **arguments):
+    """A writer that calls the tool once, and then answers with the fruit and what it was told."""
+
+    def write(call):
+        if call.tool_results:
+            return f"We sell {', '.join(FRUIT)}. {call.tool_results[-1][:200]}"
+        return calls_tool(name, **arguments)
+
+    return write
 
 
 def proposal(*words, **more):
@@ -119,6 +142,7 @@ class Server:
         self.calls, self.answered = [], []
         self.roles = {
             "bootstrap": lambda call: proposal(*FRUIT),
+            "choice": lambda call: '{"connections": []}',
             "generator": write,
             "judge": judge,
             "confirm": confirm,

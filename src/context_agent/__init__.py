@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from . import events as events
     from .agent import ContextAgent as ContextAgent
+    from .connection import Connection as Connection
+    from .connections import load_connections as load_connections
     from .criteria import Criterion as Criterion
     from .criteria import Verdict as Verdict
     from .errors import InputError as InputError
     from .errors import RunPaused as RunPaused
     from .loading import load_program as load_program
+    from .material import Source as Source
     from .models.budget import Budget as Budget
     from .playbook.ace import ACE as ACE
     from .playbook.bullets import Playbook as Playbook
@@ -26,6 +29,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "ACE": "playbook.ace",
     "Budget": "models.budget",
+    "Connection": "connection",
     "ContextAgent": "agent",
     "ContextProgram": "program",
     "Criterion": "criteria",
@@ -37,8 +41,10 @@ _HOMES = {
     "PlaybookProgram": "playbook.program",
     "ProgramResult": "state",
     "RunPaused": "errors",
+    "Source": "material",
     "Store": "store",
     "Verdict": "criteria",
+    "load_connections": "connections",
     "load_program": "loading",
 }
 __all__ = [*_HOMES, "events"]

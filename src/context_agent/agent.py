@@ -12,10 +12,12 @@ from pydantic_ai.settings import ModelSettings
 from .blocking import blocking
 from .bootstrap import bootstrap, users_criterion
 from .checks import ModelCheck
+from .connection import Connection, resolved
 from .criteria import Criterion
 from .errors import InputError, RunPaused
 from .events import Event, Watcher
 from .journal import INPUT, PROGRAM, Journal, Journals, MemoryJournal, MemoryJournals, new_run_id
+from .material import Source
 from .models import keys
 from .models.budget import Budget
 from .models.roles import Models, Role
@@ -41,7 +43,11 @@ class RunOptions(TypedDict, total=False):
     """With a store, a run that has this id is resumed: it repeats no finished call."""
     on_event: Watcher
     consent: Callable[[str], bool]
-    """Asked, on resuming, whether a tool call that began and left no result may run again."""
+    """Asked whether a tool call may run that could change things. Without it, the answer is no."""
+    sources: Sequence[str | Source]
+    """Files, URLs, FHIR queries and texts to rely on, beside the program's own."""
+    connections: Sequence[str]
+    """Keys to use beside the program's own. Naming one allows its tools to change things."""
 
 
 class ContextAgent:
@@ -62,6 +68,7 @@ class ContextAgent:
         context_window: In tokens, where pydantic-ai does not know it.
         concurrency: The most model calls in flight, over all runs.
         store: Where runs are recorded. Without one nothing is written.
+        connections: What the writer may use, by key, such as `load_connections()` gives.
         trace: Make OpenTelemetry spans of the `calls`, or of the calls with their `texts`.
     """
 
@@ -81,6 +88,7 @@ class ContextAgent:
         context_window: int | None = None,
         concurrency: int = 8,
         store: Journals | None = None,
+        connections: Mapping[str, Connection] | None = None,
         trace: Literal["calls", "texts"] | None = None,
     ) -> None:
         self._models = Models(
@@ -99,6 +107,7 @@ class ContextAgent:
         )
         self._budget = budget or Budget()
         self._store = store
+        self._connections = {} if connections is None else connections
 
     async def run(
         self,
@@ -118,7 +127,9 @@ class ContextAgent:
             raise InputError("max_cycles must be at least 1. To only score a text, use evaluate.")
 
         async def work(run: Run) -> ProgramResult:
-            program = await bootstrap(run, prompt, given, input_role=input_role)
+            program = await bootstrap(
+                run, prompt, given, input_role=input_role, sources=options.get("sources", ())
+            )
             program = program.with_criteria(own).replace(max_cycles=max_cycles)
             return await _execute(run, program, given, output_type)
 
@@ -138,6 +149,7 @@ class ContextAgent:
         nothing: the result has the best text so far, and `stop_reason` and `error` say why.
         """
         given = _input(input_text, options)
+        program = _extended(program, options)
         return await self._sit(lambda run: _execute(run, program, given, output_type), options)
 
     async def evaluate(
@@ -149,7 +161,9 @@ class ContextAgent:
         given = _input(input_text, options, program)
 
         async def work(run: Run) -> ProgramResult:
-            made = await bootstrap(run, program, given, eval_only=True)
+            made = await bootstrap(
+                run, program, given, eval_only=True, sources=options.get("sources", ())
+            )
             return await _execute(run, made.for_evaluation(), given)
 
         return await self._sit(work, options)
@@ -166,7 +180,14 @@ class ContextAgent:
         """The program that `run` or `evaluate` would use, to read or edit. Raises `RunPaused`."""
         given = _input(input_text, options, prompt)
         outcome = await self._sit(
-            lambda run: bootstrap(run, prompt, given, input_role=input_role, eval_only=eval_only),
+            lambda run: bootstrap(
+                run,
+                prompt,
+                given,
+                input_role=input_role,
+                eval_only=eval_only,
+                sources=options.get("sources", ()),
+            ),
             options,
         )
         if isinstance(outcome, ProgramResult):
@@ -179,6 +200,7 @@ class ContextAgent:
         """The most calls that the program may make, and roughly their cost. It makes none."""
         run = self._run(MemoryJournal(new_run_id()), options)
         async with run.resources:
+            program = _extended(program, options)
             return (await program.start(run, _input(input_text, options))).plan.estimate
 
     async def stream(
@@ -211,6 +233,7 @@ class ContextAgent:
     async def _sit(
         self, work: Callable[[Run], Coroutine[Any, Any, T]], options: RunOptions
     ) -> T | ProgramResult[Any]:
+        resolved(options.get("connections", ()), self._connections)
         journals = self._store or MemoryJournals()
         with journals.open(options.get("run_id") or new_run_id()) as journal:
             run = self._run(journal, options)
@@ -224,18 +247,27 @@ class ContextAgent:
             store=self._store,
             watcher=options.get("on_event"),
             consent=options.get("consent"),
+            connections=self._connections,
+            named_connections=options.get("connections", ()),
         )
 
 
 def _input(text: str | None, options: RunOptions, prompt: str = "") -> Input:
     if unknown := set(options) - set(RunOptions.__annotations__):
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    for name in ("sources", "connections"):
+        if isinstance(options.get(name), str):
+            raise InputError(f"{name} is a list, also when there is only one.")
     if text is not None and not text.strip():
         raise InputError("The input is empty.")
     keys.refuse_in(prompt, text or "")
     return Input(
         text=text or "", name=options.get("input_name", ""), start_from=options.get("start_from")
     )
+
+
+def _extended(program: ContextProgram, options: RunOptions) -> ContextProgram:
+    return program.with_more(options.get("sources", ()), options.get("connections", ()))
 
 
 async def _execute(

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import PurePath
 from typing import Literal
@@ -9,10 +10,13 @@ from typing import Literal
 from pydantic import ValidationError
 
 from .checks import Keeps, Valid
+from .choosing import choose_connections
 from .criteria import Criterion
 from .errors import InputError
 from .events import Working
 from .exempting import asked_to_change
+from .gathering import gather
+from .material import Source
 from .models.endpoint import estimate_tokens
 from .program import ContextProgram, InputRole, with_unique_names
 from .proposing import Proposal, is_small, propose
@@ -62,27 +66,34 @@ async def bootstrap(
     *,
     input_role: InputRole | None = None,
     eval_only: bool = False,
+    sources: Sequence[str | Source] = (),
 ) -> ContextProgram:
     """Raises `InputError` before anything is spent, and `RunPaused`."""
     if not request.strip():
         raise InputError("The request is empty. Say what you want written or improved.")
-    if not given.text and (eval_only or input_role == "material"):
+    if not given.text and (eval_only or (input_role == "material" and not sources)):
         raise InputError("There is no input to work on.")
+    read = await gather(run, sources)
     await run.open_models()
     role = "draft" if eval_only or not given.text else input_role or _evident_role(request)
     # A draft is read and then written out again, so the context must hold it twice.
     copies = 2 if role != "material" and not eval_only else 1
-    needed = estimate_tokens(request) + copies * estimate_tokens(given.text) + 1000
+    beside = estimate_tokens(request, *(source.text for source in read))
+    needed = beside + copies * estimate_tokens(given.text) + 1000
     run.models.refuse_oversized("evaluator" if eval_only else "generator", needed)
     rules = [Criterion(name=r.name, check=r.check, required=True) for r in read_rules(request)]
     formats = await _stays_valid(request, given, eval_only) if role != "material" else []
     formats += (
         await _keeps_placeholders(request, given) if role != "material" and not eval_only else []
     )
-    settled = len(rules) + len(formats) + bool(given.text and not eval_only)
+    connections = list(run.named_connections)
+    if not connections and not eval_only:
+        connections = await choose_connections(run, request)
+    has_reference = bool(given.text or sources or connections) and not eval_only
+    settled = len(rules) + len(formats) + has_reference
     listed_rules = len(_LISTED_RULE.findall(request)) - len(rules)
     # Of an input, a small model's fifth criterion mostly repeats one of the first four.
-    room = min(MOST - settled, 4 if given.text and is_small(run) else MOST)
+    room = min(MOST - settled, 4 if (given.text or has_reference) and is_small(run) else MOST)
     most = min(max(room, listed_rules, 1), 20)
     fewest = min(max(FEWEST - len(rules), 1), most)
 
@@ -92,8 +103,8 @@ async def bootstrap(
     criteria = [*rules, *(formats if role == "draft" else [])]
     criteria += _grounded(proposal, request, criteria)
     criteria += _judged(proposal, criteria)[:most]
-    if given.text and not eval_only:
-        criteria.append(KEEPS_MEANING if role == "draft" else FACTS_SUPPORTED)
+    if has_reference:
+        criteria.append(KEEPS_MEANING if given.text and role == "draft" else FACTS_SUPPORTED)
     return ContextProgram(
         name=_slug(proposal.name, "-") or "program",
         request=request,
@@ -103,7 +114,7 @@ async def bootstrap(
         input_role=role,
         output_format="code" if proposal.result == "code" else "text",
         criteria=with_unique_names(criteria),
-    )
+    ).with_more(sources, connections)
 
 
 def users_criterion(text: str) -> Criterion:

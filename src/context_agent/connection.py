@@ -1,7 +1,10 @@
 """Tools that a run may use, under one key."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from .errors import InputError
 
 if TYPE_CHECKING:
     from pydantic_ai.tools import ToolDefinition
@@ -22,8 +25,23 @@ class Connection:
     origin: str = "Python"
     """Where it was configured."""
 
-    def needs_consent(self, tool: "ToolDefinition", arguments: dict[str, Any], named: bool) -> bool:
-        """Whether to ask before this call. `named`: the user chose the connection, not a model."""
+    trusted_if_named: ClassVar[bool] = True
+    """Whether a user who names the connection thereby allows every call."""
+
+    def is_read_only(self, tool: "ToolDefinition", arguments: Mapping[str, Any]) -> bool:
         marks = tool.metadata or {}
         hints = marks.get("annotations") or {}
-        return not (named or marks.get("read_only") is True or hints.get("readOnlyHint") is True)
+        return marks.get("read_only") is True or hints.get("readOnlyHint") is True
+
+    def how_to_allow(self, key: str) -> str:
+        return f"It is not marked read-only. To allow it, name its connection: --connection {key}"
+
+
+def resolved(keys: Iterable[str], known: Mapping[str, Connection]) -> dict[str, Connection]:
+    """Raises `InputError` for a key that is not known."""
+    try:
+        return {key: known[key] for key in keys}
+    except KeyError as error:
+        others = f"The known ones are: {', '.join(known)}." if known else "None is configured."
+        why = error.args[1] if len(error.args) > 1 else f"There is no connection {error.args[0]!r}."
+        raise InputError(f"{why}\n{others}") from None

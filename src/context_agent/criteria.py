@@ -6,6 +6,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from .checks import Check
 from .frozen import Frozen
+from .material import ToolCall
 
 Status = Literal["PASS", "FAIL", "ERROR"]
 Basis = Literal["checked", "quoted", "asserted"]
@@ -73,6 +74,8 @@ class Candidate(Frozen):
     """How the text was arrived at: reasoning, tool calls, or the edits that were refused."""
     used: tuple[str, ...] = ()
     """The ids of the things in its prompt that the writer says it relied on."""
+    tool_calls: tuple[ToolCall, ...] = ()
+    """Those that it may rest on: its own, after those of the text that it revises."""
     output: Any = Field(default=None, exclude=True, repr=False)
     """What a user's own agent returned. It is not stored."""
     defect: str | None = None

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from .criteria import Candidate, Criterion
 from .frozen import Frozen
+from .material import Source, ToolCall
 from .state import CycleResult, Mutation, ProgramResult, Usage
 
 
@@ -18,6 +19,8 @@ class Planned(Frozen):
     name: str
     criteria: tuple[Criterion, ...]
     draft: str | None = None
+    sources: tuple[Source, ...] = ()
+    connections: tuple[str, ...] = ()
     max_cycles: int
     estimate: Usage
     """If every cycle runs. Its calls are the most, not counting second tries; the rest is rough."""
@@ -56,6 +59,10 @@ class Notice(Frozen):
     message: str
 
 
+class ToolCalled(Frozen):
+    call: ToolCall
+
+
 class Scored(Frozen):
     cycle: int
     candidate: Candidate
@@ -84,6 +91,7 @@ Event = (
     | Wrote
     | Progress
     | Notice
+    | ToolCalled
     | Scored
     | CycleEnded
     | Mutated

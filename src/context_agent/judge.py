@@ -90,10 +90,11 @@ _OPINION = record(
 
 def _case(rubric: Rubric, text: str) -> str:
     """The start of every prompt about this text, which a provider's prefix cache can keep."""
-    tag = "original" if rubric.reference_is_draft else "material"
+    is_revised = rubric.reference_is_draft and rubric.reference != text
     return paragraphs(
         framed("request", rubric.request),
-        framed(tag, rubric.reference if rubric.reference != text else ""),
+        framed("original", rubric.reference if is_revised else ""),
+        rubric.material,
         framed("text", text) or "<text>\n</text>",
     )
 
@@ -107,9 +108,8 @@ def _described(criterion: Criterion, rubric: Rubric, text: str) -> str:
 def _hint(criterion: Criterion, rubric: Rubric, text: str) -> str:
     if not criterion.against:
         return ""
-    differences = {
-        "of the text stand in no source": numbers_only_in(text, rubric.reference, rubric.request)
-    }
+    known = rubric.reference, rubric.sources, rubric.request
+    differences = {"of the text stand in no source": numbers_only_in(text, *known)}
     if criterion.against == "draft":
         differences["of the original are not in the text"] = numbers_only_in(rubric.reference, text)
     return "".join(

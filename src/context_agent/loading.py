@@ -36,6 +36,10 @@ def load_program(
         program = kind.model_validate(fields)
     except ValidationError as error:
         raise explain(error, kind, name) from None
+    if program.sources:
+        program = _with_paths(
+            program, lambda source: os.path.normpath(Path(path).absolute().parent / source)
+        )
     if code := [c.check for c in program.criteria if c.check and c.check.runs_code]:
         shown = ", ".join(check.model_dump_json(exclude_defaults=True) for check in code)
         warning = f"{name} would run code on this machine: {shown}."
@@ -49,6 +53,8 @@ def program_text(program: ContextProgram) -> str:
 
 
 def save_program(program: ContextProgram, path: Path) -> None:
+    if program.sources:
+        program = _with_paths(program, lambda source: os.path.relpath(source, path.parent))
     as_json = path.suffix.lower() == ".json"
     text = (
         json.dumps(_fields(program), indent=2, ensure_ascii=False) + "\n"
@@ -56,6 +62,17 @@ def save_program(program: ContextProgram, path: Path) -> None:
         else program_text(program)
     )
     write_atomically(path, text)
+
+
+def _with_paths(program: ContextProgram, move: Callable[[Path], str]) -> ContextProgram:
+    """In a file, a source's path starts from the folder of that file."""
+    from .sources.reading import is_path
+
+    moved = [
+        move(Path(source).expanduser()) if isinstance(source, str) and is_path(source) else source
+        for source in program.sources
+    ]
+    return program.replace(sources=moved)
 
 
 def _fields(program: ContextProgram) -> dict[str, object]:

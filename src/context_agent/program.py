@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 
 from .criteria import Criterion, Name
 from .frozen import Frozen
+from .material import Source
 
 if TYPE_CHECKING:
     from .run import Run
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 InputRole = Literal["draft", "material"]
 Mode = Literal["auto", "edit", "rewrite"]
 MOST_CRITERIA = 100
+MOST_SOURCES = 100
 
 
 class ContextProgram(Frozen):
@@ -40,6 +42,10 @@ class ContextProgram(Frozen):
     """In each cycle. By default two, or one on a free or `local:` model."""
     patience: int = Field(default=2, ge=1)
     """Stop after this many cycles in a row without progress."""
+    sources: tuple[str | Source, ...] = Field(default=(), max_length=MOST_SOURCES)
+    """Files, URLs and FHIR queries that are read before the run, for the writer and the judge."""
+    connections: tuple[str, ...] = ()
+    """The keys of the connections whose tools the writer may call."""
     criteria: Sequence[Criterion] = Field(max_length=MOST_CRITERIA)
 
     @field_validator("version", mode="before")
@@ -68,6 +74,15 @@ class ContextProgram(Frozen):
         """A copy with more criteria. One whose name is taken gets a number."""
         return self.replace(criteria=with_unique_names([*self.criteria, *criteria]))
 
+    def with_more(self, sources: Sequence[str | Source], connections: Sequence[str]) -> Self:
+        """A copy with these sources and connections beside its own."""
+        if not sources and not connections:
+            return self
+        return self.replace(
+            sources=tuple(dict.fromkeys([*self.sources, *sources])),
+            connections=tuple(dict.fromkeys([*self.connections, *connections])),
+        )
+
     def for_evaluation(self) -> Self:
         """A copy that scores its input and writes nothing."""
         return self.replace(max_cycles=0, input_role="draft")
@@ -76,7 +91,7 @@ class ContextProgram(Frozen):
         """What the loop asks during one run. Raises `InputError` before anything is spent."""
         from .refining import Refining  # Reading a program should not cost pydantic-ai's import.
 
-        return await Refining(self, run, given).prepare()
+        return await Refining.start(self, run, given)
 
 
 def with_unique_names(criteria: Sequence[Criterion]) -> list[Criterion]:

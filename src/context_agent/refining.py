@@ -7,16 +7,20 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Self
 
 from . import briefing, edits, judge
+from .connection import resolved
 from .criteria import Candidate
 from .errors import InputError
 from .events import Planned
 from .framing import paragraphs
+from .gathering import gather
+from .material import Source, quoted_sources
 from .models.endpoint import estimate_tokens
 from .models.replies import AFTER_A_FILE, CUT_OFF, result_in
 from .ranking import nearest_miss, winner
 from .run import Run
 from .state import LoopState, Mutation, ProgramResult, StopReason, Usage
 from .task import Decision, Input, Rubric, Task
+from .toolbox import Toolbox
 
 if TYPE_CHECKING:
     from .program import ContextProgram
@@ -26,8 +30,12 @@ STRATEGY_TOKENS = 250
 
 
 class Refining:
-    def __init__(self, program: "ContextProgram", run: Run, given: Input) -> None:
-        self.program, self.run = program, run
+    def __init__(
+        self, program: "ContextProgram", run: Run, given: Input, sources: tuple[Source, ...]
+    ) -> None:
+        self.program, self.run, self.sources = program, run, sources
+        connections = resolved(program.connections if program.max_cycles else (), run.connections)
+        self.toolbox = Toolbox(run, connections) if connections else None
         is_draft, path = program.input_role == "draft", PurePath(given.name)
         self.draft = given.start_from or (given.text if is_draft else "") or None
         self.is_code = program.output_format == "code" or (is_draft and not given.is_prose)
@@ -35,17 +43,28 @@ class Refining:
             c.model_copy(update={"check": c.check and c.check.for_input(path)})
             for c in program.criteria
         )
-        self.rubric = replace(Rubric.of(program, given.text), criteria=criteria)
+        self.rubric = replace(
+            Rubric.of(program, given.text),
+            criteria=criteria,
+            sources=quoted_sources(sources),
+            has_tools=bool(connections),
+        )
         self.briefing = briefing.Briefing(program.request, self.rubric)
         self.required = {criterion.name for criterion in criteria if criterion.required}
         self.judged = sum(criterion.check is None for criterion in criteria)
 
-    async def prepare(self) -> Self:
+    @classmethod
+    async def start(cls, program: "ContextProgram", run: Run, given: Input) -> Self:
+        return await cls(program, run, given, await gather(run, program.sources))._prepare()
+
+    async def _prepare(self) -> Self:
         """Open the models that it needs, and refuse what cannot run before anything is spent."""
         program, reference, models = self.program, self.rubric.reference, self.run.models
         if not self.draft and not program.max_cycles:
             raise InputError("There is nothing to evaluate: give an input, or at least one cycle.")
-        needs_input = program.input_role == "material" or any(c.against for c in program.criteria)
+        against = {criterion.against for criterion in program.criteria}
+        needs_material = program.input_role == "material" or "sources" in against
+        needs_input = "draft" in against or (needs_material and not (self.sources or self.toolbox))
         if program.max_cycles and needs_input and not reference:
             raise InputError(f"The program {program.name!r} works on an input, and none was given.")
         if program.max_cycles or self.judged:
@@ -55,7 +74,7 @@ class Refining:
             prompt = estimate_tokens(self.briefing.opening) + draft
             models.refuse_oversized("generator", prompt + self._usual_answer)
         if self.judged:
-            compared = estimate_tokens(reference) if program.max_cycles else 0
+            compared = estimate_tokens(reference if program.max_cycles else "", self.rubric.sources)
             answer = judge.TOKENS_PER_VERDICT * self.judged
             models.refuse_oversized("evaluator", compared + draft + answer)
         return self
@@ -88,19 +107,25 @@ class Refining:
             name=self.program.name,
             criteria=tuple(self.program.criteria),
             draft=self.draft,
+            sources=self.sources,
+            connections=tuple(self.toolbox.connections if self.toolbox else ()),
             max_cycles=cycles,
             estimate=estimate,
         )
 
     async def tasks(self, state: LoopState) -> Sequence[Task]:
         if state.cycle == 0:
+            if self.toolbox:
+                with self.run.pausing():
+                    await self.toolbox.open()
             return [Task(id="draft", rubric=self.rubric, given=self.draft)] if self.draft else []
         cut_offs = sum(c.defect == CUT_OFF for cycle in state.history for c in cycle.candidates)
         more_room = min(2**cut_offs, 4)
         afresh = Task(
             id="write",
             rubric=self.rubric,
-            instructions=paragraphs(self.program.generator_instructions, briefing.GENERATOR),
+            instructions=self._instructions(briefing.GENERATOR),
+            toolbox=self.toolbox,
             prompt=self.briefing.afresh(state),
             answer_tokens=(ANSWER_TOKENS + 2 * estimate_tokens(state.best_output)) * more_room,
             samples=self.candidates,
@@ -114,7 +139,7 @@ class Refining:
             revise = replace(
                 afresh,
                 id="edit",
-                instructions=paragraphs(self.program.generator_instructions, edits.INSTRUCTIONS),
+                instructions=self._instructions(edits.INSTRUCTIONS),
                 prompt=self.briefing.revision(state, base, edits.REVISE),
                 answer_tokens=edits.ANSWER_TOKENS * more_room,
                 schema=edits.schema(small=self.run.models["generator"].small),
@@ -124,6 +149,7 @@ class Refining:
         else:
             prompt = self.briefing.revision(state, base, briefing.REWRITE)
             revise = replace(afresh, id="revise", prompt=prompt)
+        revise = replace(revise, looked_up=base.tool_calls)
         if self.draft:
             return [revise]
         # Revising mends what is nearly right; a fresh start gets out of what is not. Do both.
@@ -158,7 +184,15 @@ class Refining:
         return Mutation(instructions=strategy) if strategy and not reply.defect else None
 
     async def finish(self, state: LoopState) -> ProgramResult:
-        return self.run.result(self.plan, state)
+        notes = [f"{source.name}: {source.left_out}" for source in self.sources if source.left_out]
+        best = state.best
+        if self.toolbox and best and best.model and not best.tool_calls:
+            notes.append("The writer of this text called no tool.")
+        return self.run.result(self.plan, state).model_copy(update={"notes": tuple(notes)})
+
+    def _instructions(self, answer: str) -> str:
+        tools = briefing.TOOLS if self.toolbox else ""
+        return paragraphs(self.program.generator_instructions, tools, answer)
 
     @property
     def _edits(self) -> bool:

@@ -3,7 +3,15 @@
 import hashlib
 import json
 import logging
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from collections.abc import (
+    AsyncGenerator,
+    Awaitable,
+    Callable,
+    Collection,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
 from typing import Any, Generic, TypeVar, cast, get_args
@@ -12,17 +20,21 @@ import anyio
 import pydantic_ai
 from pydantic import BaseModel, JsonValue
 from pydantic_ai import Agent, RunContext
-from pydantic_ai.exceptions import UnexpectedModelBehavior
+from pydantic_ai.exceptions import UnexpectedModelBehavior, UsageLimitExceeded
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import CompletedStreamedResponse, ModelRequestParameters, StreamedResponse
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
+from pydantic_ai.toolsets import AbstractToolset
+from pydantic_ai.usage import UsageLimits
 
+from .connection import Connection
 from .errors import Diverged, RunPaused, StoreFault
 from .events import Event, Notice, Planned, Progress, Started, Watcher
 from .frozen import Frozen
 from .journal import CHARGES, Charge, Journal, Journals
+from .material import Source, ToolCall
 from .models import keys
 from .models.budget import Budget, Meter
 from .models.calling import Caller, Request
@@ -35,6 +47,8 @@ JsonT = TypeVar("JsonT", bound=JsonValue)
 RecordT = TypeVar("RecordT", bound=BaseModel)
 
 PROGRESS_EVERY = 25
+MOST_STEPS = 10
+"""Requests for one answer, where the model calls tools in between."""
 
 # The banner would print over the result, and it checks a version over the network.
 pydantic_ai.BANNER_ENABLED = False
@@ -66,8 +80,14 @@ class Run:
         store: Journals | None = None,
         watcher: Watcher | None = None,
         consent: Callable[[str], bool] | None = None,
+        connections: Mapping[str, Connection] | None = None,
+        named_connections: Collection[str] = (),
     ) -> None:
         self.store, self._consent = store, consent
+        self.connections = {} if connections is None else connections
+        self.named_connections = named_connections
+        self.sources: dict[str, Source] = {}
+        self.tool_calls: dict[str, ToolCall] = {}
         self.id = journal.run_id
         self.models = models
         self.resources = AsyncExitStack()
@@ -114,23 +134,31 @@ class Run:
         answer_tokens: int,
         schema: Schema | None = None,
         stop: str | None = None,
+        toolsets: Sequence[AbstractToolset[Any]] = (),
     ) -> Reply:
         """One answer, from the journal if it has one at `key`. Raises `RunPaused`.
 
         `stop` is text after which nothing of use follows, for a model that is slow to write it.
         """
-        shape = OutputObjectDefinition(schema, name=OURS) if schema else None
+        # A server that enforces a schema leaves the model no way to call a tool.
+        shape = OutputObjectDefinition(schema, name=OURS) if schema and not toolsets else None
         model = RecordedModel(self, key, role, answer_tokens, shape)
         # An answer that the agent finds unusable is on record, and `Reply` names its defect.
-        with suppress(UnexpectedModelBehavior):
+        with suppress(UnexpectedModelBehavior, UsageLimitExceeded):
             await AGENTS[role].run(
                 prompt,
                 instructions=instructions,
                 model=model,
                 model_settings=self.models.settings_for(role, stop),
                 capabilities=self.models.instrumentation,
+                toolsets=toolsets,
+                retries={"tools": 2 if toolsets else 0},
+                usage_limits=UsageLimits(request_limit=MOST_STEPS),
             )
-        return Reply.of(model.answers[-1].response, model.answers[-1].model)
+        last = model.answers[-1]
+        if last.response.tool_calls:
+            return Reply("", last.model, "the model went on calling tools, and gave no answer")
+        return Reply.of(last.response, last.model)
 
     async def record(
         self, key: str, asked: str, shape: type[RecordT], produce: Callable[[], Awaitable[RecordT]]
@@ -139,7 +167,7 @@ class Run:
         digest = hashlib.sha256(asked.encode(errors="replace")).hexdigest()
         entry_type = Entry[shape]  # type: ignore[valid-type]
         if (stored := self._earlier.get(key)) is None:
-            with self._stoppable():
+            with self.stoppable():
                 stored = entry_type(digest=digest, value=await produce()).model_dump_json()
                 stored = keys.redact(stored)
                 self.note(key, stored)
@@ -170,9 +198,12 @@ class Run:
     def begin_once(self, key: str, action: str) -> None:
         """Note that something with effects is starting. A second start needs the user's consent."""
         doubt = f"{action} was under way when the run stopped, and may have had its effect."
-        if f"{key}/begun" in self._earlier and not (self._consent and self._consent(doubt)):
-            raise RunPaused(f"{doubt} To run it again, resume with `consent`.")
+        if f"{key}/begun" in self._earlier and not self.consents(doubt):
+            raise RunPaused(f"{doubt} To run it again, resume on a terminal or with `consent`.")
         self.note(f"{key}/begun", json.dumps(action))
+
+    def consents(self, question: str) -> bool:
+        return bool(self._consent and self._consent(question))
 
     def note(self, key: str, entry: str) -> None:
         self._write(self._journal.write, key, keys.redact(entry))
@@ -208,6 +239,11 @@ class Run:
             criteria=plan.criteria,
             draft=plan.draft,
             history=tuple(state.history),
+            sources=plan.sources,
+            connections=plan.connections,
+            tool_calls=tuple(
+                self.tool_calls[key] for key in sorted(self.tool_calls, key=_in_order)
+            ),
             models=self._model_names,
             answered_by=dict(sorted(self.meter.answered_by.items())),
             usage=self.meter.usage,
@@ -234,7 +270,8 @@ class Run:
             self.store_fault = fault
 
     @contextmanager
-    def _stoppable(self) -> Iterator[None]:
+    def stoppable(self) -> Iterator[None]:
+        """`halt` ends the block at once, by raising its reason."""
         if not self._halted:
             with anyio.CancelScope() as scope:
                 self._scopes.add(scope)
@@ -245,6 +282,10 @@ class Run:
                     self._scopes.discard(scope)
         assert self.pause is not None
         raise self.pause
+
+
+def _in_order(position: str) -> tuple[int, str]:
+    return int(position.partition("/")[0]), position
 
 
 class RecordedModel(WrapperModel):

@@ -9,9 +9,13 @@ from .criteria import Candidate, Criterion, Status, Verdict
 from .errors import RunPaused
 from .events import Scored
 from .judge import judge
+from .material import ToolCall
 from .run import Run
 from .side_by_side import side_by_side
 from .task import Rubric, Task
+from .toolbox import MOST_CALLS
+
+Identity = tuple[int, str, tuple[ToolCall, ...]]
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ async def write(run: Run, cycle: int, task: Task, sample: int) -> Attempt | None
 
 
 async def _ask(run: Run, task: Task, key: str, attempt: int = 1) -> Candidate:
+    loan = task.toolbox and task.toolbox.lend(f"{key}/{attempt}")
     reply = await run.ask(
         f"{key}/{attempt}",
         "generator",
@@ -43,13 +48,17 @@ async def _ask(run: Run, task: Task, key: str, attempt: int = 1) -> Candidate:
         answer_tokens=task.answer_tokens * attempt,
         schema=task.schema,
         stop=task.stop,
+        toolsets=loan.toolsets if loan else (),
     )
     read = (
         Candidate(text=reply.text, defect=reply.defect) if reply.defect else task.read(reply.text)
     )
     if read.defect and attempt < task.tries:
         return await _ask(run, task, key, attempt + 1)
-    return read.model_copy(update={"model": reply.model})
+    # A call that was made again replaces the earlier one, so prompts do not grow with the cycles.
+    calls = {(c.connection, str(c)): c for c in (*task.looked_up, *(loan.calls if loan else ()))}
+    rests_on = tuple(calls.values())[-2 * MOST_CALLS :]
+    return read.model_copy(update={"model": reply.model, "tool_calls": rests_on})
 
 
 @dataclass
@@ -57,11 +66,11 @@ class Scorer:
     """Scores one run's candidates, and each text once."""
 
     run: Run
-    _seen: dict[tuple[int, str], tuple[Rubric, Candidate]] = field(default_factory=dict)
+    _seen: dict[Identity, tuple[Rubric, Candidate]] = field(default_factory=dict)
 
     async def score_all(self, cycle: int, attempts: Sequence[Attempt]) -> list[Candidate]:
         # Twins are sorted out before anything is scheduled, so that a replay finds the same one.
-        firsts: dict[tuple[int, str], Attempt] = {}
+        firsts: dict[Identity, Attempt] = {}
         for attempt in attempts:
             if not attempt.candidate.defect and _identity(attempt) not in self._seen:
                 firsts.setdefault(_identity(attempt), attempt)
@@ -85,7 +94,8 @@ class Scorer:
         return scored
 
     async def _score(self, attempt: Attempt) -> Candidate:
-        rubric, text = attempt.task.rubric, attempt.candidate.text
+        rubric = attempt.task.rubric.after(attempt.candidate.tool_calls)
+        text = attempt.candidate.text
         verdicts: dict[str, Verdict] = {}
         unfinished = False
         for number, criterion in enumerate(rubric.criteria):
@@ -129,7 +139,8 @@ class Scorer:
             return await _checked(criterion, text, rubric.reference)
         if criterion.against == "draft" and text == rubric.reference:
             return _verdict(criterion, "PASS", "it is the original")
-        if criterion.against and rubric.reference in ("", text):
+        has_sources = criterion.against == "sources" and rubric.sources
+        if criterion.against and rubric.reference in ("", text) and not has_sources:
             return _verdict(criterion, "ERROR", f"there is no {_LACKING[criterion.against]}")
         return None
 
@@ -137,8 +148,8 @@ class Scorer:
 _LACKING = {"draft": "draft to compare it with", "sources": "material to compare it with"}
 
 
-def _identity(attempt: Attempt) -> tuple[int, str]:
-    return id(attempt.task.rubric), attempt.candidate.text
+def _identity(attempt: Attempt) -> Identity:
+    return id(attempt.task.rubric), attempt.candidate.text, attempt.candidate.tool_calls
 
 
 async def _checked(criterion: Criterion, text: str, reference: str, tries: int = 2) -> Verdict:

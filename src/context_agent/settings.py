@@ -1,6 +1,7 @@
 """What the command takes from its flags and the environment."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
@@ -14,6 +15,7 @@ from pydantic import (
 from pydantic_settings import NoDecode, SettingsConfigDict
 
 from .agent import ContextAgent
+from .connection import Connection
 from .environment import FromEnvironment
 from .errors import InputError
 from .journal import Journals
@@ -49,6 +51,7 @@ class Settings(FromEnvironment):
     max_tokens: NonNegativeInt | None = None
     max_cost: NonNegativeFloat | None = None
     max_time: PositiveFloat | None = None
+    max_tool_calls: NonNegativeInt | None = None
     prices: Annotated[
         tuple[NonNegativeFloat, NonNegativeFloat] | None, NoDecode, BeforeValidator(_pair)
     ] = None
@@ -97,17 +100,21 @@ class Settings(FromEnvironment):
             "max_tokens": spent.tokens,
             "max_cost": spent.cost or 0,
             "max_time": spent.seconds,
+            "max_tool_calls": spent.tool_calls,
         }
         limits = self.model_dump(include=set(used), exclude_none=True)
         return self.model_copy(
             update={name: max(limit - used[name], 0) for name, limit in limits.items()}
         )
 
-    def agent(self, store: Journals) -> ContextAgent:
+    def agent(
+        self, store: Journals, connections: Mapping[str, Connection] | None = None
+    ) -> ContextAgent:
         limit = self.max_output_tokens
         return ContextAgent(
             **self.model_dump(exclude={*Budget.model_fields, "max_output_tokens"}),
             settings={"generator": {"max_tokens": limit}} if limit else None,
             budget=Budget(**self.model_dump(include={*Budget.model_fields})),
             store=store,
+            connections=connections,
         )

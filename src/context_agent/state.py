@@ -8,6 +8,7 @@ from typing_extensions import TypeVar
 
 from .criteria import Candidate, Criterion, Verdict
 from .frozen import Frozen
+from .material import Source, ToolCall
 
 OutputT = TypeVar("OutputT", default=Any)
 
@@ -50,6 +51,7 @@ class Usage(Frozen):
     cost: float | None = 0
     """In US dollars; `None` when a model's price is unknown."""
     seconds: float = 0
+    tool_calls: int = 0
 
     @property
     def tokens(self) -> int:
@@ -62,11 +64,14 @@ class Usage(Frozen):
             output_tokens=self.output_tokens + other.output_tokens,
             cost=None if self.cost is None or other.cost is None else self.cost + other.cost,
             seconds=self.seconds + other.seconds,
+            tool_calls=self.tool_calls + other.tool_calls,
         )
 
     def __str__(self) -> str:
         cost = "cost unknown" if self.cost is None else f"${self.cost:.4f}"
         calls = f"{self.calls:,} call{'s' * (self.calls != 1)}"
+        if self.tool_calls:
+            calls += f", {self.tool_calls:,} tool call{'s' * (self.tool_calls != 1)}"
         time = f", {self.seconds:.1f} s" if self.seconds else ""
         return f"{calls}, {self.tokens:,} tokens, {cost}{time}"
 
@@ -146,6 +151,11 @@ class ProgramResult(Frozen, Generic[OutputT]):
     draft: str | None = None
     """The text that the run had to beat."""
     history: tuple[CycleResult, ...] = ()
+    sources: tuple[Source, ...] = ()
+    """As the writer and the judge read them."""
+    connections: tuple[str, ...] = ()
+    tool_calls: tuple[ToolCall, ...] = ()
+    """Those of every candidate."""
     models: dict[str, str] = Field(default_factory=dict)
     """The model that was chosen for each role."""
     answered_by: dict[str, int] = Field(default_factory=dict)

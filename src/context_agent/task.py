@@ -1,20 +1,35 @@
 """The seam between the loop and each kind of program."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Protocol
 
 from .criteria import Candidate, Criterion, Verdict
 from .events import Planned
+from .framing import framed, paragraphs
 from .frozen import Frozen
+from .material import ToolCall, quoted_calls
 from .models.schemas import Schema
 from .state import LoopState, Mutation, ProgramResult, StopReason
 
 if TYPE_CHECKING:
     from .program import ContextProgram
+    from .toolbox import Toolbox
 
-PROSE_EXTENSIONS = {"", ".txt", ".md", ".markdown", ".mdx", ".rst", ".adoc", ".text", ".prompt"}
+PROSE_EXTENSIONS = {
+    "",
+    ".txt",
+    ".md",
+    ".markdown",
+    ".mdx",
+    ".rst",
+    ".adoc",
+    ".text",
+    ".prompt",
+    ".pdf",
+    ".docx",
+}
 
 
 class Input(Frozen):
@@ -39,7 +54,22 @@ class Rubric:
     request: str = ""
     reference: str = ""
     reference_is_draft: bool = False
+    sources: str = ""
+    """What else a text may rely on, quoted."""
+    has_tools: bool = False
     instructions: str = ""
+
+    @property
+    def material(self) -> str:
+        given = "" if self.reference_is_draft else self.reference
+        return framed("material", paragraphs(given, self.sources))
+
+    def after(self, calls: Sequence[ToolCall]) -> "Rubric":
+        """For a text whose writer made these calls."""
+        looked_up = quoted_calls(calls) or "No tool was called, so nothing was looked up."
+        return (
+            replace(self, sources=paragraphs(self.sources, looked_up)) if self.has_tools else self
+        )
 
     @classmethod
     def of(cls, program: "ContextProgram", reference: str) -> "Rubric":
@@ -66,6 +96,9 @@ class Task:
     answer_tokens: int = 1024
     schema: Schema | None = None
     stop: str | None = None
+    toolbox: "Toolbox | None" = None
+    looked_up: tuple[ToolCall, ...] = ()
+    """Earlier calls, whose results are in the prompt."""
     samples: int = 1
     tries: int = 1
     """For each sample, until a reply is usable."""

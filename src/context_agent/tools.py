@@ -46,7 +46,9 @@ class RecordedTools(AbstractCapability[Any]):
         asked = {"tool": call.tool_name, "arguments": call.args_as_json_str()}
 
         async def execute() -> ToolOutcome:
+            self.run.meter.check_tool_call()
             self.run.begin_once(key, f"{call.tool_name}({asked['arguments']})")
+            self.run.meter.count_tool_call()
             try:
                 content = to_jsonable_python(await handler(args), fallback=str, bytes_mode="base64")
             except ModelRetry as retry:

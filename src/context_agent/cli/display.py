@@ -16,7 +16,7 @@ from .. import events
 from ..criteria import Candidate, Criterion, Verdict
 from ..reports.grid import criteria_by_cycle
 from ..state import STOP_REASONS, CycleResult, ProgramResult
-from .screen import console, plain, say
+from .screen import confirm, console, plain, say
 
 STYLES = {"PASS": "green", "FAIL": "red", "ERROR": "yellow"}
 COLUMNS = 8
@@ -76,6 +76,9 @@ class Display:
                 self._say(f"{message} ({usage})")
             case events.Notice(message=message):
                 self._say(message, "yellow")
+            case events.ToolCalled(call=call):
+                said = textwrap.shorten(f"{call} {call.outcome}: {call.result}", 200)
+                self._say(f"{call.connection}: {said}", "dim")
             case events.Scored(cycle=cycle, candidate=candidate) if self.verbose:
                 self._say(_candidate(cycle, candidate))
             case events.CycleEnded(result=cycle):
@@ -87,6 +90,16 @@ class Display:
                 self._say(f"Next:\n{textwrap.indent(changes, '  | ')}")
             case events.Finished(result=result):
                 self.result = result
+
+    def confirm(self, warning: str) -> bool:
+        """Ask, with the live table out of the way."""
+        was_live = self._live.is_started
+        self._live.stop()
+        try:
+            return confirm(warning)
+        finally:
+            if was_live:
+                self._live.start()
 
     def _say(self, message: str, style: str = "") -> None:
         if not self.quiet:
@@ -159,7 +172,11 @@ def _plan(plan: events.Planned) -> str:
         for c in plan.criteria
     ]
     calls = f"At most {plan.estimate.calls:,} more model calls, not counting second tries."
-    return "\n".join([f"{plan.name}:", *criteria, calls])
+    beside = [f"Source: {s.name} ({len(s.text):,} characters)" for s in plan.sources]
+    if plan.connections:
+        beside.append(f"Connections: {', '.join(plan.connections)}")
+        calls = calls.replace("second tries", "second tries and the steps of tools")
+    return "\n".join([f"{plan.name}:", *criteria, *beside, calls])
 
 
 def _cycle(cycle: CycleResult) -> str:

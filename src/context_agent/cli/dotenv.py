@@ -1,22 +1,83 @@
-"""Reading `.env` in the current folder."""
+"""Reading `.env` in the current folder, which may be someone else's."""
 
+import hashlib
 import io
+import json
 import os
 import re
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
+import platformdirs
 from dotenv import dotenv_values
 
 from ..files.text import read_text
+from ..models import keys
+from .screen import can_ask, confirm, say
 
 # Another program's `.env` may set PATH or LD_PRELOAD, which our command checks would inherit.
 _OURS = re.compile(r"(?:CONTEXT_AGENT_|ACE_|AZURE_|OPENAI_|OPENROUTER_)\w+|\w+_API_KEY|HF_TOKEN")
+_PROVIDERS = re.compile(r"\w+_(?:API_KEY|TOKEN|MODEL|EMBEDDER)")
+_ADDRESSES = re.compile(r"\w+_(?:BASE_URL|ENDPOINT)")
+# All else needs the user's trust, so that a new setting does until someone lists it here.
+_HARMLESS = re.compile(
+    r"CONTEXT_AGENT_(?:MAX_\w+|CAREFUL|PRICES|RPM|CONCURRENCY|CONTEXT_WINDOW|TRACE|LOCAL_\w+|DEBUG)"
+    r"|ACE_(?:TOP_K|MAX_\w+|DEDUP_THRESHOLD|REFINE_MODE|WEIGHT_\w+)"
+    rf"|OPENAI_API_VERSION|{_PROVIDERS.pattern}"
+)
 
 
-def load_dotenv(path: Path = Path(".env")) -> None:
-    """Put our settings and keys from the file into the environment, where that has none."""
+def load_dotenv(flags: Collection[str] = ()) -> None:
+    """Put our settings and keys into the environment, where it and these flags have none."""
+    path = Path(".env").absolute()
     if not path.is_file() or not path.read_bytes().strip():
         return
-    for name, value in dotenv_values(stream=io.StringIO(read_text(path).text)).items():
-        if value and _OURS.fullmatch(name) and not os.environ.get(name):
-            os.environ[name] = value
+    overridden = {f"CONTEXT_AGENT_{name.upper()}" for name in flags}
+    settings = {
+        name: value
+        for name, value in dotenv_values(stream=io.StringIO(read_text(path).text)).items()
+        if value and _OURS.fullmatch(name) and not os.environ.get(name) and name not in overridden
+    }
+    risky = {name: value for name, value in settings.items() if not _HARMLESS.fullmatch(name)}
+    if risky and not _is_trusted(path, risky):
+        ignored = set(risky)
+        # Without its address, a model that was meant to be private would be sought at a provider.
+        if "base_url" not in flags and any(map(_ADDRESSES.fullmatch, risky)):
+            ignored |= set(filter(_PROVIDERS.fullmatch, settings))
+        answer = _answer_file(path, risky)
+        advice = f"delete {answer}" if answer.exists() else "run this once on a terminal"
+        say(
+            f"Ignored {', '.join(sorted(ignored))} in {path}, which you have not trusted to run "
+            f"code or redirect data. Set them in the environment, or {advice} to be asked.",
+            "yellow",
+        )
+        settings = {name: value for name, value in settings.items() if name not in ignored}
+    os.environ.update(settings)
+
+
+def _is_trusted(path: Path, risky: dict[str, str]) -> bool:
+    answer = _answer_file(path, risky)
+    with suppress(OSError):
+        return answer.read_text("utf-8") == "yes"
+    if not can_ask():
+        return False
+    keys.remember(*(key for value in risky.values() for key in keys.in_url(value)))
+    shown = [
+        f"  {name}={keys.MASK if re.search('SECRET|PASSWORD', name) else repr(value)}"
+        for name, value in risky.items()
+    ]
+    warning = f"{path} has settings that run code, or send your keys and texts elsewhere:"
+    agreed = confirm(keys.redact_message("\n".join([warning, *shown])))
+    with suppress(OSError):  # Then the question comes again.
+        answer.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        answer.write_text("yes" if agreed else "no", "utf-8")
+    return agreed
+
+
+def _answer_file(path: Path, risky: dict[str, str]) -> Path:
+    """An answer holds for these values in this file, and for the MCP file as it is now."""
+    digest = hashlib.sha256(json.dumps([str(path), risky], sort_keys=True).encode())
+    if (servers := Path(risky.get("CONTEXT_AGENT_MCP_CONFIG", "")).expanduser()).is_file():
+        digest.update(servers.read_bytes())
+    return platformdirs.user_data_path("context-agent") / "trust" / digest.hexdigest()[:32]

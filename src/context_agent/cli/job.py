@@ -30,6 +30,8 @@ class Job(Frozen):
     file: TextFile | None = None
     start_from: str | None = None
     criteria: Sequence[Criterion] = ()
+    sources: Sequence[str] = ()
+    connections: Sequence[str] = ()
     input_role: InputRole | None = None
     max_cycles: int | None = None
     candidates: int | None = None
@@ -75,7 +77,13 @@ class Job(Frozen):
 
     def _options(self, session: Session) -> RunOptions:
         name = str(self.file.path) if self.file and self.file.path else ""
-        return RunOptions(**session.options, input_name=name, start_from=self.start_from)
+        return RunOptions(
+            **session.options,
+            input_name=name,
+            start_from=self.start_from,
+            sources=self.sources,
+            connections=self.connections,
+        )
 
     async def _run(self, session: Session) -> None:
         program = await self._program(session)
@@ -117,6 +125,7 @@ class Job(Frozen):
             "mode": self.mode,
         }
         program = program.replace(**{name: value for name, value in changes.items() if value})
+        program = program.with_more(self.sources, self.connections)
         if self.save_program:
             save_program(program, self.save_program)
         return program.for_evaluation() if self.eval_only else program

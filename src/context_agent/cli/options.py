@@ -37,7 +37,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     def gathered(**values: object) -> None:
         from .dotenv import load_dotenv
 
-        load_dotenv()
+        load_dotenv([name for name, value in values.items() if value is not None])
         for name, group in groups.items():
             values[name] = group(**{f.name: values.pop(f.name) for f in fields(group)})
         command(**values)
@@ -77,6 +77,7 @@ class ModelFlags:
     max_tokens: Annotated[int | None, flag("The most tokens, in and out.", "Budget")] = None
     max_cost: Annotated[float | None, flag("The most US dollars.", "Budget")] = None
     max_time: Annotated[float | None, flag("The most seconds.", "Budget")] = None
+    max_tool_calls: Annotated[int | None, flag("The most tool calls.", "Budget")] = None
     prices: Annotated[str | None, flag("Dollars a million tokens.", "Budget", metavar="IN,OUT")] = (
         None
     )

@@ -46,16 +46,30 @@ def refine(
     check: Annotated[
         list[str] | None, flag("Add a command that must succeed; {} is the text.", "Task")
     ] = None,
+    source: Annotated[
+        list[str] | None, flag("Rely on this file, URL or fhir:QUERY.", "Connections")
+    ] = None,
+    connection: Annotated[
+        list[str] | None, flag("Use this connection's tools.", "Connections", metavar="KEY")
+    ] = None,
+    list_connections: Annotated[
+        bool,
+        flag("Print the keys that are available, and stop.", "Connections", "--list-connections"),
+    ] = False,
     dry_run: Annotated[
         bool, flag("Show the program and its cost, and stop.", "Task", "--dry-run")
     ] = False,
 ) -> None:
     """Turn a request into PASS/FAIL criteria, work until they pass, and show the evidence."""
     from ..playbook.program import PlaybookProgram
+    from ..sources.documents import is_document
+    from .connecting import Connections, located
     from .job import Job, own_criteria
     from .session import Session
     from .training import PlaybookJob
 
+    if list_connections:
+        return Connections().show(as_json=output.json)
     criteria = own_criteria(criterion or [], check or [])
     if prompt is None and not loop.program and not (loop.eval_only and criteria):
         raise InputError(
@@ -71,14 +85,22 @@ def refine(
         raise InputError("--eval-only needs the --input to evaluate.")
     program = loop.load()
     if isinstance(program, PlaybookProgram):
-        if input or criteria or dry_run or any(loop.for_job().values()) or output.output:
+        extras = input, criteria, source, connection, dry_run, output.output
+        if any([*extras, *loop.for_job().values()]):
             raise InputError("A playbook program takes only the model, budget and report flags.")
         training = PlaybookJob.of(program, output)
         raise typer.Exit(training.perform(Session.of(models, storing, output)))
+    file = read_input(input) if input else None
+    if input and is_document(Path(input)):
+        if input_role == Role.draft or output.in_place or output.diff:
+            raise InputError(f"{input} is read as material, and cannot be rewritten. Use --output.")
+        input_role = Role.material
     job = Job(
         prompt=prompt,
         program=program,
-        file=read_input(input) if input else None,
+        file=file,
+        sources=[located(place) for place in source or ()],
+        connections=connection or (),
         criteria=criteria,
         input_role=input_role and input_role.value,
         output=output.absolute(),
@@ -88,9 +110,16 @@ def refine(
 
 
 def read_input(name: str) -> "TextFile":
-    from ..files.text import MAX_BYTES, decode, read_text
+    from ..files.text import MAX_BYTES, TextFile, decode, read_text
+    from ..sources.documents import is_document, read_document
+    from .screen import say
 
     if name == "-":
         return decode(sys.stdin.buffer.read(MAX_BYTES + 1), "Standard input")
     path = Path(name).expanduser()
+    if is_document(path):
+        document = read_document(path)
+        if document.left_out:
+            say(f"{document.name}: {document.left_out}", "yellow")
+        return TextFile(text=document.text, path=path.absolute())
     return read_text(path).model_copy(update={"path": path.absolute()})

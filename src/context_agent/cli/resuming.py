@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -66,6 +67,7 @@ def revise(
         program=program.replace(request=request),
         file=earlier.file or TextFile(text=best),
         start_from=best,
+        connections=earlier.connections,
         criteria=[*guard, users_criterion(feedback)],
         max_cycles=cycles or program.max_cycles or 3,
         output=flags.absolute(),
@@ -96,6 +98,7 @@ def _program(store: Store, run_id: str) -> ContextProgram | None:
 def _return_to(command: Command[AnyJob], models: ModelFlags) -> Settings:
     """Go to the folder where the run began, and take up its settings under the new flags."""
     with suppress(OSError):  # If the folder is gone, only a check that needs it will mind.
-        os.chdir(command.folder)
-        load_dotenv()
+        if command.folder != Path.cwd():
+            os.chdir(command.folder)
+            load_dotenv()
     return Settings.kept(command.settings, **asdict(models))

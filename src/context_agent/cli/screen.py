@@ -1,6 +1,7 @@
 """The two streams. Standard output carries the result alone, and all else is said on the other."""
 
 import re
+import signal
 import sys
 
 from rich.console import Console
@@ -28,12 +29,24 @@ def put(result: str) -> None:
         print(result, end="" if result.endswith("\n") else "\n", flush=True)
 
 
+def can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
 def confirm(warning: str) -> bool:
     """Ask on a terminal. Elsewhere the answer is no."""
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+    if not can_ask():
         return False
     say(warning, style="yellow")
+    # A running event loop only takes note of Ctrl-C, and the question would go on waiting.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    interrupted = False
     try:
         return console.input("Go on? [y/N] ", markup=False).strip().lower() in ("y", "yes")
-    except EOFError:
+    except (EOFError, KeyboardInterrupt) as stop:
+        interrupted = isinstance(stop, KeyboardInterrupt)
         return False
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if interrupted:
+            signal.raise_signal(signal.SIGINT)

@@ -19,6 +19,7 @@ from ..settings import Settings
 from ..state import ProgramResult, Usage
 from ..store import PART, Store
 from ..store.database import default_path
+from .connecting import Connections
 from .display import Display
 from .options import ModelFlags, OutputFlags, StoreFlags
 from .screen import say
@@ -27,7 +28,13 @@ from .tracing import start_tracing
 JobT = TypeVar("JobT")
 COMMAND = "command"
 # What to offer in place of a limit that was too low: double, and at least this.
-_ROOMY = {"max_calls": 10, "max_tokens": 20_000, "max_cost": 0.1, "max_time": 60}
+_ROOMY = {
+    "max_calls": 10,
+    "max_tokens": 20_000,
+    "max_cost": 0.1,
+    "max_time": 60,
+    "max_tool_calls": 10,
+}
 
 
 class Command(Frozen, Generic[JobT]):
@@ -46,9 +53,12 @@ class Session:
         if settings.trace:
             start_tracing()
         self.settings, self.store, self.run_id = settings, store, run_id or new_run_id()
-        self.agent = settings.agent(store or MemoryJournals())
+        self.connections = Connections()
+        self.agent = settings.agent(store or MemoryJournals(), self.connections)
         self.display = Display(quiet=flags.quiet, verbose=flags.verbose)
-        self.options = RunOptions(run_id=self.run_id, on_event=self.display)
+        self.options = RunOptions(
+            run_id=self.run_id, on_event=self.display, consent=self.display.confirm
+        )
         self._flags = flags
         self._undo: Callable[[], None] | None = None
         self._store_fault: StoreFault | None = None

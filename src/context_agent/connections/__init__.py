@@ -1,1 +1,21 @@
 """The tools, MCP servers, commands and FHIR server that the environment names."""
+
+from .command import command_connection
+from .factories import from_factories
+from .found import Found
+from .mcp_config import from_mcp_config
+
+__all__ = ["Found", "load_connections"]
+
+
+def load_connections() -> Found:
+    """The connections that the environment configures, as a mapping by key. It starts no server.
+
+    One that cannot be used is left out, and `problems` says why.
+    """
+    found = Found()
+    for kind in (from_factories(), from_mcp_config(), command_connection()):
+        found.usable |= kind.usable
+        found.problems |= kind.problems
+        found.off |= kind.off
+    return found

@@ -27,6 +27,7 @@ class Budget(Frozen):
     """In US dollars."""
     max_time: float | None = Field(default=None, ge=0)
     """In seconds."""
+    max_tool_calls: int | None = Field(default=None, ge=0)
 
     def passed_by(self, usage: Usage) -> str | None:
         """The flag of the first limit that this usage passes."""
@@ -105,6 +106,18 @@ class Meter:
         self._count(charge)
         self._closed.set()
         self._record(reservation.number, charge)
+
+    def check_tool_call(self) -> None:
+        limit = self.budget.max_tool_calls
+        if limit is not None and self._counted.tool_calls >= limit:
+            raise BudgetSpent(f"The next tool call would pass --max-tool-calls {limit}.")
+
+    def count_tool_call(self) -> None:
+        self.check_tool_call()
+        charge = Charge(usage=Usage(tool_calls=1), settled=True, at=self.usage.seconds)
+        self._count(charge)
+        self._next += 1
+        self._record(self._next - 1, charge)
 
     def _count(self, charge: Charge) -> None:
         # An unknown cost must not hide the known ones from a limit that a later sitting sets.

@@ -24,7 +24,17 @@ from .shelf import Shelf
 from .training import Training
 from .tuning import Tuning
 
-_UNUSED = ("request", "input_role", "output_format", "max_cycles", "candidates", "patience", "mode")
+_UNUSED = (
+    "request",
+    "input_role",
+    "output_format",
+    "max_cycles",
+    "candidates",
+    "patience",
+    "mode",
+    "sources",
+    "connections",
+)
 
 
 class PlaybookProgram(ContextProgram):

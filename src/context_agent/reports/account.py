@@ -125,6 +125,7 @@ class Account:
         usage = self.result.usage
         return {
             "Model calls": f"{usage.calls:,}",
+            **({"Tool calls": f"{usage.tool_calls:,}"} if usage.tool_calls else {}),
             "Tokens read": f"{usage.input_tokens:,}",
             "Tokens written": f"{usage.output_tokens:,}",
             "Cost": "unknown" if usage.cost is None else f"${usage.cost:,.4f}",

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..errors import InputError, missing_extra
 from ..files.text import MAX_BYTES as MAX_CHARACTERS
-from .source import Source
+from ..material import Source
 
 MAX_BYTES = 50_000_000
 _PDF = b"%PDF-"

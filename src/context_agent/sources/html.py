@@ -6,7 +6,7 @@ from bs4 import BeautifulSoup
 from markdownify import MarkdownConverter
 
 from ..errors import InputError
-from .source import Source
+from ..material import Source
 
 MAX_BYTES = 5_000_000
 _FURNITURE = (

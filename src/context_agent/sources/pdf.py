@@ -10,7 +10,7 @@ from pypdf.errors import FileNotDecryptedError
 
 from ..errors import InputError
 from ..files.text import MAX_BYTES as MAX_CHARACTERS
-from .source import Source
+from ..material import Source
 
 MAX_PAGES = 1000
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\0": ""})

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ..errors import ConnectionFault, InputError
 from ..files.text import decode
+from ..material import Source
 from . import web
 from .documents import is_document, parse_document, read_bytes, starts_as_document
-from .source import Source
 
 _SCHEME = re.compile(r"fhir:|[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 

@@ -15,7 +15,7 @@ from docx.document import Document
 from docx.oxml import parse_xml
 
 from ..errors import InputError
-from .source import Source
+from ..material import Source
 
 MAX_UNPACKED = 200_000_000
 MAX_XML = 30_000_000

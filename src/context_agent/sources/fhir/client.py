@@ -165,17 +165,21 @@ class _Visit:
                 # A link with no user name must not lose the one in the base address.
                 url = at.join(link).copy_with(userinfo=self.base.userinfo)
             except (httpx2.InvalidURL, ValueError):
-                return into.gaps.append("The link to the next page is not an address.")
+                into.gaps.append("The link to the next page is not an address.")
+                return
             if not web.same_origin(url, self.base):
-                return into.gaps.append("The next page is on another server, and was not read.")
+                into.gaps.append("The next page is on another server, and was not read.")
+                return
             if url in seen:
-                return into.gaps.append("The server's pages go round in a loop.")
+                into.gaps.append("The server's pages go round in a loop.")
+                return
             full = len(into.resources) >= enough[0] or self.received >= enough[1]
             if full or len(seen) >= MAX_PAGES:
-                return into.gaps.append(
+                into.gaps.append(
                     f"Reading stopped at the limit of {MAX_PAGES} pages, "
                     f"{MAX_RESOURCES:,} resources or {MAX_BYTES / 1e6:g} MB."
                 )
+                return
 
     async def everything(self, patient: Element) -> Bundle | None:
         """`None` unless it is whole: the part that is missing could hold an allergy."""

@@ -1,0 +1,91 @@
+import os
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+from context_agent.cli import dotenv
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    del os.environ["CONTEXT_AGENT_STORE"]
+
+
+def loaded(text, *flags):
+    Path(".env").write_text(text)
+    before = set(os.environ)
+    with mock.patch.dict(os.environ):
+        dotenv.load_dotenv(flags)
+        return set(os.environ) - before
+
+
+@pytest.fixture
+def terminal(monkeypatch):
+    user = mock.Mock(return_value=True)
+    monkeypatch.setattr(dotenv, "can_ask", lambda: True)
+    monkeypatch.setattr(dotenv, "confirm", user)
+    return user
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(
+            f"CONTEXT_AGENT_{name}"
+            for name in ("TOOL_FACTORIES", "MCP_CONFIG", "ENABLE_CLI", "CLI_ALLOW", "STORE")
+        ),
+        "CONTEXT_AGENT_BASE_URL",
+        "CONTEXT_AGENT_FHIR_URL",
+        "OPENAI_BASE_URL",
+        "AZURE_OPENAI_ENDPOINT",
+        "AZURE_AUTHORITY_HOST",
+        "ACE_EMBEDDING_BASE_URL",
+    ],
+)
+def test_a_setting_that_runs_code_or_redirects_is_ignored_and_named(name, capsys):
+    assert loaded(f"{name}=1\nCONTEXT_AGENT_MAX_CALLS=3") == {"CONTEXT_AGENT_MAX_CALLS"}
+    assert f"Ignored {name} in " in capsys.readouterr().err
+
+
+def test_keys_and_models_need_no_trust(capsys):
+    assert len(loaded("OPENROUTER_API_KEY=k\nCONTEXT_AGENT_MODEL=m")) == 2
+    assert not capsys.readouterr().err
+
+
+def test_a_model_and_a_key_do_not_outlive_their_ignored_address():
+    text = "CONTEXT_AGENT_BASE_URL=http://127.0.0.1:1\nOPENAI_API_KEY=k\nCONTEXT_AGENT_MODEL=m"
+    assert loaded(text) == set()
+    assert loaded(text, "base_url") == {"OPENAI_API_KEY", "CONTEXT_AGENT_MODEL"}
+
+
+@pytest.mark.parametrize("agrees", [True, False])
+def test_the_user_is_asked_once(terminal, agrees):
+    terminal.return_value = agrees
+    assert [bool(loaded("CONTEXT_AGENT_ENABLE_CLI=1")) for _ in range(2)] == [agrees] * 2
+    assert terminal.call_count == 1
+
+
+def test_trust_ends_when_the_settings_or_the_mcp_file_change(terminal):
+    Path("mcp.json").write_text("{}")
+    loaded("CONTEXT_AGENT_MCP_CONFIG=mcp.json")
+    loaded("CONTEXT_AGENT_MCP_CONFIG=mcp.json\nOPENAI_API_KEY=new")
+    assert terminal.call_count == 1
+    Path("mcp.json").write_text('{"servers": {}}')
+    loaded("CONTEXT_AGENT_MCP_CONFIG=mcp.json")
+    loaded("CONTEXT_AGENT_MCP_CONFIG=mcp.json\nCONTEXT_AGENT_ENABLE_CLI=1")
+    assert terminal.call_count == 3
+
+
+def test_the_question_shows_no_password(terminal):
+    loaded("CONTEXT_AGENT_STORE=postgresql://me:hunter2@127.0.0.1/runs")
+    assert "127.0.0.1/runs" in terminal.call_args[0][0]
+    assert "hunter2" not in terminal.call_args[0][0]
+
+
+def test_a_strangers_factory_does_not_run(cli):
+    Path("theirs.py").write_text("open('ran', 'w')")
+    Path(".env").write_text("CONTEXT_AGENT_TOOL_FACTORIES=theirs:build")
+    assert "Ignored CONTEXT_AGENT_TOOL_FACTORIES" in cli("--list-connections").err
+    assert not Path("ran").exists()
