@@ -2,7 +2,8 @@ import pytest
 from scripted import FRUIT, proposal
 
 from context_agent import RunPaused
-from context_agent.bootstrap import users_criterion
+from context_agent.bootstrap import bootstrap, users_criterion
+from context_agent.task import Input
 
 
 def forms(program):
@@ -103,3 +104,15 @@ def test_a_users_own_criterion_is_required_and_decided_as_firmly_as_it_can_be(wo
 )
 async def test_code_keeps_a_drafts_placeholders(agent, prompt, text, kept):
     assert ({"keeps": "placeholders"} in forms(await agent.bootstrap(prompt, text))) == kept
+
+
+async def test_criteria_for_many_inputs_copy_no_value_of_the_sample(agent, server):
+    server.says("bootstrap", proposal("dose", "40 mg", "Ada Quill", "2 visits", "Home Care"))
+    sample = Input(text="Home Care\nPatient: Ada Quill, 40 mg daily, 2 visits.")
+
+    def work(run):
+        return bootstrap(run, "Improve this note. Plan 2 visits.", sample, for_many=True)
+
+    program = await agent._sit(work, {})
+    assert [c.name for c in program.criteria if not c.required] == ["dose", "2_visits", "home_care"]
+    assert "- 40\n- Ada Quill" in server.of("bootstrap")[1].prompt

@@ -67,8 +67,12 @@ async def bootstrap(
     input_role: InputRole | None = None,
     eval_only: bool = False,
     sources: Sequence[str | Source] = (),
+    for_many: bool = False,
 ) -> ContextProgram:
-    """Raises `InputError` before anything is spent, and `RunPaused`."""
+    """Raises `InputError` before anything is spent, and `RunPaused`.
+
+    With `for_many` the input is one sample of those that the program is for.
+    """
     if not request.strip():
         raise InputError("The request is empty. Say what you want written or improved.")
     if not given.text and (eval_only or (input_role == "material" and not sources)):
@@ -83,9 +87,8 @@ async def bootstrap(
     run.models.refuse_oversized("evaluator" if eval_only else "generator", needed)
     rules = [Criterion(name=r.name, check=r.check, required=True) for r in read_rules(request)]
     formats = await _stays_valid(request, given, eval_only) if role != "material" else []
-    formats += (
-        await _keeps_placeholders(request, given) if role != "material" and not eval_only else []
-    )
+    if role != "material" and not eval_only:
+        formats += await _keeps_placeholders(request, given, for_many)
     connections = list(run.named_connections)
     if not connections and not eval_only:
         connections = await choose_connections(run, request)
@@ -98,7 +101,8 @@ async def bootstrap(
     fewest = min(max(FEWEST - len(rules), 1), most)
 
     run.emit(Working(activity="Working out the criteria"))
-    proposal = await propose(run, request, given, rules, range(fewest, most + 1), role, eval_only)
+    count = range(fewest, most + 1)
+    proposal = await propose(run, request, given, rules, count, role, eval_only, for_many)
     role = role or ("material" if proposal.input_role == "material" else "draft")
     criteria = [*rules, *(formats if role == "draft" else [])]
     criteria += _grounded(proposal, request, criteria)
@@ -154,13 +158,13 @@ async def _stays_valid(request: str, given: Input, eval_only: bool) -> list[Crit
     return [Criterion(name=f"valid_{name}", check=check, required=True)]
 
 
-async def _keeps_placeholders(request: str, given: Input) -> list[Criterion]:
+async def _keeps_placeholders(request: str, given: Input, for_many: bool) -> list[Criterion]:
     """A judge overlooks a lost `{name}`, and the template that it was part of breaks."""
     if not given.is_prose or re.search(r"\b(?:placeholder|fill|variable)", request, re.IGNORECASE):
         return []
     exempt = tuple(asked_to_change(given.text, request)["placeholders"])
     check = Keeps(keeps="placeholders", exempt=exempt)
-    has_some = not (await check.run("", given.text)).passed
+    has_some = for_many or not (await check.run("", given.text)).passed
     return [Criterion(name="keeps_placeholders", check=check, required=True)] * has_some
 
 

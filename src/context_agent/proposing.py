@@ -1,11 +1,13 @@
 """Asking a model for the criteria that code cannot read from a request."""
 
+import re
 from typing import Annotated
 
 from pydantic import BaseModel, JsonValue, OnErrorOmit, StringConstraints
 
 from .criteria import Criterion
 from .errors import ModelFault
+from .evidence import numbers_only_in
 from .framing import framed, listed, paragraphs
 from .models.schemas import Schema, choice, record, several, string
 from .program import InputRole
@@ -58,6 +60,8 @@ Begin the JSON with "input_role": "draft" if the result is a better version of t
 "material" if the result is a new text that is written from it."""
 EVALUATE = """\
 The input itself will be marked, so word each criterion as what a good document of its kind has."""
+SAMPLE = """\
+The input is one of many, so word each criterion as what every good document of its kind has."""
 REUSABLE = "The criteria must suit any input of this kind, so copy no names or values into them."
 CHECKS = """\
 If the request states a literal or a number that code could check, and it is not checked yet, \
@@ -74,6 +78,9 @@ EXCERPT = 3000
 """Criteria describe a kind of input, and its first characters are enough to tell the kind."""
 GLIMPSE = 300
 """Shown more than this, a small model turns whatever the input has into criteria."""
+
+_FIGURE = re.compile(r"(?<![\w.])\d+(?:[.,]\d+)*")
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+ [A-Z][a-z]+")
 
 Sentence = Annotated[
     str, StringConstraints(strip_whitespace=True, pattern=r"\S+\s+\S+|[^\x00-\u2e7f]")
@@ -112,11 +119,14 @@ async def propose(
     count: range,
     role: InputRole | None,
     eval_only: bool,
+    for_many: bool,
 ) -> Proposal:
     may_check = not is_small(run)
     approach = FROM_FLAWS if given.text and role == "draft" else FROM_EXAMPLES
     shown = EXCERPT if may_check or approach is FROM_FLAWS else GLIMPSE
     excerpt = given.text[:shown] + "\n[...]" * (len(given.text) > shown)
+    about = EVALUATE if eval_only else paragraphs(_ABOUT_THE_INPUT[role], SAMPLE * for_many)
+    objection = ""
     prompt = paragraphs(
         framed("input", excerpt),
         framed("request", request),
@@ -124,9 +134,7 @@ async def propose(
             "Code already checks these, so write no criterion about them:",
             [r.wording for r in rules],
         ),
-        paragraphs(EVALUATE if eval_only else _ABOUT_THE_INPUT[role], REUSABLE)
-        if given.text
-        else "",
+        paragraphs(about, REUSABLE) if given.text else "",
         CHECKS if may_check else "",
         f"Give {count[0]} to {count[-1]} criteria, the most important first.",
     )
@@ -135,16 +143,37 @@ async def propose(
             f"bootstrap/{attempt}",
             "bootstrap",
             INSTRUCTIONS.format_map(approach),
-            prompt,
+            paragraphs(prompt, objection),
             answer_tokens=(400 + 150 * count[-1]) * attempt,
             schema=_schema(count, approach["lead"], asks_role=role is None, may_check=may_check),
         )
-        if (proposal := reply.parse(Proposal)) and proposal.criteria:
-            return proposal if may_check else proposal.model_copy(update={"checks": []})
+        proposal = reply.parse(Proposal) or Proposal(criteria=[])
+        sample = excerpt if for_many else ""
+        copied = [
+            _copied(f"{c.pass_when} {c.fail_when}", sample, request) for c in proposal.criteria
+        ]
+        criteria = [c for c, values in zip(proposal.criteria, copied, strict=True) if not values]
+        if criteria and (attempt == 2 or not any(copied)):
+            checks = proposal.checks if may_check else []
+            return proposal.model_copy(update={"criteria": criteria, "checks": checks})
+        objection = listed(
+            "These belong to this one input, so leave them out:",
+            sorted({value for values in copied for value in values}),
+        )
+    why = reply.defect or ("they fit one input only" if objection else "its answer was not JSON")
     raise ModelFault(
-        f"{reply.model} proposed no usable criteria ({reply.defect or 'its answer was not JSON'}). "
+        f"{reply.model} proposed no usable criteria ({why}). "
         "Try another --model, or write the criteria in a --program file."
     )
+
+
+def _copied(wording: str, sample: str, request: str) -> list[str]:
+    """The numbers and full names that a wording has from the sample, and not from the request."""
+    values = _FIGURE.findall(wording)
+    values = [v for v in values if not numbers_only_in(v, sample) and numbers_only_in(v, request)]
+    # A name follows other words on its line, which a heading does not.
+    names = [n for n in _NAME.findall(wording) if re.search(rf"\w[:.,]? {n}", sample)]
+    return values + [name for name in names if name.casefold() not in request.casefold()]
 
 
 def _schema(count: range, lead: str, *, asks_role: bool, may_check: bool) -> Schema:
