@@ -30,8 +30,8 @@ class Revision(Frozen):
 
 
 def names(database: Database) -> list[str]:
-    with database.reading() as connection:
-        return list(connection.scalars(sa.select(playbooks.c.name).order_by(playbooks.c.name)))
+    query = sa.select(playbooks.c.name)
+    return sorted(database.read(lambda connection: connection.scalars(query).all()))
 
 
 class Chain:
@@ -46,20 +46,17 @@ class Chain:
         self._remembered: dict[int, Playbook] = {}
 
     def head(self) -> Playbook:
-        with self.database.reading() as connection:
-            head = connection.scalar(sa.select(playbooks.c.head).where(self._mark))
-            return self._load(connection, head or 0)
+        query = sa.select(playbooks.c.head).where(self._mark)
+        return self.at(self.database.read(lambda connection: connection.scalar(query)) or 0)
 
     def at(self, number: int) -> Playbook:
-        with self.database.reading() as connection:
-            return self._load(connection, number)
+        return self.database.read(lambda connection: self._load(connection, number))
 
     def history(self) -> list[Revision]:
         """Every revision of every branch, oldest first."""
         columns = (column for column in revisions.c if column.name != "snapshot")
         query = sa.select(*columns).where(self._mine).order_by(revisions.c.number)
-        with self.database.reading() as connection:
-            return [_revision(row) for row in connection.execute(query)]
+        return self.database.read(lambda c: [_revision(row) for row in c.execute(query)])
 
     def append(
         self,
@@ -74,49 +71,62 @@ class Chain:
         lost. With the `key` (run, cycle) of an earlier call, that call's revision is returned.
         """
         run_id, cycle = key or (new_run_id(), -1)
-        with self.database.writing() as connection:
+
+        def add(connection: sa.Connection) -> tuple[Playbook, Delta]:
             marks = self._marks(connection)
-            made = sa.select(revisions).where(
-                self._mine, revisions.c.run_id == run_id, revisions.c.cycle == cycle
-            )
-            if earlier := connection.execute(made).first():
+            if earlier := self._made(connection, run_id, cycle):
                 return self._load(connection, earlier.number), _revision(earlier).delta
             before = self._load(connection, marks.head if parent is None else parent)
             delta = change(before)
             after = _applied(before, delta, marks.latest + 1, marks.issued)
             row = {"run_id": run_id, "cycle": cycle, "parent": before.revision}
             self._insert(connection, after, delta, row | {"issued": marks.issued}, parent is None)
+            return after, delta
+
+        after, delta = self.database.write(add)
         self._remember(after)
         return after, delta
 
     def begin_with(self, playbook: Playbook) -> bool:
         """Make this the first revision, ids and origins as they are, unless there is one."""
-        with self.database.writing() as connection:
+        run_id = new_run_id()
+        first = playbook.model_copy(
+            update={"name": self.name, "revision": max(playbook.revision, 1)}
+        )
+
+        def begin(connection: sa.Connection) -> bool:
             if self._marks(connection).latest:
-                return False
-            first = playbook.model_copy(
-                update={"name": self.name, "revision": max(playbook.revision, 1)}
-            )
-            row = {"run_id": new_run_id(), "cycle": -1, "parent": 0, "issued": first.issued}
+                return self._made(connection, run_id, -1) is not None
+            row = {"run_id": run_id, "cycle": -1, "parent": 0, "issued": first.issued}
             self._insert(connection, first, Delta(), row, moves_head=True)
-        return True
+            return True
+
+        return self.database.write(begin)
 
     def move(self, to: int, *, expected: int | None = None) -> bool:
         """Point the head to a revision, unless it is no longer where it was `expected`."""
-        with self.database.writing() as connection:
+
+        def swap(connection: sa.Connection) -> bool:
             self._load(connection, to)
             if expected is not None and self._marks(connection).head not in (expected, to):
                 return False
             connection.execute(sa.update(playbooks).where(self._mark), {"head": to})
-        return True
+            return True
+
+        return self.database.write(swap)
 
     def _marks(self, connection: sa.Connection) -> sa.Row[Any]:
         """The playbook's row, locked until the transaction ends."""
         query = sa.select(playbooks).where(self._mark).with_for_update()
-        if connection.execute(query).first() is None:
-            empty = {"name": self.name, "head": 0, "latest": 0, "issued": 0}
-            connection.execute(sa.insert(playbooks), empty)
+        if marks := connection.execute(query).first():
+            return marks
+        empty = {"name": self.name, "head": 0, "latest": 0, "issued": 0}
+        connection.execute(self.database.insert(playbooks).on_conflict_do_nothing(), empty)
         return connection.execute(query).one()
+
+    def _made(self, connection: sa.Connection, run_id: str, cycle: int) -> sa.Row[Any] | None:
+        that = (revisions.c.run_id == run_id) & (revisions.c.cycle == cycle)
+        return connection.execute(sa.select(revisions).where(self._mine, that)).first()
 
     def _insert(
         self,

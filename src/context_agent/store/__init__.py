@@ -1,4 +1,4 @@
-"""Runs and their journals, in SQLite or any database that SQLAlchemy speaks."""
+"""Runs and their journals, in SQLite or PostgreSQL."""
 
 from .runs import PART, RunSummary, Store
 

@@ -1,22 +1,31 @@
 """Opening the store's database: ours, sound and of this version, or refused and left as it is."""
 
-import hashlib
+import logging
+import math
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from sqlite3 import Connection as SQLiteConnection
+from typing import TypeVar
 
 import platformdirs
 import sqlalchemy as sa
-from filelock import FileLock, Timeout
-from sqlalchemy.exc import ArgumentError, DBAPIError, NoSuchModuleError
+from sqlalchemy.dialects.postgresql import Insert as PostgresInsert
+from sqlalchemy.dialects.sqlite import Insert as SQLiteInsert
+from sqlalchemy.exc import DBAPIError
 
 from ..errors import InputError, StoreFault
 from ..models import keys
+from . import postgres, sqlite
+from .address import name_of, url_of
 from .tables import VERSION, VERSION_TABLE, metadata
 
-BUSY_SECONDS = 60
+T = TypeVar("T")
+
+OUTAGE_SECONDS = 60.0
+"""How long a database that was open may be away before that is a fault."""
+RETRY_SECONDS = 0.1
 VERIFIED_BYTES = 64_000_000
 """A larger file is not read through at each start; damage then shows where it is met."""
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
@@ -27,24 +36,25 @@ def default_path() -> Path:
 
 
 class Database:
+    _locks: sqlite.FileLocks | postgres.AdvisoryLocks
+    _first_failed = _last_failed = -math.inf
+
     def __init__(self, location: str | os.PathLike[str] | None) -> None:
-        url = _url(os.fspath(location or default_path()))
-        self.file = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
-        self.name = str(self.file or url.set(query={}).render_as_string(hide_password=True))
-        keys.remember(url.password)
-        try:
-            self._engine = sa.create_engine(url, pool_pre_ping=self.file is None)
-        except (NoSuchModuleError, ImportError) as error:
-            raise InputError(f"The store {self.name} needs a database driver: {error}.") from None
+        url = url_of(os.fspath(location or default_path()))
+        self.name = name_of(url)
+        self.file = Path(self.name) if url.drivername == "sqlite" else None
         if self.file:
-            sa.event.listen(self._engine, "connect", _configure_sqlite)
+            self._engine, self._locks = sqlite.engine_for(url), sqlite.FileLocks(self.file)
+        else:
+            self._engine = postgres.engine_for(url)
+            self._locks = postgres.AdvisoryLocks(self._engine)
         with self._faults("opened"):
             if self._version() != VERSION:
                 self._migrate()
 
     @classmethod
     def in_memory(cls) -> "Database":
-        """For a playbook that has no store: the same tables, gone with this object."""
+        """For a playbook that has no store: the same tables, no locks, gone with this object."""
         database = cls.__new__(cls)
         database.file, database.name = None, "in memory"
         arguments = {"check_same_thread": False}
@@ -55,7 +65,32 @@ class Database:
         return database
 
     def close(self) -> None:
+        self._locks.close()
         self._engine.dispose()
+
+    def read(self, work: Callable[[sa.Connection], T]) -> T:
+        """What `work` returns, which must be rows and not a cursor."""
+
+        def attempt() -> T:
+            with self._engine.connect() as connection:
+                return work(connection)
+
+        return self._patiently("read", attempt)
+
+    def write(self, work: Callable[[sa.Connection], T]) -> T:
+        """One transaction. On SQLite it excludes other writers, and on PostgreSQL it does not.
+
+        If the connection ends, `work` runs again, and the first commit may have arrived. So a
+        second run must change nothing more.
+        """
+
+        def attempt() -> T:
+            with self._engine.begin() as connection:
+                if self.file:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                return work(connection)
+
+        return self._patiently("written", attempt)
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -64,53 +99,70 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
-        """One transaction. On SQLite it excludes other writers from its start."""
         with self._faults("written"), self._engine.begin() as connection:
             if self.file:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
+    def insert(self, table: sa.Table) -> PostgresInsert | SQLiteInsert:
+        """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+        return PostgresInsert(table) if self._is_served else SQLiteInsert(table)
+
     @contextmanager
     def lock(self, name: str, *, wait: float = 0) -> Iterator[bool]:
-        """Hold a lock that dies with this process. Yields whether it was got."""
-        with self._faults("written"):
-            self._locks.mkdir(mode=0o700, parents=True, exist_ok=True)
-            lock = FileLock(self._locks / _digest(name), mode=0o600, thread_local=False)
-            try:
-                lock.acquire(timeout=wait)
-            except Timeout:
-                held = False
-            else:
-                held = True
+        """Hold a lock that dies with this process. Yields whether it was got within `wait`."""
+        deadline = time.monotonic() + wait
+        while not (held := self._patiently("written", lambda: self._locks.take(name))):
+            if time.monotonic() >= deadline:
+                break
+            time.sleep(RETRY_SECONDS)
         try:
             yield held
         finally:
-            lock.release()
+            if held:
+                self._locks.release(name)
+
+    def has_lost(self, name: str) -> bool:
+        """Whether another process took this lock of ours while we were cut off."""
+        return name in self._locks.lost
 
     @property
-    def _locks(self) -> Path:
-        if self.file:
-            return self.file.with_name(f"{self.file.name}-locks")
-        return platformdirs.user_cache_path("context-agent") / "locks" / _digest(self.name)
+    def _is_served(self) -> bool:
+        return self._engine.name == "postgresql"
+
+    def _patiently(self, action: str, attempt: Callable[[], T]) -> T:
+        """One outage is waited for once, however many calls meet it."""
+        with self._faults(action):
+            while True:
+                try:
+                    done = attempt()
+                except DBAPIError as error:
+                    if not (self._is_served and postgres.may_pass(error)):
+                        raise
+                    if (now := time.monotonic()) - self._last_failed > OUTAGE_SECONDS:
+                        self._first_failed = now
+                        logging.getLogger(__package__).warning(
+                            f"The store {self.name} does not answer. "
+                            f"Trying again for up to {OUTAGE_SECONDS:g} s."
+                        )
+                    self._last_failed = now
+                    if now - self._first_failed >= OUTAGE_SECONDS:
+                        raise
+                    time.sleep(RETRY_SECONDS)
+                else:
+                    self._last_failed = -math.inf
+                    return done
 
     def _version(self) -> str | None:
         """`None` for a store that is yet to be made. Looks without writing."""
-        engine = self._engine
         if self.file:
             if self.file.is_dir():
                 raise InputError(f"The store {self.name} is a folder. Name a file in it.")
             if not self.file.exists() or not self.file.stat().st_size:
                 return None
-            read_only = {"mode": "ro", "uri": "true"}
-            url = sa.URL.create("sqlite", database=self.file.as_uri(), query=read_only)
-            engine = sa.create_engine(
-                url, poolclass=sa.NullPool, connect_args={"timeout": BUSY_SECONDS}
-            )
+        engine = sqlite.read_only_engine(self.file) if self.file else self._engine
         with engine.connect() as connection:
-            if self.file and self.file.stat().st_size <= VERIFIED_BYTES:
-                soundness = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()
-                if soundness != "ok":
-                    raise self._refusal("is damaged")
+            self._refuse_unsound(connection)
             tables = sa.inspect(connection).get_table_names()
             if VERSION_TABLE not in tables:
                 if tables:
@@ -124,22 +176,35 @@ class Database:
             raise self._refusal(f"has format {version}, from a newer release of context-agent")
         return version
 
+    def _refuse_unsound(self, connection: sa.Connection) -> None:
+        if self.file is None:
+            encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
+            if encoding not in ("UTF8", "SQL_ASCII"):  # The second keeps any bytes as they come.
+                raise self._refusal(f"has the encoding {encoding} where it needs UTF8")
+        elif (
+            self.file.stat().st_size <= VERIFIED_BYTES
+            and connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok"
+        ):
+            raise self._refusal("is damaged")
+
     def _migrate(self) -> None:
         from alembic import command  # Slow to import, and seldom needed.
         from alembic.config import Config
 
+        def upgrade(connection: sa.Connection) -> None:
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", f"{__package__}:migrations")
+            command.upgrade(config, "head")
+
         if self.file:
             self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with self.lock("schema", wait=-1):
-            if self.file and self._version() is None:
+        with self.lock("schema", wait=math.inf):
+            if (version := self._version()) is None and self.file:
                 self.file.touch(mode=0o600)
                 self.file.chmod(0o600)
-                with self._engine.connect() as connection:
-                    connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-            with self.writing() as connection:
-                config = Config(attributes={"connection": connection})
-                config.set_main_option("script_location", f"{__package__}:migrations")
-                command.upgrade(config, "head")
+                self.read(lambda c: c.exec_driver_sql("PRAGMA journal_mode=WAL").scalar())
+            if version != VERSION:
+                self.write(upgrade)
 
     def _refusal(self, why: str) -> InputError:
         return InputError(
@@ -157,33 +222,3 @@ class Database:
                 raise self._refusal("is damaged, or is not a database") from None
             reason = keys.redact_message(str(cause)).splitlines()[0].rstrip(".")
             raise StoreFault(f"The store {self.name} cannot be {action}: {reason}.") from None
-
-
-def _url(location: str) -> sa.URL:
-    try:
-        url = (
-            sa.make_url(location)
-            if "://" in location
-            else sa.URL.create("sqlite", database=location)
-        )
-    except (ArgumentError, ValueError):
-        raise InputError(
-            "The store's URL cannot be read. Write it as sqlite:///FILE or DIALECT://USER@HOST/NAME."
-        ) from None
-    if url.get_backend_name() != "sqlite":
-        return url
-    if url.database in (None, "", ":memory:"):
-        raise InputError("A store in memory would keep nothing. Name a file, or use --no-store.")
-    return url.set(database=str(Path(url.database or "").expanduser().resolve()))
-
-
-def _configure_sqlite(connection: SQLiteConnection, _: object) -> None:
-    connection.isolation_level = None  # `writing` begins the transactions.
-    connection.execute(f"PRAGMA busy_timeout={BUSY_SECONDS * 1000}")
-    connection.execute("PRAGMA foreign_keys=ON")
-    connection.execute("PRAGMA secure_delete=ON")
-    connection.execute("PRAGMA synchronous=NORMAL")
-
-
-def _digest(name: str) -> str:
-    return hashlib.sha256(name.encode()).hexdigest()[:24]

@@ -16,17 +16,19 @@ class StoredVectors:
     database: Database
 
     def load(self, embedder: str, digests: Sequence[str]) -> dict[str, bytes]:
-        with self.database.reading() as connection:
-            rows = connection.execute(sa.select(embeddings).where(_these(embedder, digests)))
-            return {row.digest: row.vector for row in rows}
+        query = sa.select(embeddings).where(
+            embeddings.c.embedder == embedder, embeddings.c.digest.in_(digests)
+        )
+        rows = self.database.read(lambda connection: connection.execute(query).all())
+        return {row.digest: row.vector for row in rows}
 
     def save(self, embedder: str, vectors: Mapping[str, bytes]) -> None:
-        rows = [{"embedder": embedder, "digest": d, "vector": v} for d, v in vectors.items()]
+        # In one order, so that two writers cannot each wait for a row of the other's.
+        rows = [{"embedder": embedder, "digest": d, "vector": vectors[d]} for d in sorted(vectors)]
+        insert = self.database.insert(embeddings)
+        upsert = insert.on_conflict_do_update(
+            index_elements=embeddings.primary_key, set_={"vector": insert.excluded.vector}
+        )
         # They can be made again, and a store that is read-only should still answer questions.
-        with suppress(StoreFault), self.database.writing() as connection:
-            connection.execute(sa.delete(embeddings).where(_these(embedder, list(vectors))))
-            connection.execute(sa.insert(embeddings), rows)
-
-
-def _these(embedder: str, digests: Sequence[str]) -> sa.ColumnElement[bool]:
-    return (embeddings.c.embedder == embedder) & embeddings.c.digest.in_(digests)
+        with suppress(StoreFault):
+            self.database.write(lambda connection: connection.execute(upsert, rows))
