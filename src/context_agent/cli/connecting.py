@@ -14,21 +14,30 @@ from .screen import put, say
 class Connections(Mapping[str, Connection]):
     """Those of the environment. A factory is the user's code, so none runs until it is needed."""
 
+    def __init__(self) -> None:
+        self._asked_for: set[str] = set()
+
     @cached_property
     def _found(self) -> Found:
-        found = load_connections()
-        for problem in found.problems.values():
-            say(problem, "yellow")
-        return found
+        return load_connections()
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        """Whoever lists them hears what is missing. One who asks for a key gets its error."""
+        for subject, problem in self._found.problems.items():
+            if subject not in self._asked_for:
+                say(problem, "yellow")
+        return list(self._found)
 
     def __getitem__(self, key: str) -> Connection:
+        self._asked_for.add(key)
         return self._found[key]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._found)
+        return iter(self._keys)
 
     def __len__(self) -> int:
-        return len(self._found)
+        return len(self._keys)
 
     def show(self, *, as_json: bool) -> None:
         rows = [
@@ -38,7 +47,7 @@ class Connections(Mapping[str, Connection]):
         if as_json:
             return put(to_json(rows, indent=2).decode())
         if not rows:
-            return say("No connection is configured. See docs/connections.md.")
+            return say("No connection is available. See docs/connections.md.")
         width = max(map(len, self))
         return put(
             "\n".join(f"{r['key']:<{width}}  {r['description']} ({r['origin']})" for r in rows)

@@ -12,7 +12,6 @@ from pydantic_ai.tools import Tool, ToolDefinition
 from pydantic_ai.toolsets import FunctionToolset
 
 from ..connection import Connection
-from ..errors import InputError
 from ..processes import NotStarted, execute, split
 from .found import Found
 
@@ -61,7 +60,7 @@ def command_connection() -> Found:
             if split(pattern)[0] == "*":
                 raise ValueError("it must begin with a program.")
         except ValueError as error:
-            raise InputError(f"CONTEXT_AGENT_CLI_ALLOW has {pattern!r}: {error}") from None
+            return Found(problems={"cli": f"CONTEXT_AGENT_CLI_ALLOW has {pattern!r}: {error}"})
     allowed = (*INSPECTING, *own)
     present = [p.removesuffix(" *") for p in allowed if shutil.which(shlex.split(p)[0])]
     description = f"Run one command on this machine, with no shell. Allowed: {', '.join(present)}."

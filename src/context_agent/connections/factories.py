@@ -26,7 +26,8 @@ _WANTED = 'Return toolsets by name, as in {"notes": FunctionToolset([search])}.'
 def from_factories() -> Found:
     """Call each factory that the variable lists. One that fails costs only its own toolsets."""
     found = Found()
-    for factory in dict.fromkeys(re.findall(r"[^,\s]+", os.environ.get(VARIABLE, ""))):
+    listed = (factory.strip() for factory in re.split("[,\n]", os.environ.get(VARIABLE, "")))
+    for factory in dict.fromkeys(filter(None, listed)):
         origin = f"{VARIABLE} ({factory})"
         try:
             for key, connection in list(_connections(_call(factory), origin)):
@@ -43,12 +44,13 @@ def from_factories() -> Found:
 
 def _call(factory: str) -> object:
     source, _, function = factory.rpartition(":")
-    if not source or not function:
-        raise InputError("expected 'module:function' or 'path/to/file.py:function'.")
+    if not source or not function or re.search(r":\w+\s", source):
+        raise InputError(
+            "expected 'module:function' or 'path/to/file.py:function', between commas."
+        )
     try:
         with redirect_stdout(sys.stderr):  # Standard output is for the result.
-            made = attrgetter(function)(import_source(source))()
-            return list(made) if isinstance(made, Iterator) else made
+            return attrgetter(function)(import_source(source))()
     except (Exception, SystemExit) as error:
         said = redact_message(f"{type(error).__name__}: {error}")
         raise InputError(f"it raised {_one_line(said)}") from error

@@ -1,16 +1,32 @@
-"""An MCP server as a toolset: started for its first user, and gone after its last."""
+"""One server of an MCP file: from what is written to how it is reached, and what is secret."""
 
-import asyncio
+import io
 import os
-from dataclasses import dataclass, field
+import re
+import shlex
+import shutil
+from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
 
-from pydantic_ai import RunContext
-from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
+from dotenv import dotenv_values
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
-if TYPE_CHECKING:
-    from .mcp_session import Session
+from ..errors import InputError
+from ..files.text import read_text
+from ..models import keys
+from ..models.addresses import is_loopback, parsed
+from ..models.choice import local_only
+
+_PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")
+_SECRET_NAME = re.compile(
+    r"(key|token|secret|pass(word|wd)?|auth(orization)?|cookie|credential|(\b|_)pat)s?[_\d]*$",
+    re.IGNORECASE,
+)
+_CREDENTIAL = re.compile(r"\b(?:Bearer|Basic|Token) +([\w.~+/=-]+)", re.IGNORECASE)
+_TRANSPORTS = {"stdio", "http", "streamablehttp"}
+
+_Scalar = str | int | float | bool
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,51 +51,145 @@ class Address:
     """What an error must not repeat."""
 
 
-@dataclass(eq=False)
-class ServerToolset(AbstractToolset[Any]):
-    """Any task may enter or leave it. A server that fails raises `ConnectionFault`."""
+class Entry(BaseModel):
+    """Fields that only an editor uses, such as `autoApprove`, are passed over."""
 
-    key: str
-    server: Program | Address
-    _sessions: dict[asyncio.AbstractEventLoop, "Session"] = field(default_factory=dict, repr=False)
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    @property
-    def id(self) -> str:
-        return self.key
+    type: str = ""
+    description: str = ""
+    command: str = ""
+    args: list[str] = []
+    env: dict[str, _Scalar | None] = {}
+    env_file: str = Field("", alias="envFile")
+    cwd: str = ""
+    url: str = Field("", validation_alias=AliasChoices("url", "serverUrl"))
+    headers: dict[str, str] = {}
+    disabled: bool = False
+    enabled: bool = True
 
-    async def __aenter__(self) -> Self:
-        # On import, the client would take settings from whatever .env is in the current folder.
-        os.environ.setdefault("FASTMCP_ENV_FILE", os.devnull)
-        from .mcp_session import Session  # The client takes most of a second to import.
-
-        loop = asyncio.get_running_loop()
-        if loop not in self._sessions:
-            self._sessions[loop] = Session(self.key, self.server)
-        session = self._sessions[loop]
-        session.users += 1
+    @classmethod
+    def of(cls, written: object) -> "Entry":
+        if not isinstance(written, dict):
+            raise InputError('expected an object with a "command" or a "url".')
         try:
-            await session.started()
-        except BaseException:
-            await self.__aexit__()
-            raise
-        return self
+            return cls.model_validate({k: v for k, v in written.items() if v is not None})
+        except ValidationError as error:
+            problem = error.errors()[0]
+            where = ".".join(map(str, problem["loc"][:2]))
+            raise InputError(f'"{where}": {problem["msg"]}.') from None
 
-    async def __aexit__(self, *_: object) -> None:
-        loop = asyncio.get_running_loop()
-        self._sessions[loop].users -= 1
-        if not self._sessions[loop].users:
-            await self._sessions.pop(loop).stop()
+    def server(self, workspace: Path) -> Program | Address:
+        """Raises `InputError`. The entry's secrets are hidden from now on."""
+        if self.type and re.sub("[-_]", "", self.type.lower()) not in _TRANSPORTS:
+            raise InputError(f'the type "{self.type}" is not supported. Use "stdio" or "http".')
+        if bool(self.command.strip()) == bool(self.url):
+            raise InputError('give either a "command" or a "url".')
+        return (_address if self.url else _program)(self, _Placeholders(workspace))
 
-    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
-        async with self:
-            return await self._session.tools(ctx)
 
-    async def call_tool(
-        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
-    ) -> Any:
-        async with self:
-            return await self._session.call(name, tool_args)
+class _Placeholders:
+    def __init__(self, workspace: Path) -> None:
+        self.workspace = workspace
+        self.from_environment: list[str] = []
 
-    @property
-    def _session(self) -> "Session":
-        return self._sessions[asyncio.get_running_loop()]
+    def fill(self, text: str) -> str:
+        return _PLACEHOLDER.sub(lambda match: self._value(match[1]), text)
+
+    def path(self, text: str) -> Path:
+        return self.workspace / os.path.expanduser(self.fill(text))  # noqa: PTH111
+
+    def _value(self, placeholder: str) -> str:
+        built_in = {
+            "workspaceFolder": str(self.workspace),
+            "workspaceFolderBasename": self.workspace.name,
+            "userHome": str(Path.home()),
+            "pathSeparator": os.sep,
+            "/": os.sep,
+        }
+        name, has_default, default = placeholder.partition(":-")
+        if name in built_in:
+            return built_in[name]
+        variable = name.removeprefix("env:")
+        if asked := name.startswith("input:"):
+            variable = "CONTEXT_AGENT_MCP_" + re.sub(r"\W", "_", name).upper()
+        if not variable.isidentifier():
+            raise InputError(f"only an editor can fill in ${{{name}}}. Write the value itself.")
+        value = os.environ.get(variable)
+        if has_default and not value:
+            return default
+        if value is None:
+            raise InputError(f"${{{name}}} has no value. Set {variable} in the environment.")
+        if asked or _SECRET_NAME.search(variable):
+            keys.remember(value)
+        self.from_environment.append(value)
+        return value
+
+
+def _address(entry: Entry, placeholders: _Placeholders) -> Address:
+    url = placeholders.fill(entry.url).strip()
+    try:
+        parts = parsed(url, "url")
+    except InputError:
+        raise InputError(
+            '"url" must be a full address, such as http://127.0.0.1:8000/mcp.'
+        ) from None
+    if local_only() and not is_loopback(url):
+        raise InputError(
+            f"CONTEXT_AGENT_LOCAL_ONLY is set, and {parts.hostname} is not on this machine."
+        )
+    headers = {name: placeholders.fill(value).strip() for name, value in entry.headers.items()}
+    for name, value in headers.items():
+        if not (value.isascii() and value.isprintable()):
+            raise InputError(f"the header {name} must be one line of ASCII. Check its value.")
+    _remember_secrets(headers)
+    # Some hosted servers have the key in their path.
+    in_url = [*parts.path.split("/"), parts.query]
+    return Address(url, headers, (*headers.values(), *in_url, *placeholders.from_environment))
+
+
+def _program(entry: Entry, placeholders: _Placeholders) -> Program:
+    env: dict[str, str] = {}
+    if entry.env_file:
+        text = read_text(placeholders.path(entry.env_file)).text
+        env = {k: v for k, v in dotenv_values(stream=io.StringIO(text)).items() if v is not None}
+    for name, value in entry.env.items():
+        if value is not None:
+            env[name] = placeholders.fill(value) if isinstance(value, str) else str(value).lower()
+    command, *args = (placeholders.fill(word) for word in (*_words(entry), *entry.args))
+    _remember_secrets(env)
+    _remember_secrets({flag: value for flag, value in pairwise(args) if flag.startswith("-")})
+    for arg in args:
+        if named := re.fullmatch(r"([\w-]+)[=:]\s*(.+)", arg):
+            _remember_secrets({named[1]: named[2]})
+    for text in (*args, *env.values()):
+        keys.remember(*keys.in_url(text))
+    # An argument may be a key, whatever comes before it. A path, a package or an option is not.
+    opaque = [arg for arg in args if re.fullmatch(r"(?=.*\d)\w[\w+=-]{15,}", arg)]
+    if not (cwd := placeholders.path(entry.cwd)).is_dir():
+        raise InputError(f'"cwd" is {cwd}, which is not a folder.')
+    return Program(
+        command=os.path.expanduser(command),  # noqa: PTH111
+        args=args,
+        env=env,
+        cwd=cwd,
+        private=(*env.values(), *opaque, *placeholders.from_environment),
+    )
+
+
+def _words(entry: Entry) -> list[str]:
+    """Cursor takes a whole command line as the command."""
+    if entry.args or "\\" in entry.command or shutil.which(entry.command):
+        return [entry.command]
+    try:
+        return shlex.split(entry.command)
+    except ValueError:
+        raise InputError('"command" has a quote that is not closed.') from None
+
+
+def _remember_secrets(values: dict[str, str]) -> None:
+    """Only by name: hiding every value, such as a time zone, would garble the run's results."""
+    for name, value in values.items():
+        keys.remember(*_CREDENTIAL.findall(value))
+        if _SECRET_NAME.search(name):
+            keys.remember(value)

@@ -1,22 +1,23 @@
-"""One life of an MCP server, through pydantic-ai's client."""
+"""An MCP server through pydantic-ai's client, with errors that say what became of it."""
 
 import asyncio
 import logging
 import os
 import sys
 import tempfile
-from contextlib import suppress
+import weakref
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from textwrap import shorten
-from typing import Any, TextIO, cast
+from typing import Any, Self, TextIO, cast
 
-import anyio
 import httpx2
 from fastmcp.client.transports import ClientTransport, StdioTransport, StreamableHttpTransport
 from pydantic_ai import BinaryContent, RunContext
 from pydantic_ai.exceptions import ToolFailed
 from pydantic_ai.mcp import MCPToolset
-from pydantic_ai.toolsets import ToolsetTool
+from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 
 from ..errors import ConnectionFault
 from ..models import keys
@@ -32,15 +33,14 @@ PROBE_SECONDS = 5.0
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
-class Session:
-    """A task of its own holds the client, so that no user's cancellation cuts the stop short."""
+class ServerToolset(AbstractToolset[Any]):
+    """Started for its first user and gone after its last. A failure raises `ConnectionFault`."""
 
     def __init__(self, key: str, server: Program | Address) -> None:
-        self.users = 0
-        self._key = key
-        self._server = server
+        self._key, self._server = key, server
         self._refusal = ""
         self._log = tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace")  # noqa: SIM115
+        weakref.finalize(self, self._log.close)
         self._client: MCPToolset[Any] = MCPToolset(
             self._transport(),
             id=key,
@@ -48,38 +48,32 @@ class Session:
             init_timeout=None,
             log_handler=_ignore,
         )
-        self._settled = asyncio.Event()
-        self._failure: Exception | None = None
-        self._holder = asyncio.create_task(self._hold())
 
-    async def started(self) -> None:
-        await self._settled.wait()
-        if self._failure:
-            raise self._fault("would not start", self._failure)
+    @property
+    def id(self) -> str:
+        return self._key
 
-    async def stop(self) -> None:
-        self._holder.cancel()
-        cancelled = None
-        with anyio.CancelScope(shield=True):
-            while not self._holder.done():
-                try:
-                    await asyncio.wait([self._holder])
-                except asyncio.CancelledError as error:
-                    cancelled = error
-        self._log.close()
-        if cancelled:
-            raise cancelled
+    async def __aenter__(self) -> Self:
+        if not self._client.is_running:
+            self._log.truncate(0)
+            self._refusal = ""
+        async with self._within_limit("would not start"):
+            await self._client.__aenter__()
+        return self
 
-    async def tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+    async def __aexit__(self, *_: object) -> None:
+        with suppress(Exception):  # A server that is gone has been reported, or was not missed.
+            await self._client.__aexit__()
+
+    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        async with self._within_limit("did not list its tools"):
+            return await self._client.get_tools(ctx)
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> object:
         try:
-            async with asyncio.timeout(START_SECONDS):
-                return await self._client.get_tools(ctx)
-        except Exception as error:
-            raise self._fault("did not list its tools", error) from None
-
-    async def call(self, name: str, arguments: dict[str, Any]) -> object:
-        try:
-            return _as_text(await self._client.direct_call_tool(name, arguments))
+            return _as_text(await self._client.direct_call_tool(name, tool_args))
         except ToolFailed as failure:
             raise ToolFailed(self._hidden(failure.message)) from None
         except Exception as error:
@@ -95,17 +89,13 @@ class Session:
             return True
         return False
 
-    async def _hold(self) -> None:
+    @asynccontextmanager
+    async def _within_limit(self, otherwise: str) -> AsyncIterator[None]:
         try:
-            async with asyncio.timeout(START_SECONDS) as limit, self._client:
-                await self._client.list_tools()
-                limit.reschedule(None)
-                self._settled.set()
-                await asyncio.Future()  # Until `stop`.
+            async with asyncio.timeout(START_SECONDS):
+                yield
         except Exception as error:
-            self._failure = error
-        finally:
-            self._settled.set()
+            raise self._fault(otherwise, error) from None
 
     def _transport(self) -> ClientTransport:
         server = self._server
