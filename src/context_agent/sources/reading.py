@@ -9,6 +9,8 @@ from ..files.text import decode
 from ..material import Source
 from . import web
 from .documents import is_document, parse_document, read_bytes, starts_as_document
+from .fhir.client import FhirClient
+from .fhir.summary import read_server, summary_of_json
 
 _SCHEME = re.compile(r"fhir:|[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 
@@ -23,6 +25,8 @@ async def read_source(spec: str) -> Source:
     if is_path(spec):
         return await asyncio.to_thread(_read_file, Path(spec))
     try:
+        if spec.lower().startswith("fhir:"):
+            return await read_server(FhirClient.from_environment(), spec[len("fhir:") :].strip())
         return await _read_url(spec)
     except ConnectionFault as fault:
         raise InputError(str(fault)) from None
@@ -32,7 +36,7 @@ def _read_file(path: Path) -> Source:
     data = read_bytes(path)
     if is_document(path):
         return parse_document(data, path.name)
-    return Source(name=path.name, text=decode(data, path.name).text)
+    return _from_text(data, path.name)
 
 
 async def _read_url(spec: str) -> Source:
@@ -48,4 +52,10 @@ async def _read_url(spec: str) -> Source:
         return parse_document(answer.body, name)
     if "html" in answer.media_type:
         return read_html(answer.body, name, answer.charset)
-    return Source(name=name, text=decode(answer.body, name).text)
+    return _from_text(answer.body, name)
+
+
+def _from_text(data: bytes, name: str) -> Source:
+    # FHIR's JSON shrinks to a summary, so it may be larger than other text.
+    fhir = summary_of_json(decode(data, name, len(data)).text, name)
+    return fhir or Source(name=name, text=decode(data, name).text)

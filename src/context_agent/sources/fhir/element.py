@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 Resource = dict[str, JsonValue]
+_CHOICES = (
+    *("", "Quantity", "CodeableConcept", "String", "Boolean", "Integer", "Range", "Ratio", "Age"),
+    *("SampledData", "Time", "Date", "DateTime", "Instant", "Period", "Timing", "Attachment"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +48,7 @@ class Element:
         """Such as Patient/12."""
         return f"{self.kind}/{self['id']}"
 
-    def choice(self, stem: str) -> tuple[str, "Element"]:
-        """The type and content of a field such as `value[x]`."""
-        for name in self.value if isinstance(self.value, dict) else ():
-            if name.startswith(stem) and name[len(stem) :][:1].isupper():
-                return name.removeprefix(stem), self[name]
-        return "", Element()
+    def either(self, stem: str) -> "Element":
+        """A field by its name, or by the stem of a choice such as `value[x]`."""
+        names = self.value if isinstance(self.value, dict) else {}
+        return next((self[stem + each] for each in _CHOICES if stem + each in names), Element())
