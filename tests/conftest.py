@@ -14,6 +14,8 @@ from context_agent import ContextAgent, ContextProgram, Criterion
 from context_agent.cli import main
 from context_agent.models import faults
 
+pytest_plugins = ["postgres"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
