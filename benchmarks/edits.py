@@ -26,7 +26,7 @@ def output_tokens(tokenizer, draft, lines):
     rewritten = draft
     for line in lines:
         rewritten = rewritten.replace(line, line + ADDED)
-    edits = [{"search": line, "replace": line + ADDED} for line in lines]
+    edits = [{"fault": "no warning", "search": line, "replace": line + ADDED} for line in lines]
     changed = Criterion(name="changed", check={"occurrences": ADDED.strip(), "min": 3})
     for mode, reply in (("edit", json.dumps({"edits": edits})), ("rewrite", rewritten)):
         usage = RequestUsage(output_tokens=len(tokenizer.encode(reply).ids))

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from context_agent import ContextProgram, Criterion
-from context_agent.edits import Edit, apply
+from context_agent.edits import Edit, apply, schema
 
 DRAFT = "one two\nthree two\naaa\n"
 LONG = "".join(f"Line {n} says something.  \n" for n in range(200))
@@ -34,6 +34,29 @@ def test_an_edit_applies_only_where_it_matches_exactly_once(pairs, text, refusal
     edited, refusals = apply(DRAFT, [Edit(search=a, replace=b) for a, b in pairs])
     assert (edited, len(refusals)) == (text, bool(refusal))
     assert refusal in "".join(refusals)
+
+
+@pytest.mark.parametrize(
+    ("draft", "additions", "text"),
+    [
+        ("a: 1\nb: 2\n", [("a:", "x: 0"), ("a: 1\n", "y: 0")], "a: 1\nx: 0\ny: 0\nb: 2\n"),
+        ("One.\n\nTwo.\n", [("One", "New."), ("Two", "End.")], "One.\n\nNew.\n\nTwo.\n\nEnd.\n"),
+        ("One.", [("One", "\nNew.\n")], "One.\nNew."),
+    ],
+)
+def test_an_addition_goes_below_its_line_and_is_spaced_like_its_neighbours(draft, additions, text):
+    assert apply(draft, [Edit(search=a, add=b) for a, b in additions]) == (text, [])
+
+
+def test_an_edit_that_says_nothing_is_no_cut():
+    assert apply(DRAFT, [Edit(search="one")])[0] == DRAFT
+
+
+def test_a_small_model_chooses_among_the_lines_that_stand_once():
+    for edit in schema("---\n  a b\n\nb\n---\nc\n", small=True)["properties"]["edits"]["items"][
+        "anyOf"
+    ]:
+        assert edit["properties"]["search"]["enum"] == ["a b", "c"]
 
 
 async def test_a_long_draft_is_edited_and_a_refusal_is_fed_back(agent, server):

@@ -142,7 +142,7 @@ class Refining:
                 instructions=self._instructions(edits.INSTRUCTIONS),
                 prompt=self.briefing.revision(state, base, edits.REVISE),
                 answer_tokens=edits.ANSWER_TOKENS * more_room,
-                schema=edits.schema(small=self.run.models["generator"].small),
+                schema=edits.schema(base.text, small=self.run.models["generator"].small),
                 read=partial(edits.edited, base.text),
                 stop=None,
             )
