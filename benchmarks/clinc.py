@@ -7,9 +7,9 @@ import argparse
 import csv
 from pathlib import Path
 
-from context_agent import ACE, Store, events
+from measuring import RESULTS
 
-RESULTS = Path(__file__).parent / "results"
+from context_agent import ACE, Store, events
 
 
 def rows(path, count=None):

@@ -5,10 +5,10 @@ python benchmarks/rules.py prompts.jsonl [--half tuning|reporting] [--failures]
 
 import argparse
 from collections import Counter
-from math import sqrt
 from pathlib import Path
 
 from ifeval_split import Row, read_half
+from measuring import share
 
 from context_agent.checks import Check
 from context_agent.rules import read_rules
@@ -74,15 +74,6 @@ def claims_of_label(kind: str, given: dict) -> set[Claim] | None:
         "json_format": {("valid", "json")},
         "quotation": {("starts_with", '"'), ("ends_with", '"')},
     }.get(kind)
-
-
-def share(hits: int, total: int, z: float = 1.96) -> str:
-    """Give a count with its 95% Wilson interval."""
-    if not total:
-        return "none"
-    centre = (hits + z * z / 2) / (total + z * z)
-    margin = z * sqrt(hits * (total - hits) / total + z * z / 4) / (total + z * z)
-    return f"{hits} of {total}, {hits / total:.1%} ({centre - margin:.1%} to {centre + margin:.1%})"
 
 
 def measure(rows: list[Row], show_failures: bool) -> None:
