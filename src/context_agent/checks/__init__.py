@@ -11,6 +11,7 @@ from context_agent.checks.counts import (
     Sentences,
     Words,
 )
+from context_agent.checks.fhir import Fhir
 from context_agent.checks.finding import CheckError, Finding
 from context_agent.checks.formats import Valid
 from context_agent.checks.keeping import Keeps
@@ -30,6 +31,7 @@ __all__ = [
     "Command",
     "Contains",
     "EndsWith",
+    "Fhir",
     "Finding",
     "JsonSchema",
     "Keeps",

@@ -8,6 +8,8 @@ from context_agent.errors import ContextAgentError
 from context_agent.frozen import Frozen
 
 MAX_REASON = 2000
+MAX_ERRORS = 1000
+_ERRORS_SHOWN = 10
 
 
 class Finding(Frozen):
@@ -50,3 +52,17 @@ def clip(text: str, limit: int = MAX_REASON) -> str:
         return text
     tail = limit // 4
     return f"{text[: limit - tail - 3]} … {text[-tail:]}"
+
+
+def unparsed(problem: str) -> Finding:
+    # Further off than any text that parses, so that mending the syntax counts as coming nearer.
+    return Finding(passed=False, reason=clip(f"cannot be parsed: {problem}"), distance=MAX_ERRORS)
+
+
+def from_errors(errors: list[str], if_none: str) -> Finding:
+    if not errors:
+        return Finding(passed=True, reason=if_none)
+    shown = [clip(error, 300) for error in errors[:_ERRORS_SHOWN]]
+    if hidden := len(errors) - len(shown):
+        shown.append(f"and {hidden} more")
+    return Finding(passed=False, reason="\n".join(shown), distance=min(len(errors), MAX_ERRORS))

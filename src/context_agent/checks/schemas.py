@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, JsonValue, ValidationError, field_validator, model_serializer
 
-from context_agent.checks.finding import CheckError, CodeCheck, Finding, clip
+from context_agent.checks.finding import (
+    MAX_ERRORS,
+    CheckError,
+    CodeCheck,
+    Finding,
+    clip,
+    from_errors,
+    unparsed,
+)
 from context_agent.checks.formats import yaml_documents
 from context_agent.checks.literals import search
 from context_agent.files.documents import Malformed, load_json
@@ -17,8 +25,7 @@ if TYPE_CHECKING:
     from jsonschema.protocols import Validator
 
 Schema = dict[str, JsonValue]
-MAX_ERRORS = 1000
-_ERRORS_SHOWN = 10
+_FITS = "fits the schema"
 
 
 class JsonSchema(CodeCheck):
@@ -47,8 +54,8 @@ class JsonSchema(CodeCheck):
         try:
             documents = _documents(text)
         except Malformed as error:
-            return _unparsed(str(error))
-        return _finding(await asyncio.to_thread(self._errors, documents))
+            return unparsed(str(error))
+        return from_errors(await asyncio.to_thread(self._errors, documents), _FITS)
 
     def _errors(self, documents: list[JsonValue]) -> list[str]:
         from referencing.exceptions import Unresolvable
@@ -86,11 +93,12 @@ class ModelCheck(CodeCheck):
         except ValidationError as error:
             errors = error.errors()
             if errors[0]["type"] == "json_invalid":
-                return _unparsed(errors[0]["msg"])
-            return _finding([f"{'.'.join(map(str, ('$', *e['loc'])))}: {e['msg']}" for e in errors])
+                return unparsed(errors[0]["msg"])
+            said = [f"{'.'.join(map(str, ('$', *e['loc'])))}: {e['msg']}" for e in errors]
+            return from_errors(said, _FITS)
         except Exception as error:  # The model's validators are the user's code.
             raise CheckError(f"{self.output_type.__name__} raised {error!r}") from error
-        return _finding([])
+        return Finding(passed=True, reason=_FITS)
 
     def describe(self) -> str:
         schema = _compact(self.output_type.model_json_schema())
@@ -105,20 +113,6 @@ def _documents(text: str) -> list[JsonValue]:
         if text.lstrip().startswith(("{", "[")):
             raise
         return yaml_documents(text)
-
-
-def _unparsed(problem: str) -> Finding:
-    # Further off than any text that parses, so that mending the syntax counts as coming nearer.
-    return Finding(passed=False, reason=clip(f"cannot be parsed: {problem}"), distance=MAX_ERRORS)
-
-
-def _finding(errors: list[str]) -> Finding:
-    if not errors:
-        return Finding(passed=True, reason="fits the schema")
-    shown = [clip(error, 200) for error in errors[:_ERRORS_SHOWN]]
-    if hidden := len(errors) - len(shown):
-        shown.append(f"and {hidden} more")
-    return Finding(passed=False, reason="\n".join(shown), distance=min(len(errors), MAX_ERRORS))
 
 
 def _compact(schema: Schema) -> str:

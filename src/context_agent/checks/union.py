@@ -17,6 +17,7 @@ from context_agent.checks.counts import (
     Sentences,
     Words,
 )
+from context_agent.checks.fhir import Fhir
 from context_agent.checks.finding import CodeCheck
 from context_agent.checks.formats import Valid
 from context_agent.checks.keeping import Keeps
@@ -43,6 +44,7 @@ _Writable = (
     | Occurrences
     | Valid
     | JsonSchema
+    | Fhir
     | SkillCheck
     | Keeps
     | Command
