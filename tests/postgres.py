@@ -46,6 +46,7 @@ class Postgres:
             settings.write(
                 f"listen_addresses = '127.0.0.1'\nport = {self.port}\n"
                 "unix_socket_directories = ''\nfsync = off\nshared_buffers = 16MB\n"
+                "max_connections = 300\n"  # A test's stores stay open until they are collected.
             )
 
     def database(self, options=""):
@@ -106,9 +107,8 @@ def postgres():
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.server)])
-def location(request, tmp_path):
+def location(request):
     """Where a new store can be made, on each database in turn. The command uses it too."""
-    if request.param == "sqlite":
-        return os.environ["CONTEXT_AGENT_STORE"]
-    os.environ["CONTEXT_AGENT_STORE"] = request.getfixturevalue("postgres").database()
+    if request.param == "postgresql":
+        os.environ["CONTEXT_AGENT_STORE"] = request.getfixturevalue("postgres").database()
     return os.environ["CONTEXT_AGENT_STORE"]

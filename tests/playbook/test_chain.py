@@ -8,6 +8,7 @@ from sqlalchemy import create_engine, text
 from context_agent import InputError, Store
 from context_agent.playbook.chain import Chain
 from context_agent.playbook.merge import Add, Delta, Tag
+from context_agent.store.address import url_of
 from context_agent.store.database import Database
 
 
@@ -27,8 +28,8 @@ def test_a_delta_applies_once_however_often_it_is_offered(cycles):
     assert Chain(chain.database, "p").head() == chain.head()
 
 
-def test_no_id_comes_twice_on_any_branch():
-    chain = Chain(Database.in_memory(), "p")
+def test_no_id_comes_twice_on_any_branch(location):
+    chain = Chain(Database(location), "p")
     chain.append(adding("one"))
     branch, _ = chain.append(adding("two"), parent=1)
     head, _ = chain.append(adding("three"))
@@ -39,14 +40,15 @@ def test_no_id_comes_twice_on_any_branch():
         chain.move(9)
 
 
-def test_a_store_from_before_playbooks_is_migrated_with_its_runs(tmp_path):
-    engine = create_engine(f"sqlite:///{tmp_path}/s.db")
+def test_a_store_from_before_playbooks_is_migrated_with_its_runs(location, tmp_path):
+    (tmp_path / "store").mkdir()
+    engine = create_engine(url_of(location))
     with engine.begin() as connection:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", "context_agent.store:migrations")
         command.upgrade(config, "1")
         connection.execute(text("INSERT INTO runs VALUES ('old', 1, 'n', 'passed', 1, 1, NULL)"))
     engine.dispose()
-    store = Store(tmp_path / "s.db")
+    store = Store(location)
     assert [run.run_id for run in store.runs()] == ["old"]
     assert Chain(store.database, "p").append(adding("one"))[0].revision == 1

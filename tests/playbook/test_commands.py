@@ -10,7 +10,7 @@ from scripted import Answer
 
 
 @pytest.fixture
-def playbook(cli, pupil, rows):
+def playbook(location, cli, pupil, rows):
     Path("rows.csv").write_text("question,answer\n" + "".join(f"{q},{a}\n" for q, a in rows))
     return lambda *arguments: cli("playbook", *arguments)
 

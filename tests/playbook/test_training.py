@@ -164,8 +164,8 @@ async def test_pruning_drops_the_least_useful_first(make_ace, rows, tuning, kept
     assert texts(ace.playbook) == [*kept, "The code for apples is AX."]
 
 
-async def test_the_task_is_kept_with_the_playbook(make_ace, pupil, rows, tmp_path):
-    store, choices = Store(tmp_path / "s.db"), [label for _, label in rows]
+async def test_the_task_is_kept_with_the_playbook(make_ace, pupil, rows, location):
+    store, choices = Store(location), [label for _, label in rows]
     await make_ace(store=store, instructions="Give codes.", choices=choices, reasoning=False).train(
         rows
     )
@@ -188,19 +188,19 @@ async def test_a_label_outside_the_choices_is_refused_before_anything_is_spent(
 
 
 async def test_a_paused_training_leaves_the_head_and_resumes_to_the_same_playbook(
-    make_ace, pupil, rows, tmp_path
+    make_ace, pupil, rows, location
 ):
     whole = await make_ace().train(rows, 2, 2, validation=rows, run_id="r")
     pupil.calls.clear()
     for limit in range(1, whole.usage.calls + 1):
-        ace = make_ace(store=Store(tmp_path / "s.db"), budget=Budget(max_calls=limit))
+        ace = make_ace(store=Store(location), budget=Budget(max_calls=limit))
         result = await ace.train(rows, 2, 2, validation=rows, run_id="r")
         assert bool(ace.playbook.bullets) == (result.stop_reason == "completed")
     assert (ace.playbook, len(pupil.calls)) == (whole.output, whole.usage.calls)
 
 
-async def test_training_does_not_overwrite_what_others_learned_meanwhile(make_ace, rows, tmp_path):
-    store = Store(tmp_path / "s.db")
+async def test_training_does_not_overwrite_what_others_learned_meanwhile(make_ace, rows, location):
+    store = Store(location)
     await make_ace(store=store, budget=Budget(max_calls=2)).train(rows[:2], run_id="r")
     await (other := make_ace(store=store)).train(rows[3:])
     result = await make_ace(store=store).train(rows[:2], run_id="r")
@@ -261,8 +261,8 @@ def own_agent(pupil, monkeypatch):
     return agent
 
 
-async def test_the_generator_may_be_the_users_own_agent(make_ace, pupil, rows, own_agent, tmp_path):
-    ace = make_ace(generator=own_agent, deps=(looked_up := []), store=Store(tmp_path / "s.db"))
+async def test_the_generator_may_be_the_users_own_agent(make_ace, pupil, rows, own_agent, location):
+    ace = make_ace(generator=own_agent, deps=(looked_up := []), store=Store(location))
     for _ in range(2):
         await ace.train(rows[:1], run_id="r")
     assert (looked_up, len(pupil.calls)) == (["apples"], 3)
@@ -274,9 +274,9 @@ async def test_the_generator_may_be_the_users_own_agent(make_ace, pupil, rows, o
 
 
 async def test_a_tool_call_with_no_result_runs_again_only_with_consent(
-    make_ace, rows, own_agent, tmp_path
+    make_ace, rows, own_agent, location
 ):
-    ace = make_ace(generator=own_agent, deps=(deps := ["hang"]), store=Store(tmp_path / "s.db"))
+    ace = make_ace(generator=own_agent, deps=(deps := ["hang"]), store=Store(location))
     running = asyncio.create_task(ace.train(rows[:1], run_id="r"))
     while "apples" not in deps:  # noqa: ASYNC110
         await asyncio.sleep(0.01)

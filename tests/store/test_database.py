@@ -1,13 +1,19 @@
+import signal
 import sqlite3
 import stat
+import traceback
 from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from forked import signalled_at, start
 
 from context_agent import InputError, Store
 from context_agent.store import tables
+from context_agent.store.address import url_of
+from context_agent.store.database import Database
+from context_agent.store.vectors import StoredVectors
 
 
 def execute(path, statement):
@@ -24,13 +30,72 @@ def made(path):
     return path
 
 
-def test_the_migrations_arrive_at_todays_tables(tmp_path):
-    with Store(tmp_path / "s.db").database.reading() as connection:
+def test_the_migrations_arrive_at_todays_tables(location):
+    def compare(connection):
         context = MigrationContext.configure(
             connection, opts={"version_table": tables.VERSION_TABLE}
         )
-        assert context.get_current_revision() == tables.VERSION
-        assert compare_metadata(context, tables.metadata) == []
+        return context.get_current_revision(), compare_metadata(context, tables.metadata)
+
+    assert Database(location).read(compare) == (tables.VERSION, [])
+
+
+def test_looking_at_a_store_does_not_make_it(location):
+    assert [Database(location, migrate=m).found for m in (False, True, False)] == [
+        None,
+        None,
+        tables.VERSION,
+    ]
+
+
+def test_several_processes_can_make_one_store_at_once(location, cli):
+    makers = [start("runs", "list", output=name) for name in "abc"]
+    for maker in makers:
+        maker.join(60)
+    assert [maker.exitcode for maker in makers] == [0, 0, 0]
+
+
+@pytest.mark.parametrize("text", ["a\0b", "caf\udce9.txt", "\uffff0000", "100% \\ _ 😀"])
+def test_any_string_is_kept_as_it_is(location, text):
+    store = Store(location)
+    with store.open(text) as journal:
+        journal.write(text, "first")
+        journal.write(text, text)
+    assert store.entries(store.find(text[:2]), text[:2]) == {text: text}
+
+
+def test_a_lock_has_one_holder_at_a_time(location):
+    one, other = Database(location), Database(location)
+    with one.lock("a") as held, one.lock("a") as twice, other.lock("a") as taken:
+        assert (held, twice, taken) == (True, False, False)
+    with other.lock("a") as held, one.lock("b") as beside:
+        assert (held, beside) == (True, True)
+
+
+def test_a_killed_run_leaves_no_lock_and_repeats_only_the_call_in_flight(location, cli, server):
+    command = ("Write about fruit", "--candidates", 1)
+    assert signalled_at(server, 5, signal.SIGKILL, *command) == -signal.SIGKILL
+    [run] = Store(location).runs()
+    with Database(location).lock(f"run {run.run_id}", wait=30):
+        assert "is still running" in cli("runs", "resume", run.run_id).err
+    assert (cli("runs", "resume", run.run_id).code, len(server.calls)) == (0, 9 + 1)
+
+
+def test_runs_are_listed_shown_and_deleted(location, cli):
+    first, second = cli("Write about fruit", "--json"), cli("Write about fruit", "--cycles", 1)
+    listed = [run["run_id"] for run in cli("runs", "list", "--json").json]
+    assert listed == [second.run_id, first.run_id]
+    assert cli("runs", "show", first.run_id[:7], "--json").json == first.json
+    assert cli("runs", "delete", first.run_id).code == 0
+    assert Store(location).entries(first.run_id) == {}
+
+
+def test_vectors_are_kept_and_replaced(location):
+    vectors = StoredVectors(Database(location))
+    vectors.save("model", {"a": b"\0\1", "b": b"\2"})
+    vectors.save("model", {"b": b"\3"})
+    assert vectors.load("model", ["a", "b", "c"]) == {"a": b"\0\1", "b": b"\3"}
+    assert vectors.load("other", ["a"]) == {}
 
 
 def test_only_its_owner_can_read_it(tmp_path):
@@ -80,14 +145,27 @@ def test_a_file_that_is_not_a_sound_store_is_refused_and_left_as_it_is(tmp_path,
     assert (path.read_bytes(), path.stat().st_mode) == before
 
 
-def test_a_password_in_a_url_is_not_repeated():
-    with pytest.raises(InputError, match="driver") as refusal:
-        Store("nosuchdb://me:hunter2hunter2@127.0.0.1/runs")
-    assert "hunter2" not in str(refusal.value)
+@pytest.mark.parametrize(
+    "mistyped",
+    [
+        "mysql://me:hunter2@127.0.0.1/runs",
+        "postgresql:/me:hunter2@127.0.0.1/runs",
+        "me:hunter2@127.0.0.1/runs",
+        "jdbc:postgresql://127.0.0.1/runs?password=hunter2",
+        "postgresql://me:hunter2/runs",
+        "postgresql://me:a@hunter2@127.0.0.1/runs",
+        "postgresql://127.0.0.1:1/runs?password=a@hunter2",
+        "host=127.0.0.1 password=hunter2",
+    ],
+)
+def test_a_mistyped_url_is_refused_without_its_password(mistyped):
+    with pytest.raises(InputError) as refusal:
+        url_of(mistyped)
+    assert "hunter2" not in "".join(traceback.format_exception(refusal.value))
 
 
-def test_a_prefix_that_fits_several_runs_names_them(tmp_path):
-    store = Store(tmp_path / "s.db")
+def test_a_prefix_that_fits_several_runs_names_them(location):
+    store = Store(location)
     for run_id in ("ab", "abc", "abd"):
         with store.open(run_id) as journal:
             journal.write("key", "entry")

@@ -10,8 +10,9 @@ from ..errors import InputError
 from ..models import keys
 
 _SECRETS = ("password", "sslpassword")
-# Also a URL with a slash missing, and libpq's own form: as a file's name, either shows a password.
-_NOT_A_PATH = re.compile(r"://|^postgres(ql)?(\+\w+)?:|\b(password|dbname)=")
+# Also a URL that lacks a slash or its scheme, and libpq's own form: as a file's name, each of them
+# would show a password.
+_NOT_A_PATH = re.compile(r"://|^postgres(ql)?(\+\w+)?:|^[\w.-]+:(?![/\\]).*@|\b(password|dbname)=")
 _FORMS = "Give a file's path, or postgresql://USER:PASSWORD@HOST/NAME"
 
 
@@ -33,8 +34,8 @@ def url_of(location: str) -> sa.URL:
         return url.set(drivername="sqlite", database=str(file))
     if kind not in ("postgres", "postgresql"):
         raise InputError(f"A store is kept in SQLite or PostgreSQL, not in {kind}. {_FORMS}.")
-    if location.count("@") > 1:
-        raise InputError("The store's URL has more than one @. In a name or password, write %40.")
+    if re.search("(@|password=).*@", location):  # Part of the password would be read as the host.
+        raise InputError("The store's URL has a stray @. In a name or password, write %40.")
     keys.remember(url.password, *map(url.query.get, _SECRETS))
     return url.set(drivername="postgresql+psycopg")
 

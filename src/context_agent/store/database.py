@@ -39,7 +39,8 @@ class Database:
     _locks: sqlite.FileLocks | postgres.AdvisoryLocks
     _first_failed = _last_failed = -math.inf
 
-    def __init__(self, location: str | os.PathLike[str] | None) -> None:
+    def __init__(self, location: str | os.PathLike[str] | None, *, migrate: bool = True) -> None:
+        """Without `migrate` nothing is written, and `found` says which format is there, if any."""
         url = url_of(os.fspath(location or default_path()))
         self.name = name_of(url)
         self.file = Path(self.name) if url.drivername == "sqlite" else None
@@ -49,7 +50,8 @@ class Database:
             self._engine = postgres.engine_for(url)
             self._locks = postgres.AdvisoryLocks(self._engine)
         with self._faults("opened"):
-            if self._version() != VERSION:
+            self.found = self._version()
+            if migrate and self.found != VERSION:
                 self._migrate()
 
     @classmethod
