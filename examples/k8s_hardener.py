@@ -137,7 +137,7 @@ def brief(manifest: Source) -> Brief:
             for name, (wording, _) in SETTINGS.items()
         ),
     ]
-    return Brief(PROMPT, checks, draft=manifest)
+    return Brief(PROMPT, checks, draft=manifest, output_format="code")
 
 
 if __name__ == "__main__":

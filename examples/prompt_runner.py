@@ -10,13 +10,17 @@ finish. 130: interrupted.
 
 import argparse
 import asyncio
+import csv
+import json
 import os
 import sys
 import uuid
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, Literal, NoReturn
+
+from pydantic import ValidationError
 
 from context_agent import (
     ContextAgent,
@@ -27,11 +31,12 @@ from context_agent import (
     Source,
     Store,
     events,
+    read_source,
 )
 from context_agent.checks import Finding
-from context_agent.sources.reading import read_source
 
 SAMPLES = Path(__file__).parent / "sample_inputs"
+NOTICE = "DRAFT from a language model. {} must review it before any use."
 
 
 @dataclass(frozen=True)
@@ -44,25 +49,69 @@ class Brief:
     """What the writer and the judge rely on."""
     label: Callable[[str], str] = str
     """Marks the result, as by saying who must review it. No model has a say in this."""
+    output_format: Literal["text", "code"] | None = "text"
+    """`code` for a file with a syntax. With `None`, bootstrap chooses."""
 
 
 def checked(
     name: str, wording: str, faults: Callable[[str], Iterable[str]], *, required: bool = True
 ) -> Criterion:
-    """A criterion that passes when `faults` finds none. The writer is told those that it finds."""
+    """A criterion that passes when `faults` finds none. The writer is told those that it finds.
+
+    `faults` raises `ValueError` for a text that it cannot read, which is further off than any other.
+    """
 
     def check(text: str) -> Finding:
-        found = list(dict.fromkeys(faults(text)))
+        try:
+            found = list(dict.fromkeys(faults(text)))
+        except ValueError as error:
+            return Finding(passed=False, reason=explained(error), distance=1000)
         reason = "; ".join(found[:10]) or "code found no fault"
         return Finding(passed=not found, reason=reason, distance=len(found))
 
     return Criterion(name=name, pass_when=wording, check={"python": check}, required=required)
 
 
-def draft_for(reviewer: str, mark: str = "") -> Callable[[str], str]:
-    """A label. In a file with a syntax, `mark` is what starts a comment."""
-    notice = f"DRAFT written by a language model. {reviewer} must review it before any use."
-    return lambda text: f"{mark}{notice}\n\n{text}"
+def explained(error: ValueError) -> str:
+    if not isinstance(error, ValidationError):
+        return str(error)
+    return "; ".join(" ".join(map(str, [*e["loc"], e["msg"]])) for e in error.errors()[:10])
+
+
+def rows(text: str) -> list[list[str]]:
+    """A table with a heading, as a spreadsheet saves it. Raises `ValueError`."""
+    lines = [line for line in text.splitlines() if line.strip(",;\t ")]
+    if len(lines) < 2:
+        raise ValueError("it needs a heading and a row")
+    try:
+        reader = csv.reader(lines, delimiter=max(",;\t", key=lines[0].count))
+        table = [[cell.strip() for cell in row] for row in reader]
+    except csv.Error as error:
+        raise ValueError(error) from None
+    for number, row in enumerate(table, 1):
+        if len(row) != len(table[0]):
+            raise ValueError(f"row {number} has {len(row)} cells, and the heading {len(table[0])}")
+    return table
+
+
+def draft_for(reviewer: str) -> Callable[[str], str]:
+    """A label above a text."""
+    return lambda text: f"{NOTICE.format(reviewer)}\n\n{text}"
+
+
+def json_draft_for(
+    reviewer: str, insert: Callable[[dict[str, Any], str], object]
+) -> Callable[[str], str]:
+    """A label that `insert` puts where the format allows one, so that the JSON stays valid."""
+
+    def label(text: str) -> str:
+        try:
+            value = dict(json.loads(text))
+        except (ValueError, TypeError):
+            return draft_for(reviewer)(text)
+        return json.dumps(insert(value, NOTICE.format(reviewer)), indent=2, ensure_ascii=False)
+
+    return label
 
 
 def main(brief: Callable[[Source], Brief], sample: str, description: str) -> NoReturn:
@@ -106,8 +155,11 @@ async def run(brief: Brief, flags: argparse.Namespace) -> int:
     program = await agent.bootstrap(
         brief.prompt, text, input_role="draft", sources=brief.sources, **options
     )
-    program = program.with_criteria(brief.checks)
-    program = program.replace(max_cycles=flags.cycles, candidates=flags.candidates)
+    program = program.with_criteria(brief.checks).replace(
+        max_cycles=flags.cycles,
+        candidates=flags.candidates,
+        output_format=brief.output_format or program.output_format,
+    )
     result = await agent.run_program(program, text, **options)
 
     if result.best_output:
@@ -161,7 +213,7 @@ def say(*lines: str) -> None:
 
 async def _run_prompt(flags: argparse.Namespace) -> int:
     sources = [await read_source(flags.input)] if flags.input else []
-    return await run(Brief(flags.prompt, sources=sources), flags)
+    return await run(Brief(flags.prompt, sources=sources, output_format=None), flags)
 
 
 if __name__ == "__main__":

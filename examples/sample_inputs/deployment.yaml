@@ -1,3 +1,4 @@
+# A synthetic workload, with faults on purpose.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
