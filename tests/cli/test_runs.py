@@ -106,14 +106,12 @@ def test_a_store_that_cannot_be_made_still_gives_the_result(cli):
 
 @pytest.mark.parametrize("pragma", ["query_only=ON", "max_page_count=1"], ids=["read-only", "full"])
 def test_a_store_that_cannot_be_written_still_gives_the_result(cli, monkeypatch, pragma):
-    from context_agent.store import database
+    from context_agent.store import sqlite
 
     cli("runs", "list")
-    configure = database._configure_sqlite
+    configure = sqlite._configure
     monkeypatch.setattr(
-        database,
-        "_configure_sqlite",
-        lambda db, _: (configure(db, _), db.execute(f"PRAGMA {pragma}")),
+        sqlite, "_configure", lambda db, _: (configure(db, _), db.execute(f"PRAGMA {pragma}"))
     )
     ran = cli("Write about fruit")
     assert (ran.code, ran.out) == (3, DONE)
