@@ -8,14 +8,15 @@ import sys
 import typer
 
 from ..errors import InputError, RunPaused
-from . import audit, refine, runs, shelf, skill
+from . import audit, doctor, refine, runs, shelf, skill
 
 commands = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 commands.add_typer(runs.app, name="runs")
 commands.command()(audit.audit)
 commands.add_typer(shelf.app, name="playbook")
 commands.command()(skill.improve_skill)
-NAMES = ["runs", "playbook", "improve-skill", "audit"]
+commands.command()(doctor.doctor)
+NAMES = ["runs", "playbook", "improve-skill", "audit", "doctor"]
 
 
 def main() -> None:
@@ -23,6 +24,11 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     arguments = sys.argv[1:]
+    if arguments == ["--version"]:
+        from importlib.metadata import version
+
+        print("context-agent", version("context-agent"))
+        sys.exit(0)
     try:
         _refuse_mistyped_command(arguments)
         app = commands if arguments and arguments[0] in NAMES else refine.app

@@ -1,0 +1,146 @@
+"""Looking at the set-up as a run would, without calling a model or making anything."""
+
+import os
+import platform
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, fields
+from importlib import metadata
+from typing import Literal, NamedTuple
+
+from ..connections import load_connections
+from ..errors import ContextAgentError, missing_extra
+from ..files.writing import check_writable
+from ..models import keys
+from ..models.budget import Budget
+from ..models.choice import local_only
+from ..models.endpoint import Endpoint
+from ..models.local import source
+from ..models.roles import Models
+from ..playbook.embedders import choose_embedder
+from ..playbook.tuning import Tuning
+from ..settings import Settings
+from ..store.database import Database
+from ..store.tables import VERSION
+from .options import ModelFlags, StoreFlag
+
+# Each extra's purpose, and the distributions that show that it is installed.
+EXTRAS = {
+    "local": ("A model on this machine", "xllamacpp gguf huggingface-hub loky tqdm fastembed"),
+    "documents": ("Reading PDF, Word and HTML", "pypdf python-docx beautifulsoup4 markdownify"),
+    "mcp": ("An MCP server", "fastmcp-slim json5"),
+    "fhir": ("Validating FHIR resources", "fhir.resources"),
+    "ui": ("The web page", "gradio authlib itsdangerous"),
+    "cluster": ("A batch on Temporal", "temporalio psycopg"),
+    "azure": ("Azure without a key", "azure-identity"),
+    "tracing": ("--trace", "opentelemetry-sdk opentelemetry-exporter-otlp-proto-http"),
+}
+_OUR_KEY = re.compile(r"\w+_API_KEY|HF_TOKEN|CONTEXT_AGENT_\w+")
+_PARTS = {"generator": "writes", "evaluator": "judges", "fallback": "takes over on a fault"}
+
+
+class Finding(NamedTuple):
+    status: Literal["ok", "-", "PROBLEM"]
+    """`-` is for something that is absent, and need not be there."""
+    text: str
+
+
+def diagnose(models: ModelFlags, storing: StoreFlag) -> Iterator[tuple[str, list[Finding]]]:
+    """Each topic with its findings. A problem in one does not hide the others."""
+    topics: dict[str, Callable[[], Iterator[Finding]]] = {
+        "Version": _version,
+        "Model": lambda: _models(models),
+        "Keys": _keys,
+        "Store": lambda: _store(storing),
+        "Embedder": _embedder,
+        "Extras": _extras,
+        "Connections": _connections,
+    }
+    for topic, look in topics.items():
+        findings: list[Finding] = []
+        try:
+            for finding in look():
+                findings.append(finding)
+        except ContextAgentError as error:
+            findings.append(Finding("PROBLEM", str(error)))
+        yield topic, findings
+
+
+def _version() -> Iterator[Finding]:
+    ours, theirs = metadata.version("context-agent"), metadata.version("pydantic-ai-slim")
+    python = f"Python {platform.python_version()} on {platform.system()}"
+    yield Finding("ok", f"context-agent {ours}, pydantic-ai {theirs}, {python}")
+
+
+def _models(flags: ModelFlags) -> Iterator[Finding]:
+    settings = Settings.of(**asdict(flags))
+    models = Models(**settings.model_dump(include={field.name for field in fields(Models)}))
+    endpoints = models.endpoints
+    for endpoint in {e.name: e for e in endpoints.values()}.values():
+        parts = " and ".join(_PARTS[part] for part, e in endpoints.items() if e is endpoint)
+        yield Finding("ok", f"{endpoint.name} {parts}, {_whereabouts(endpoint)}")
+    if any(endpoint.free for endpoint in endpoints.values()):
+        yield Finding("-", "The provider of a free model may keep your prompts.")
+    if local_only():
+        yield Finding("ok", "CONTEXT_AGENT_LOCAL_ONLY keeps every call on this machine.")
+    models.refuse_unpriced(Budget(max_cost=settings.max_cost))
+    if settings.trace and not _has("tracing"):
+        raise missing_extra("tracing", "--trace")
+
+
+def _whereabouts(endpoint: Endpoint) -> str:
+    if not endpoint.name.startswith("local:"):
+        return f"at {endpoint.model.base_url}" if endpoint.model.base_url else "in this process"
+    if isinstance(source.parse(endpoint.name.removeprefix("local:")), source.OnHub):
+        return "on this machine. Its first use downloads it from Hugging Face."
+    return "on this machine"
+
+
+def _keys() -> Iterator[Finding]:
+    names = sorted(filter(_OUR_KEY.fullmatch, keys.variables()))
+    for name in names:
+        yield Finding("ok", f"{name} is set. It was not tried.")
+    if not names:
+        yield Finding("-", "None. For a hosted model, set OPENROUTER_API_KEY or OPENAI_API_KEY.")
+
+
+def _store(flag: StoreFlag) -> Iterator[Finding]:
+    database = Database(flag.store or os.environ.get("CONTEXT_AGENT_STORE"), migrate=False)
+    database.close()
+    if database.file:
+        check_writable(database.file)
+    if database.found is None:
+        yield Finding("ok", f"{database.name} will be made by the first run")
+    else:
+        older = "" if database.found == VERSION else ", which the next run upgrades"
+        yield Finding("ok", f"{database.name} has format {database.found}{older}")
+
+
+def _embedder() -> Iterator[Finding]:
+    tuning = Tuning.of()
+    if embedder := choose_embedder(tuning.embedder, tuning.embedding_base_url, lambda _: None):
+        yield Finding("ok", embedder.name)
+    else:
+        yield Finding("-", "None, so playbooks match on words alone. See ACE_EMBEDDER.")
+
+
+def _extras() -> Iterator[Finding]:
+    if present := [extra for extra in EXTRAS if _has(extra)]:
+        yield Finding("ok", ", ".join(present))
+    for extra, (purpose, _) in EXTRAS.items():
+        if extra not in present:
+            yield Finding("-", str(missing_extra(extra, purpose)))
+
+
+def _has(extra: str) -> bool:
+    return all(any(metadata.distributions(name=name)) for name in EXTRAS[extra][1].split())
+
+
+def _connections() -> Iterator[Finding]:
+    found = load_connections()
+    for key, connection in found.items():
+        yield Finding("ok", f"{key}, from {connection.origin}")
+    yield from (Finding("PROBLEM", problem) for problem in found.problems.values())
+    if not found and not found.problems:
+        yield Finding("-", "None. Set CONTEXT_AGENT_TOOL_FACTORIES or CONTEXT_AGENT_MCP_CONFIG.")
+    yield from (Finding("-", advice) for advice in found.off.values())
