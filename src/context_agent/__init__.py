@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from .playbook.generator import Episode as Episode
     from .playbook.program import PlaybookProgram as PlaybookProgram
     from .program import ContextProgram as ContextProgram
+    from .sources.fhir.client import FhirClient as FhirClient
+    from .sources.reading import read_source as read_source
     from .state import CycleResult as CycleResult
     from .state import LoopState as LoopState
     from .state import ProgramResult as ProgramResult
@@ -35,6 +37,7 @@ _HOMES = {
     "Criterion": "criteria",
     "CycleResult": "state",
     "Episode": "playbook.generator",
+    "FhirClient": "sources.fhir.client",
     "InputError": "errors",
     "LoopState": "state",
     "Playbook": "playbook.bullets",
@@ -46,6 +49,7 @@ _HOMES = {
     "Verdict": "criteria",
     "load_connections": "connections",
     "load_program": "loading",
+    "read_source": "sources.reading",
 }
 __all__ = [*_HOMES, "events"]
 
