@@ -14,13 +14,17 @@ class Proof(Frozen):
     no_skill: Score
     old: Score
     new: Score
+    unchanged: bool = False
+    """The new skill is the old one."""
 
     @property
     def is_worse(self) -> bool:
         return self.new.correct < self.old.correct
 
     def notes(self) -> tuple[str, ...]:
-        if self.is_worse:
+        if self.unchanged:
+            finding = "The skill is unchanged, so there is nothing to compare."
+        elif self.is_worse:
             finding = "The new skill scores lower than the old one."
         elif self.new.interval[0] > self.old.interval[1]:
             finding = "The new skill scores higher than the old one."

@@ -150,6 +150,12 @@ def test_tasks_compare_the_three_and_a_worse_skill_is_not_written(improve, serve
     assert ran.json["usage"]["calls"] == len(server.calls)
 
 
+def test_tasks_say_when_the_skill_is_unchanged(improve, server):
+    server.roles["generator"] = lambda call: "yes" if call.tag("question") else SKILL
+    Path("t.csv").write_text("question,answer\nShip?,yes\n")
+    assert "nothing to compare" in improve(saved(), "--tasks", "t.csv").err
+
+
 REAL = sorted(Path(os.environ.get("CONTEXT_AGENT_TEST_SKILLS", "absent")).glob("*/SKILL.md"))
 
 

@@ -128,7 +128,8 @@ class SkillJob(Frozen):
                         update={"stop_reason": tried.stop_reason, "error": tried.error}
                     ), None
                 scores[skill] = score(tried.verdicts)
-        proof = Proof(**{arm: scores[skill] for arm, skill in skills.items()})
+        arms = {arm: scores[skill] for arm, skill in skills.items()}
+        proof = Proof(**arms, unchanged=skills["new"] == skills["old"])
         return result.model_copy(update={"notes": (*result.notes, *proof.notes())}), proof
 
     def _improve_all(self, session: Session) -> int:
