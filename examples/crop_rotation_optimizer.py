@@ -48,7 +48,7 @@ def early_returns(text: str) -> Iterator[str]:
         for at, (year, crop) in enumerate(seasons):
             for later, other in (seasons * 2)[at + 1 : at + RETURNS_AFTER]:
                 if FAMILY[crop] == FAMILY[other]:
-                    yield f"{field} has {FAMILY[crop]} in both {' and '.join(sorted([year, later]))}"
+                    yield f"{field} has {FAMILY[crop]} in {' and '.join(sorted([year, later]))}"
 
 
 def harvest(plan: Plan) -> Counter[tuple[str, str]]:

@@ -16,8 +16,8 @@ from context_agent import Source
 
 PROMPT = """\
 Write a care-gap report for this patient's nurse. Go through the schedule in order, giving each \
-item a line that starts with its name, has the date and [id] of its latest entry, and says CURRENT, \
-OVERDUE or NO RECORD. Then say what to arrange next."""
+item a line that starts with its name, has the date and [id] of its latest entry, and says \
+CURRENT, OVERDUE or NO RECORD. Then say what to arrange next."""
 
 
 class Item(NamedTuple):

@@ -11,7 +11,8 @@ from context_agent import Criterion, Source
 
 PROMPT = """\
 Improve this CDS Hooks response so that a busy prescriber sees the risk and can act on it. Keep \
-the clinical facts, match the indicator to the danger, and offer a suggestion and override reasons."""
+the clinical facts, match the indicator to the danger, and offer a suggestion and \
+override reasons."""
 
 
 def having(*required: str, **properties: Any) -> dict[str, Any]:

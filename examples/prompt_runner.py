@@ -58,7 +58,7 @@ def checked(
 ) -> Criterion:
     """A criterion that passes when `faults` finds none. The writer is told those that it finds.
 
-    `faults` raises `ValueError` for a text that it cannot read, which is further off than any other.
+    `faults` raises `ValueError` for a text that it cannot read, which counts as far off.
     """
 
     def check(text: str) -> Finding:
@@ -176,8 +176,10 @@ def show(event: events.Event) -> None:
         case events.Planned(criteria=criteria):
             say("Criteria:", *(f"  {c.name} ({c.basis}): {c.wording}" for c in criteria))
         case events.CycleEnded(result=cycle) if cycle.candidates:
-            failed = ", ".join(v.criterion for v in cycle.verdicts if v.status != "PASS")
-            say(f"Cycle {cycle.cycle}: best {cycle.best_score}; not passed: {failed or 'none'}")
+            say(f"Cycle {cycle.cycle}: the best text passes {cycle.best_score}")
+            for number, candidate in enumerate(cycle.candidates, 1):
+                faults = [f"{v.criterion}: {v.reason}" for v in candidate.faults]
+                say(*(f"  text {number}: {f}" for f in [candidate.defect, *faults] if f))
 
 
 def conclude(result: ProgramResult) -> int:

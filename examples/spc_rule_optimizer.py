@@ -1,6 +1,6 @@
 """Choose the alarm rules of a control chart, from a CSV file with the columns `value` and `state`.
 
-The rows are in time order: first those that are `stable`, then those that are known to be `shifted`.
+The rows are in time order: first those that are `stable`, then those known to be `shifted`.
 Code replays them under the rules. Rules that fit one history may not fit the next, so try them on
 other data before you adopt them.
 """
@@ -11,7 +11,7 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from prompt_runner import Brief, checked, main, rows
+from prompt_runner import Brief, checked, explained, main, rows
 from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter
 
 from context_agent import InputError, Source
@@ -60,7 +60,8 @@ def chart_in(text: str) -> Chart:
     if not {"value", "state"} <= set(header):
         raise ValueError("it needs the columns value and state")
     number = TypeAdapter(FiniteFloat).validate_python
-    values = [number(row[header.index("value")].replace(",", ".")) for row in samples]
+    point = "," if ";" in text.lstrip().partition("\n")[0] else "."
+    values = [number(row[header.index("value")].replace(point, ".")) for row in samples]
     states = [row[header.index("state")] for row in samples]
     count = states.count("stable")
     if count < FEWEST_STABLE or set(states[count:]) != {"shifted"} or "shifted" in states[:count]:
@@ -92,7 +93,9 @@ def brief(measurements: Source) -> Brief:
     try:
         chart = chart_in(measurements.text)
     except ValueError as error:
-        raise InputError(f"{measurements.name} is not a chart's history: {error}.") from None
+        raise InputError(
+            f"{measurements.name} is not a chart's history: {explained(error)}."
+        ) from None
     shown = "\n".join(
         f"{state}: {' '.join(f'{z:+.1f}' for z in scores)}"
         for state, scores in chart._asdict().items()

@@ -15,8 +15,8 @@ from prompt_runner import Brief, checked, draft_for, main, say
 from context_agent import InputError, Source
 
 PROMPT = """\
-Improve this trial synopsis so that an ethics committee could assess it: measurable eligibility and \
-outcome, concealed allocation, a sample size that follows from its assumptions, and safety \
+Improve this trial synopsis so that an ethics committee could assess it: measurable eligibility \
+and outcome, concealed allocation, a sample size that follows from its assumptions, and safety \
 monitoring. Mark what the investigators have yet to decide as TO CONFIRM."""
 
 HEADINGS = ("Objective", "Design", "Eligibility", "Outcome", "Sample size", "Safety", "Consent")
