@@ -52,6 +52,11 @@ _MORE_CODES = {
     "DiagnosticReport.status": "amended corrected appended cancelled entered-in-error unknown",
     "Encounter.status": "entered-in-error unknown",
     "Task.status": "rejected ready cancelled in-progress on-hold failed completed entered-in-error",
+    "EncounterStatusHistory.status": "entered-in-error unknown",
+    "QuestionnaireItem.type": (
+        "time string text url choice open-choice attachment reference quantity"
+    ),
+    "TimingRepeat.dayOfWeek": "mon tue wed thu fri sat sun",
     "Quantity.comparator": "< <= >= >",
     "TimingRepeat.periodUnit": "s min h d wk mo a",
     "TimingRepeat.durationUnit": "s min h d wk mo a",
@@ -197,7 +202,9 @@ def _field(path: str, info: FieldInfo) -> _Field:
     codes = marks.get("enum_values", []) if kind == "Code" else []
     if path in _MORE_CODES:
         codes = [code for code in codes if code != "+"] + _MORE_CODES[path].split()
-    is_closed = all(re.fullmatch(r"[\w.<>=!-]+", code) and code != "etc." for code in codes)
+    is_closed = {"+", "etc.", "mime"}.isdisjoint(
+        codes
+    )  # Each stands for codes that are not listed.
     return _Field(
         type=kind,
         primitive=None if is_complex else _adapter(inner),

@@ -2,6 +2,7 @@
 
 from .command import command_connection
 from .factories import from_factories
+from .fhir import fhir_connection
 from .found import Found
 from .mcp_config import from_mcp_config
 
@@ -14,7 +15,7 @@ def load_connections() -> Found:
     One that cannot be used is left out, and `problems` says why.
     """
     found = Found()
-    for kind in (from_factories(), from_mcp_config(), command_connection()):
+    for kind in (from_factories(), from_mcp_config(), command_connection(), fhir_connection()):
         found.usable |= kind.usable
         found.problems |= kind.problems
         found.off |= kind.off

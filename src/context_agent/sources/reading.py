@@ -2,9 +2,10 @@
 
 import asyncio
 import re
+from contextlib import suppress
 from pathlib import Path
 
-from ..errors import ConnectionFault, InputError
+from ..errors import ConnectionFault, InputError, missing_extra
 from ..files.text import decode
 from ..material import Source
 from . import web
@@ -26,7 +27,7 @@ async def read_source(spec: str) -> Source:
         return await asyncio.to_thread(_read_file, Path(spec))
     try:
         if spec.lower().startswith("fhir:"):
-            return await read_server(FhirClient.from_environment(), spec[len("fhir:") :].strip())
+            return await read_server(FhirClient.from_environment(), spec[len("fhir:") :])
         return await _read_url(spec)
     except ConnectionFault as fault:
         raise InputError(str(fault)) from None
@@ -36,23 +37,39 @@ def _read_file(path: Path) -> Source:
     data = read_bytes(path)
     if is_document(path):
         return parse_document(data, path.name)
+    if path.suffix.lower() in (".html", ".htm"):
+        return _from_html(data, path.name)
     return _from_text(data, path.name)
 
 
 async def _read_url(spec: str) -> Source:
-    from .html import read_html
-
     url = web.address(spec)
     name = web.shown(url)
     async with web.client_for(url) as client:
         answer = await web.get(client, url)
     if answer.status >= 300:
         raise InputError(f"{name} answered {answer.status}. Check the address.")
-    if starts_as_document(answer.body):
-        return parse_document(answer.body, name)
+    return await asyncio.to_thread(_from_answer, answer, name)
+
+
+def _from_answer(answer: web.Answer, name: str) -> Source:
+    data = answer.body
+    if starts_as_document(data):
+        return parse_document(data, name)
     if "html" in answer.media_type:
-        return read_html(answer.body, name, answer.charset)
-    return _from_text(answer.body, name)
+        return _from_html(data, name, answer.charset)
+    if answer.charset:
+        with suppress(LookupError, UnicodeError):
+            data = data.decode(answer.charset).encode()
+    return _from_text(data, name)
+
+
+def _from_html(data: bytes, name: str, charset: str | None = None) -> Source:
+    try:
+        from .html import read_html
+    except ImportError:
+        raise missing_extra("documents", f"Reading the web page {name}") from None
+    return read_html(data, name, charset)
 
 
 def _from_text(data: bytes, name: str) -> Source:

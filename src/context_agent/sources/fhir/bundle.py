@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ...errors import InputError
+from ...models import keys
 from .element import Element
 
 MAX_NESTING = 5
@@ -100,9 +101,19 @@ def next_link(bundle: Element) -> str:
     return next(links, "")
 
 
+def shortfall(*pages: Element) -> list[str]:
+    """A server may count more matches than it gives, and link to no further page."""
+    modes = [str(entry["search"]["mode"]) for page in pages for entry in page["entry"]]
+    given = len(modes) - modes.count("include") - modes.count("outcome")
+    total = pages[0]["total"].value
+    if isinstance(total, int) and total > given:
+        return [f"The server counts {total} matches, and gave {given}."]
+    return []
+
+
 def complaints(outcome: Element, *severities: str) -> Iterator[str]:
     """What an OperationOutcome says."""
     for issue in outcome["issue"]:
         if str(issue["severity"]) in severities:
             said = issue["details"]["text"] or issue["diagnostics"] or issue["code"]
-            yield str(said)[:300].rstrip(".")
+            yield keys.redact_message(str(said))[:300].rstrip(".")

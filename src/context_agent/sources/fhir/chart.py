@@ -1,6 +1,5 @@
 """One patient's record, the most important first. Only history is ever cut short."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -31,10 +30,6 @@ def _is_current(resource: Element) -> bool:
     return not (_OVER.intersection(statuses) or has_ended)
 
 
-def _says_more_than_its_results(report: Element) -> bool:
-    return bool(report["conclusion"] or report["conclusionCode"] or not report["result"])
-
-
 @dataclass
 class Chart:
     """Each section takes its resources from `rest`, and what stays there is left out."""
@@ -54,7 +49,8 @@ class Chart:
         yield from self._in_full("Current conditions", ("Condition",), _is_current)
         yield from self._in_full("Current medicines", _MEDICINES, _is_current)
         yield from self._results()
-        reports = self._take(("DiagnosticReport",), _says_more_than_its_results)
+        reports = self._take(("DiagnosticReport",), self._says_more_than_its_results)
+        self.left_out["reports that only group results"] += len(self._take(("DiagnosticReport",)))
         yield from self._latest("Reports", reports, 10)
         plans = self._take(("CarePlan", "Goal", "ServiceRequest"), _is_current)
         yield from self._latest("Open plans, goals and orders", plans, 15)
@@ -63,9 +59,14 @@ class Chart:
         yield from self._latest("Immunizations", self._take(("Immunization",)), 20)
         yield from self._latest("Procedures", self._take(("Procedure",)), 15)
         yield from self._latest("Encounters", self._take(("Encounter",)), 3)
-        others = {resource.kind for resource in self.rest} - {*_BILLING, "DiagnosticReport"}
+        others = {resource.kind for resource in self.rest} - {*_BILLING}
         yield from self._latest("Other entries", self._take(tuple(others)), 10, typed=True)
         self.left_out.update(resource.kind for resource in self.rest)
+
+    def _says_more_than_its_results(self, report: Element) -> bool:
+        results = [self.bundle.resolve(each, Element()) for each in report["result"]]
+        has_own = any(report[field] for field in ("conclusion", "conclusionCode", "presentedForm"))
+        return has_own or not results or not all(results)
 
     def _take(
         self, kinds: tuple[str, ...], wanted: Callable[[Element], bool] = lambda _: True
@@ -95,7 +96,8 @@ class Chart:
         for resource in resources:
             alike[resource.kind, wording.described(resource, self.bundle)].append(resource)
         if alike:
-            yield f"\n{title}" + (f" (the latest {limit}):" if len(alike) > limit else ":")
+            cut = f" (only the {limit} most recent of {len(alike)} kinds)"
+            yield f"\n{title}{cut if len(alike) > limit else ''}:"
         for rank, (latest, *earlier) in enumerate(alike.values()):
             if rank < limit:
                 count = f" (and {len(earlier)} earlier)" if earlier else ""
@@ -112,7 +114,8 @@ class Chart:
         tests = defaultdict(list)
         for observation in self._take(("Observation",)):
             tests[_test(observation)].append(observation)
-        yield self._heading("Results, the latest of each test", ("Observation",), empty=not tests)
+        which = f"only {MAX_TESTS} of {len(tests)} tests" if len(tests) > MAX_TESTS else "each test"
+        yield self._heading(f"Results, the latest of {which}", ("Observation",), empty=not tests)
         by_dates = defaultdict(list)
         for rank, series in enumerate(tests.values()):
             shown = series[: 1 + EARLIER_RESULTS] if rank < MAX_TESTS else []
@@ -126,26 +129,34 @@ class Chart:
             yield from (self._trend(*series) for series in group)
 
     def _trend(self, latest: Element, *earlier: Element) -> str:
-        unit = wording.unit(latest["valueQuantity"])
-        values = []
-        for each in earlier:
-            value = wording.result(each)
-            if wording.unit(each["valueQuantity"]) != unit and not wording.unit(
-                each["valueQuantity"]
-            ):
-                value += " (no unit)" if each["valueQuantity"] else ""
-            elif unit and wording.unit(each["valueQuantity"]) == unit:
-                value = value.removesuffix(f" {unit}")
-            remarks = wording.joined(wording.remarks(each))
-            values.append(value + (remarks and f" ({remarks})"))
+        unit = wording.result_unit(latest)
+        values = [_earlier(each, unit) for each in earlier]
+        if len(values) > 1 and set(values) == {_earlier(latest, unit)}:
+            values = ["the same"]
         between = " | " if any("," in value for value in values) else ", "
         trend = f" (before: {between.join(values)})" if values else ""
         return f"- {wording.described(latest, self.bundle)}{trend}{self.ids[latest]}"
 
 
-def _test(observation: Element) -> str:
-    """What makes two observations results of one test."""
+def _earlier(observation: Element, latest_unit: str) -> str:
+    """With its unit only if that is not the latest result's."""
+    value, unit = wording.result(observation), wording.result_unit(observation)
+    if unit == latest_unit:
+        value = value.removesuffix(f" {unit}")
+    elif not unit and observation["valueQuantity"]:
+        value += " (no unit)"
+    flag = wording.words(observation["interpretation"])
+    remarks = wording.joined([*wording.remarks(observation), flag and f"flagged {flag}"])
+    return value + (remarks and f" ({remarks})")
+
+
+def _test(observation: Element) -> tuple[object, ...]:
+    """What makes two observations results of one test. An undated one is before no other."""
     codings = [each for each in observation["code"]["coding"] if each["code"]]
-    loinc = [each for each in codings if re.search("loinc", str(each["system"]))]
-    codes = sorted(f"{each['system']}|{each['code']}" for each in loinc or codings)
-    return f"{codes or wording.words(observation['code'])} {wording.words(observation['bodySite'])}"
+    loinc = [each for each in codings if "loinc" in str(each["system"])]
+    codes = frozenset((str(each["system"]), str(each["code"])) for each in loinc or codings)
+    return (
+        codes or wording.words(observation["code"]),
+        wording.words(observation["bodySite"]),
+        wording.moment(observation) == wording.UNDATED and observation,
+    )

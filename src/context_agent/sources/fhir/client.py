@@ -11,11 +11,11 @@ import anyio
 import httpx2
 
 from ...errors import ConnectionFault, InputError
-from ...files.documents import Malformed, load_json
+from ...files.documents import Malformed
 from ...models import keys
 from .. import web
-from .bundle import Bundle, complaints, next_link
-from .element import Element, Resource
+from .bundle import Bundle, complaints, next_link, shortfall
+from .element import Element, Resource, parse
 
 URL_VARIABLE = "CONTEXT_AGENT_FHIR_URL"
 TOKEN_VARIABLE = "CONTEXT_AGENT_FHIR_TOKEN"
@@ -52,6 +52,7 @@ class FhirClient:
     """Raises `InputError` for a bad request, and `ConnectionFault` when the server is at fault."""
 
     def __init__(self, url: str, token: str = "") -> None:
+        token = token.strip().removeprefix("Bearer ")
         keys.remember(token, *keys.in_url(url))
         if not re.fullmatch(r"[ -~]*", token):
             raise InputError(f"{TOKEN_VARIABLE} must be one line of ASCII. Copy the token again.")
@@ -60,14 +61,14 @@ class FhirClient:
             raise InputError(f"{URL_VARIABLE} must be the server's base address, with no `?`.")
         self.base = httpx2.URL(str(base.copy_with(query=None, fragment=None)).rstrip("/") + "/")
         self._headers = {"Accept": "application/fhir+json", "Prefer": "handling=strict"}
-        if token := token.strip().removeprefix("Bearer "):
+        if token:
             self._headers["Authorization"] = f"Bearer {token}"
 
     @classmethod
     def from_environment(cls) -> "FhirClient":
-        if not (url := os.environ.get(URL_VARIABLE, "").strip()):
+        if not (url := os.environ.get("CONTEXT_AGENT_FHIR_URL", "").strip()):
             raise InputError(f"No FHIR server is named. Set {URL_VARIABLE} to its base address.")
-        return cls(url, os.environ.get(TOKEN_VARIABLE, "").strip())
+        return cls(url, os.environ.get("CONTEXT_AGENT_FHIR_TOKEN", ""))
 
     async def search(self, query: str) -> list[Resource]:
         """Every match of a query such as `Observation?patient=12`, in the server's order.
@@ -79,8 +80,8 @@ class FhirClient:
             raise ConnectionFault(f"The FHIR search is incomplete. {found.gaps[0]}")
         return [match.value for match in found.matches if isinstance(match.value, dict)]
 
-    async def find(self, query: str) -> Bundle:
-        """As much as can be had of a search, or one resource such as `Observation/7`."""
+    async def find(self, query: str, most: int = MAX_RESOURCES) -> Bundle:
+        """One resource such as `Observation/7`, or a search's pages until they hold `most`."""
         if len(query) > MAX_QUERY or not _QUERY.fullmatch(query):
             raise InputError(
                 f"{query[:80]!r} is not a FHIR query. "
@@ -88,7 +89,7 @@ class FhirClient:
             )
         found = Bundle()
         async with self._visit() as visit:
-            await visit.pages(query, found)
+            await visit.pages(query, found, most)
             await visit.add_medicines(found)
         return found
 
@@ -136,10 +137,10 @@ class _Visit:
         content = Element()
         with suppress(Malformed):
             text = answer.body.decode("utf-8-sig", "replace")
-            content = Element(load_json(text))
+            content = parse(text)
         if answer.status < 300 and content.kind not in ("", "OperationOutcome"):
             return answer.url, content
-        said = keys.redact_message(next(complaints(content, "fatal", "error"), ""))
+        said = next(complaints(content, "fatal", "error"), "")
         answered = f"{web.shown(url)} answered {answer.status}" + (said and f" ({said})")
         if answer.status == 401:
             raise ConnectionFault(f"{answered}. Set {TOKEN_VARIABLE} to a valid token.")
@@ -151,15 +152,15 @@ class _Visit:
             raise InputError(f"{answered}. Check the type, the id and the parameters.")
         raise Refused(f"{answered}, but not in FHIR's JSON. Check {URL_VARIABLE}.")
 
-    async def pages(self, query: str, into: Bundle) -> None:
+    async def pages(self, query: str, into: Bundle, most: int = MAX_RESOURCES) -> None:
         url = self.url(query)
-        seen = set()
-        enough = len(into.resources) + MAX_RESOURCES, self.received + MAX_BYTES
+        pages: dict[httpx2.URL, Element] = {}
+        resources_before, bytes_before = len(into.resources), self.received
         while True:
-            seen.add(url)
-            at, page = await self.get(url)
-            into.add(page)
-            if page.kind != "Bundle" or not (link := next_link(page)):
+            at, pages[url] = await self.get(url)
+            into.add(pages[url])
+            if not (link := next_link(pages[url])):
+                into.gaps += shortfall(*pages.values())
                 return
             try:
                 # A link with no user name must not lose the one in the base address.
@@ -167,18 +168,15 @@ class _Visit:
             except (httpx2.InvalidURL, ValueError):
                 into.gaps.append("The link to the next page is not an address.")
                 return
-            if not web.same_origin(url, self.base):
-                into.gaps.append("The next page is on another server, and was not read.")
-                return
-            if url in seen:
-                into.gaps.append("The server's pages go round in a loop.")
-                return
-            full = len(into.resources) >= enough[0] or self.received >= enough[1]
-            if full or len(seen) >= MAX_PAGES:
-                into.gaps.append(
-                    f"Reading stopped at the limit of {MAX_PAGES} pages, "
-                    f"{MAX_RESOURCES:,} resources or {MAX_BYTES / 1e6:g} MB."
-                )
+            stops = {
+                "The next page is on another server": not web.same_origin(url, self.base),
+                "The server's pages go round in a loop": url in pages,
+                f"The limit is {most:,} resources": len(into.resources) - resources_before >= most,
+                f"The limit is {MAX_PAGES} pages": len(pages) >= MAX_PAGES,
+                f"The limit is {MAX_BYTES / 1e6:g} MB": self.received - bytes_before >= MAX_BYTES,
+            }
+            if reason := next((reason for reason, holds in stops.items() if holds), ""):
+                into.gaps.append(f"{reason}, so reading stopped before the end.")
                 return
 
     async def everything(self, patient: Element) -> Bundle | None:

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
+from ...files.documents import MAX_DEPTH, Malformed, load_json
+
 Resource = dict[str, JsonValue]
 _CHOICES = (
     *("", "Quantity", "CodeableConcept", "String", "Boolean", "Integer", "Range", "Ratio", "Age"),
     *("SampledData", "Time", "Date", "DateTime", "Instant", "Period", "Timing", "Attachment"),
+    "Duration",
 )
 
 
@@ -52,3 +55,17 @@ class Element:
         """A field by its name, or by the stem of a choice such as `value[x]`."""
         names = self.value if isinstance(self.value, dict) else {}
         return next((self[stem + each] for each in _CHOICES if stem + each in names), Element())
+
+
+def parse(text: str) -> Element:
+    """Raises `Malformed`."""
+    value = load_json(text)
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            *(item for each in level if isinstance(each, dict) for item in each.values()),
+            *(item for each in level if isinstance(each, list) for item in each),
+        ]
+        if not level:
+            return Element(value)
+    raise Malformed(f"nested more than {MAX_DEPTH} levels deep")

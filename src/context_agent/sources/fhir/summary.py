@@ -6,27 +6,38 @@ from collections.abc import Iterable
 from datetime import date
 
 from ...errors import InputError
-from ...files.documents import Malformed, load_json
+from ...files.documents import Malformed
 from ...material import Source
 from . import wording
-from .bundle import Bundle, next_link
+from .bundle import Bundle, next_link, shortfall
 from .chart import Chart
 from .client import CHART, ID, FhirClient
-from .element import Element, Resource
+from .element import Element, Resource, parse
 
 MAX_PATIENTS = 20
 MAX_LISTED = 200
 _SHORT_ID = 6
-_LOOKS_LIKE_FHIR = re.compile(r'\s*[{\[].*?"resourceType"\s*:', re.DOTALL)
+_CLINICAL = "|".join(("Patient", "Medication[A-Z][a-z]+", *CHART))
+_LOOKS_LIKE_FHIR = re.compile(
+    rf'\s*[{{\[].*?"resourceType"\s*:\s*"(Bundle|{_CLINICAL})"', re.DOTALL
+)
 
 
 def summarise(resources: Iterable[Resource], name: str) -> Source:
     """Summarise resources or bundles: as a record if they hold a patient's, or else one a line."""
+    return _summary(_together(map(Element, resources)), name)
+
+
+def _together(contents: Iterable[Element]) -> Bundle:
     bundle = Bundle()
-    for content in map(Element, resources):
+    for content in contents:
         bundle.add(content)
-        if next_link(content):
-            bundle.gaps.append("This is one page of a search that has more.")
+        one_page = ["This is one page of a search that has more."]
+        bundle.gaps += one_page if next_link(content) else shortfall(content)
+    return bundle
+
+
+def _summary(bundle: Bundle, name: str) -> Source:
     patients = [each for each in bundle.matches if each.kind == "Patient"]
     subjects = {bundle.subject(each) for each in bundle.resources if each.kind != "Patient"}
     if subjects.isdisjoint(map(bundle.subject, patients)):
@@ -37,52 +48,63 @@ def summarise(resources: Iterable[Resource], name: str) -> Source:
 
 
 def summary_of_json(text: str, name: str) -> Source | None:
-    """`None` unless the text is FHIR: a resource, a list of them, or one on each line."""
+    """`None` unless the text is FHIR about patients: a resource, a list, or one on each line.
+
+    A questionnaire or a value set is better read as it is.
+    """
     if not _LOOKS_LIKE_FHIR.match(text):
         return None
     lines = [line for line in text.split("\n") if line.strip()]
     is_bulk = all(line.startswith("{") and line.rstrip().endswith("}") for line in lines)
     try:
-        values = [load_json(each) for each in (lines if is_bulk else [text])]
+        values = [parse(each) for each in (lines if is_bulk else [text])]
     except Malformed as error:
         if text.lstrip()[1:].lstrip()[:1] not in ('"', "{"):
             return None  # Prose that starts with a bracket.
         raise InputError(f"{name} looks like FHIR, and is not valid JSON: {error}.") from None
-    items = [item for value in values for item in Element(value)]
-    # A cloud provider's `resourceType` is such as AWS::S3::Bucket.
-    if not all(re.fullmatch("[A-Z][A-Za-z]+", item.kind) for item in items):
+    items = [item for value in values for item in value]
+    if not all(item.kind for item in items):
         return None
-    return summarise([item.value for item in items if isinstance(item.value, dict)], name)
+    bundle = _together(items)
+    clinical = (re.fullmatch(_CLINICAL, r.kind) or bundle.subject(r) for r in bundle.resources)
+    return _summary(bundle, name) if any(clinical) or not bundle.resources else None
 
 
-async def read_server(client: FhirClient, query: str) -> Source:
+async def read_server(client: FhirClient, query: str, most: int = MAX_LISTED) -> Source:
     """`Patient/ID` is that patient's whole record, and anything else a search."""
+    query = query.strip().removeprefix("/")
     name = f"fhir:{query}"
-    if patient := re.fullmatch(f"Patient/({ID})", query):
+    if patient := re.fullmatch(rf"Patient/({ID})(/\$everything)?", query):
         record = await client.record(patient[1])
         return _records(record, record.resources[:1], name, read_on=date.today())
-    return _listing(await client.find(query), name)
+    return _listing(await client.find(query, most), name, most)
 
 
-def _listing(bundle: Bundle, name: str) -> Source:
+def _listing(bundle: Bundle, name: str, most: int = MAX_LISTED) -> Source:
     left_out = Counter[str]()
     matches = _without_errors(bundle.matches, left_out)
     included = _without_errors([r for r in bundle.resources if r in bundle.included], left_out)
     subjects = {bundle.subject(each) for each in matches + included if each.kind != "Medication"}
     about = subjects.pop() if len(subjects) == 1 else ""
-    lines = [f"FHIR resources{about and f' about {about}'}: {len(matches) or 'none'} found"]
-    lines += _listed(matches, bundle, left_out, about)
+    found = f"{len(matches) or 'none'} {'read' if bundle.gaps else 'found'}"
+    cut = f", of which only the first {most} are listed" if len(matches) > most else ""
+    lines = [f"FHIR resources{about and f' about {about}'}: {found}{cut}"]
+    lines += _listed(matches, bundle, left_out, about, most)
     if included:
-        lines += ["\nIncluded with them:", *_listed(included, bundle, left_out, about)]
+        lines += ["\nIncluded with them:", *_listed(included, bundle, left_out, about, most)]
     return _source(name, lines, bundle, left_out)
 
 
 def _listed(
-    resources: list[Element], bundle: Bundle, left_out: Counter[str], about: str = ""
+    resources: list[Element],
+    bundle: Bundle,
+    left_out: Counter[str],
+    about: str = "",
+    most: int = MAX_LISTED,
 ) -> list[str]:
-    left_out.update(f"{each.kind} after the first {MAX_LISTED}" for each in resources[MAX_LISTED:])
+    left_out.update(f"{each.kind} after the first {most}" for each in resources[most:])
     lines = []
-    for each in resources[:MAX_LISTED]:
+    for each in resources[:most]:
         when = wording.dated(each, to_the_second=True) if wording.time(each) else ""
         whose = "" if each.kind == "Patient" or about else bundle.subject(each)
         line = wording.joined(
@@ -107,7 +129,7 @@ def _records(bundle: Bundle, patients: list[Element], name: str, read_on: date |
         own = by_subject.pop(bundle.subject(patient), [])
         day = str(read_on or max(map(wording.moment, own), default=wording.UNDATED).date())
         heading = f"\n# {bundle.subject(patient)}: {wording.described(patient, bundle)}"
-        nothing = "none recorded" if read_on else "none in this data"
+        nothing = "no entries on the server" if read_on else "no entries in this data"
         lines.append(heading + _age(patient, day, "" if read_on else ", the latest entry's date"))
         lines += Chart(bundle, own, nothing, ids, left_out).lines()
     strays = [resource for resources in by_subject.values() for resource in resources]

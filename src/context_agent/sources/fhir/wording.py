@@ -16,20 +16,22 @@ _VAGUER_NAMES = ("type", "relationship", "category", "class")
 _DATES = ("effective", "onset", "performed", "occurrence", "authoredOn", "period", "start")
 _RECORDING_DATES = ("whenHandedOver", "recordedDate", "dateAsserted", "issued", "date", "created")
 _STATUSES = ("status", "lifecycleStatus", "clinicalStatus", "verificationStatus", "intent")
-_UNREMARKABLE = {"final", "finished", "confirmed", "order", "active"}
+_UNREMARKABLE = {"final", "finished", "confirmed", "order", "active", "accepted"}
+_USUALLY_COMPLETED = ("Immunization", "Procedure")
+_NEEDS_A_NAME = re.compile("AllergyIntolerance|Condition|Observation|Procedure|Medication.*")
+_SYSTOLIC, _DIASTOLIC = "8480-6", "8462-4"  # In LOINC.
 _DETAILS = {
     "interpretation": "flagged",
     "referenceRange": "reference range",
     "criticality": "criticality",
     "severity": "severity",
     "bodySite": "site",
-    "abatement": "ended",
     "statusReason": "because",
     "reasonCode": "for",
     "outcome": "outcome",
     "conclusion": "conclusion:",
     "conclusionCode": "conclusion:",
-    "achievementStatus": "achievement",
+    "achievementStatus": "progress:",
     "note": "note:",
 }
 _PERIODS = {"s": "second", "h": "hour", "d": "day", "wk": "week", "mo": "month", "a": "year"}
@@ -91,38 +93,50 @@ def unit(quantity: Element) -> str:
 
 
 def statuses(resource: Element) -> list[str]:
-    fields = (resource[field] for field in _STATUSES)
-    codes = (each["coding"].first["code"] or each["text"] or each for each in fields)
-    return [str(code).lower() for code in codes if str(code)]
+    return [code for field in _STATUSES if (code := _status(resource[field]))]
+
+
+def _status(field: Element) -> str:
+    """HL7's own code, although a vendor's may stand before it."""
+    codings = sorted(field["coding"], key=lambda each: "hl7.org" not in str(each["system"]))
+    return str(next(iter(codings), Element())["code"] or field["text"] or field).lower()
 
 
 def time(resource: Element) -> str:
     """When it happened or, failing that, was recorded: as it is written, or empty."""
     for field in (*_DATES, *_RECORDING_DATES):
-        found = resource.either(field)
-        if re.match(r"\d{4}(-|$)", text := str(found["start"] or found["end"] or found)):
-            return text[:35]
+        if text := _as_time(resource.either(field)):
+            return text
     return ""
+
+
+def _as_time(element: Element) -> str:
+    text = str(element["start"] or element["end"] or element)
+    return text if re.fullmatch(r"\d{4}(-\d\d){0,2}([T ]\d[\d:.+Z-]{0,25})?", text) else ""
 
 
 def moment(resource: Element) -> datetime:
     """For sorting: as text, times in different zones would be out of order."""
     text = time(resource)
-    with suppress(ValueError):
-        parsed = datetime.fromisoformat(text + "0000-01-01"[len(text) :])
-        return parsed.replace(tzinfo=parsed.tzinfo or UTC)
+    for each in (text, text[:10]):
+        with suppress(ValueError):
+            parsed = datetime.fromisoformat(each + "0000-01-01"[len(each) :])
+            return parsed.replace(tzinfo=parsed.tzinfo or UTC)
     return UNDATED
 
 
 def dated(resource: Element, *, to_the_second: bool = False) -> str:
+    """With a word for what the date is of, unless that is the thing itself."""
+    length = None if to_the_second else 10
     when = time(resource)
-    if not when:
-        return "undated"
-    if not any(when in str(resource.either(field).value) for field in _DATES):
-        return f"recorded {when if to_the_second else when[:10]}"
-    end = str(next(filter(None, (resource.either(field)["end"] for field in _DATES)), ""))
-    start, end = (when, end) if to_the_second else (when[:10], end[:10])
-    return f"{start} to {end}" if end and end != start else start
+    field = next((f for f in _DATES if when and _as_time(resource.either(f)) == when), "")
+    period = resource.either(field) if field else Element()
+    end = (_as_time(resource.either("abatement")) or _as_time(period["end"]))[:length]
+    when = when[:length]
+    if not when or (period["end"] and not period["start"]):
+        return f"until {end}" if end else "undated"
+    label = {"": "recorded ", "authoredOn": "ordered ", "onset": "onset "}.get(field, "")
+    return f"{label}{when}" + (f", until {end}" if end and (label or end != when) else "")
 
 
 def name(resource: Element, bundle: Bundle) -> str:
@@ -132,10 +146,13 @@ def name(resource: Element, bundle: Bundle) -> str:
         medicine = bundle.resolve(reference, resource)
         found = words(medicine["code"]) or words(reference["display"])
         return found or f"a medicine whose name was not read ({reference['reference']})"
-    fields = _VAGUER_NAMES[1:] if resource.kind == "AllergyIntolerance" else _VAGUER_NAMES
     if resource.kind == "FamilyMemberHistory":
         return f"family history of {words(resource['relationship'])}"
-    return next(filter(None, (words(resource[each]) for each in (*_NAMES, *fields))), "unnamed")
+    exact, vague = (
+        next(filter(None, (words(resource[each]) for each in fields)), "")
+        for fields in (_NAMES, _VAGUER_NAMES)
+    )
+    return exact or ("" if _NEEDS_A_NAME.fullmatch(resource.kind) else vague) or "unnamed"
 
 
 def _person(person: Element) -> str:
@@ -149,11 +166,33 @@ def _person(person: Element) -> str:
             words(person["gender"]),
             f"born {person['birthDate']}" if person["birthDate"] else "",
             "DECEASED" if died.value is True else f"DIED {words(died)}" if died.value else "",
+            "AN INACTIVE RECORD" if person["active"].value is False else "",
+            *(
+                f"REPLACED BY {link['other']['reference']}"
+                for link in person["link"]
+                if str(link["type"]) == "replaced-by"
+            ),
         ]
     )
 
 
+def _pressures(observation: Element) -> list[Element]:
+    """The systolic and the diastolic quantity, if those say all that it does."""
+    parts = list(observation["component"])
+    by_code = {str(each["code"]): part for part in parts for each in part["code"]["coding"]}
+    pair = [by_code.get(code, Element())["valueQuantity"] for code in (_SYSTOLIC, _DIASTOLIC)]
+    is_all = len(parts) == 2 and not observation.either("value")
+    is_plain = all(each["value"] for each in pair) and not any(p["interpretation"] for p in parts)
+    return pair if is_all and is_plain and unit(pair[0]) == unit(pair[1]) else []
+
+
+def result_unit(observation: Element) -> str:
+    return unit(next(iter(_pressures(observation)), observation["valueQuantity"]))
+
+
 def result(observation: Element) -> str:
+    if pair := _pressures(observation):
+        return f"{words(pair[0]).removesuffix(f' {unit(pair[0])}')}/{words(pair[1])}"
     parts = [words(observation.either("value"))]
     for part in observation["component"]:
         flag = words(part["interpretation"])
@@ -172,25 +211,37 @@ def remarks(resource: Element) -> Iterator[str]:
         yield "AN ORDER NOT TO GIVE OR DO THIS"
     if resource["modifierExtension"]:
         yield "HAS AN EXTENSION THAT CHANGES ITS MEANING, which was not read"
-    yield joined(status for status in statuses(resource) if status not in _UNREMARKABLE)
+    usual = _UNREMARKABLE | ({"completed"} if resource.kind in _USUALLY_COMPLETED else set())
+    yield joined(status for status in statuses(resource) if status not in usual)
+    if resource.kind == "Condition" and not resource["clinicalStatus"]:
+        yield "no status given"
 
 
 def details(resource: Element) -> Iterator[str]:
     yield from remarks(resource)
     for dosage in resource["dosageInstruction"] or resource["dosage"]:
         yield _dosage(dosage)
+    if resource.kind == "AllergyIntolerance" and str(resource["type"]) == "intolerance":
+        yield "an intolerance"
     for reaction in resource["reaction"]:
         said = (words(reaction[each]) for each in ("manifestation", "description", "severity"))
-        yield f"reaction {joined(said)}"
+        cause = words(reaction["substance"])
+        yield f"reaction{cause and f' to {cause}'}: {joined(said) or 'not described'}"
     for target in resource["target"]:
-        aim = joined([words(target["measure"]), words(target.either("detail"))], " ")
+        due = words(target["dueDate"])
+        aim = joined(
+            [words(target["measure"]), words(target.either("detail")), due and f"by {due}"], " "
+        )
         yield aim and f"target {aim}"
     for activity in resource["activity"]:
         step, state = words(activity["detail"]["code"]), str(activity["detail"]["status"])
-        yield step if not step or state == "in-progress" else f"{step} ({state})"
+        yield step if not step or state in ("", "in-progress") else f"{step} ({state})"
     yield joined(words(each["code"]) for each in resource["condition"])
-    if (onset := resource.either("onset")) and not re.search(r"\d{4}", str(onset.value)):
-        yield f"onset {words(onset)}"
+    for field, label in (("onset", "onset"), ("abatement", "ended")):
+        if (when := resource.either(field)) and not _as_time(when):
+            yield f"{label} {'at age ' if resource[f'{field}Age'] else ''}{words(when)}"
+    if resource["presentedForm"] or resource["content"].first["attachment"]:
+        yield "has an attachment, which was not read"
     for field, label in _DETAILS.items():
         if said_there := words(resource.either(field)):
             yield f"{label} {said_there}"
@@ -207,12 +258,14 @@ def _dosage(dosage: Element) -> str:
         period = _PERIODS.get(str(repeat["periodUnit"]), str(repeat["periodUnit"]))
         often = f"{times or 1} time(s) every {span} {period}(s)"
     amounts = [words(dose.either("dose")), words(dose.either("rate")), words(dosage["route"])]
-    limit = words(dosage["maxDosePerPeriod"])
+    limit, bounds = words(dosage["maxDosePerPeriod"]), words(repeat.either("bounds"))
     return joined(
         [
             words(dosage["text"]) or joined([*amounts, often, words(repeat["when"])], " "),
             "as needed" if dosage.either("asNeeded").value else "",
             limit and f"at most {limit}",
+            bounds and f"to be taken {'' if repeat['boundsPeriod'] else 'for '}{bounds}",
+            words(dosage["additionalInstruction"]),
         ]
     )
 
@@ -221,4 +274,16 @@ def described(resource: Element, bundle: Bundle) -> str:
     head = name(resource, bundle)
     if resource.kind == "Observation":
         head = f"{head}: {result(resource)}"
-    return joined([head, *details(resource)], "; ")
+    return joined(dict.fromkeys([head, *details(resource), *_findings(resource, bundle)]), "; ")
+
+
+def _findings(report: Element, bundle: Bundle) -> Iterator[str]:
+    """A report's results that have no line of their own."""
+    missing = 0
+    for reference in report["result"] if report.kind == "DiagnosticReport" else ():
+        found = bundle.resolve(reference, report)
+        missing += not found
+        if found.kind == "Observation" and str(reference["reference"]).startswith("#"):
+            yield f"({described(found, bundle)})"
+    if missing:
+        yield f"{missing} of its results not read"
