@@ -27,15 +27,22 @@ from prompt_runner import (
     conclude,
     draft_for,
     exit_with,
+    explained,
     parser_for,
     say,
     show,
 )
+from pydantic import (
+    AliasChoices,
+    AliasPath,
+    AwareDatetime,
+    BaseModel,
+    Field,
+    FiniteFloat,
+    TypeAdapter,
+)
 
 from context_agent import ContextProgram, Criterion, FhirClient, InputError, RunPaused, Store
-
-Reading = dict[str, Any]
-"""A FHIR Observation."""
 
 HEART_RATE = "8867-4"
 LOW, HIGH = 40, 131
@@ -44,6 +51,7 @@ MOST_IN_A_WINDOW = 60
 FIRST_LOOK_BACK = timedelta(days=1)
 OVERLAP = timedelta(hours=1)
 """A server may show a reading some time after it stamped it, so each search goes back this far."""
+TIME = AliasChoices("effectiveDateTime", "effectiveInstant", AliasPath("effectivePeriod", "start"))
 
 PROGRAM = ContextProgram(
     name="heart-rate-note",
@@ -64,36 +72,41 @@ PROGRAM = ContextProgram(
 label = draft_for("This is not medical advice. A qualified clinician")
 
 
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
+def at(*path: str, default: object = None) -> Any:
+    return Field(default, validation_alias=AliasPath(*path))
 
 
-def stamp(reading: Reading) -> datetime:
+class Reading(BaseModel, frozen=True, validate_by_name=True):
+    """What matters of a FHIR Observation. A corrected one is a new reading."""
+
+    id: str
+    status: str
+    patient: str | None = at("subject", "reference")
+    stamp: AwareDatetime = at("meta", "lastUpdated", default=datetime.fromtimestamp(0, UTC))
     """When the server got it, by the server's clock."""
-    stamped = reading.get("meta", {}).get("lastUpdated", "1970-01-01T00:00:00Z")
-    return datetime.fromisoformat(stamped).astimezone(UTC)
+    time: str = Field("undated", validation_alias=TIME)
+    value: FiniteFloat | None = at("valueQuantity", "value")
+
+    @property
+    def rate(self) -> float | None:
+        return None if self.status in ("entered-in-error", "cancelled") else self.value
+
+    @property
+    def is_flagged(self) -> bool:
+        return self.rate is not None and not LOW < self.rate < HIGH
+
+    def __str__(self) -> str:
+        rate = "no value" if self.rate is None else f"{self.rate:g} beats/min"
+        return (
+            f"{self.time}: {rate}{', OUT OF RANGE' * self.is_flagged} ({self.status}) [{self.id}]"
+        )
 
 
-def rate(reading: Reading) -> float | None:
-    value = reading.get("valueQuantity", {}).get("value")
-    is_void = reading.get("status") in ("entered-in-error", "cancelled")
-    return None if is_void or not isinstance(value, int | float) else value
+WINDOW = TypeAdapter(list[Reading])
 
 
-def is_flagged(reading: Reading) -> bool:
-    return (value := rate(reading)) is not None and not LOW < value < HIGH
-
-
-def line(reading: Reading) -> str:
-    when = reading.get("effectiveDateTime") or reading.get("effectiveInstant")
-    when = when or reading.get("effectivePeriod", {}).get("start", "undated")
-    value = "no value" if rate(reading) is None else f"{rate(reading):g} beats/min"
-    flag = ", OUT OF RANGE" * is_flagged(reading)
-    return f"{when}: {value}{flag} ({reading.get('status')}) [{reading.get('id')}]"
-
-
-def omissions(flagged: list[Reading], note: str) -> list[str]:
-    rates = sorted(map(rate, flagged))
+def omissions(window: list[Reading], note: str) -> list[str]:
+    rates = sorted(reading.rate for reading in window if reading.is_flagged)
     extremes = [r for r in rates[:1] if r <= LOW] + [r for r in rates[-1:] if r >= HIGH]
     return [f"give the rate {r:g}" for r in extremes if not re.search(rf"\b{r:g}\b", note)]
 
@@ -111,67 +124,66 @@ class Windows:
     """The readings that have been taken in, in files."""
 
     def __init__(self, folder: Path, feed: str) -> None:
-        self.folder, self.seen = folder, set()
-        if not (about := folder / "feed.json").exists():
+        self.folder, self.seen = folder, set[Reading]()
+        about = folder / "feed.json"
+        begun = json.loads(about.read_bytes()) if about.exists() else {}
+        if begun.get("feed") != feed:
+            if self.saved():
+                raise InputError(f"{folder} has the notes on another feed. Give another --folder.")
             since = datetime.now(UTC) - FIRST_LOOK_BACK
-            save(about, json.dumps({"version": 1, "feed": feed, "since": since.isoformat()}))
-        begun = json.loads(about.read_bytes())
-        if begun["feed"] != feed:
-            raise InputError(f"{folder} has the notes on {begun['feed']}. Give another --folder.")
+            save(about, json.dumps(begun := {"version": 1, "feed": feed, "since": str(since)}))
         self.newest = datetime.fromisoformat(begun["since"])
         for path in self.saved():
-            self._remember(json.loads(path.read_bytes()))
+            self._remember(window_in(path))
 
     def saved(self) -> list[Path]:
-        return sorted(self.folder.glob("[0-9]*.json"))
+        return sorted(path for path in self.folder.glob("*.json") if path.stem.isdecimal())
 
     def pending(self) -> list[Path]:
         return [path for path in self.saved() if not path.with_suffix(".md").exists()]
 
     def take_in(self, readings: list[Reading]) -> None:
         # In order of arrival, so that a crash between two windows leaves the rest to be found.
-        new = sorted(
-            {key: r for r in readings if (key := digest(r)) not in self.seen}.values(), key=stamp
-        )
+        new = sorted(set(readings) - self.seen, key=lambda reading: (reading.stamp, reading.time))
         number = max((int(path.stem) for path in self.saved()), default=0)
         while window := new[:MOST_IN_A_WINDOW]:
-            say(*map(line, filter(is_flagged, window)))  # These do not wait for a model.
+            say(*(str(r) for r in window if r.is_flagged))  # These do not wait for a model.
             number += 1
-            save(self.folder / f"{number:06}.json", json.dumps(window))
+            save(self.folder / f"{number:06}.json", WINDOW.dump_json(window).decode())
             self._remember(window)
             del new[:MOST_IN_A_WINDOW]
 
     def _remember(self, window: list[Reading]) -> None:
-        self.seen.update(map(digest, window))
-        self.newest = max(self.newest, *map(stamp, window))
+        self.seen.update(window)
+        self.newest = max(self.newest, *(reading.stamp.astimezone(UTC) for reading in window))
+
+
+def window_in(path: Path) -> list[Reading]:
+    return WINDOW.validate_json(path.read_bytes())
 
 
 async def fetch(feed: str, since: datetime) -> list[Reading]:
-    if patient := re.fullmatch(r"fhir:Patient/([\w.-]+)", feed):
-        found = await FhirClient.from_environment().search(
-            f"Observation?patient=Patient/{patient[1]}&code=http://loinc.org|{HEART_RATE}"
-            f"&_lastUpdated=ge{since:%Y-%m-%dT%H:%M:%SZ}&_sort=_lastUpdated&_count=200"
-        )
-    else:
-        found = await asyncio.to_thread(read_lines, Path(feed))
-    readings = [each for each in found if is_heart_rate(each)]
-    if len({reading.get("subject", {}).get("reference") for reading in readings}) > 1:
+    try:
+        if patient := re.fullmatch(r"fhir:Patient/([\w.-]+)", feed):
+            found = await FhirClient.from_environment().search(
+                f"Observation?patient=Patient/{patient[1]}&code=http://loinc.org|{HEART_RATE}"
+                f"&_lastUpdated=ge{since:%Y-%m-%dT%H:%M:%SZ}&_sort=_lastUpdated&_count=200"
+            )
+        else:
+            data = await asyncio.to_thread(Path(feed).read_bytes)
+            lines = data.decode(json.detect_encoding(data), "replace").split("\n")
+            found = [json.loads(line) for line in lines if line.strip()]
+        readings = WINDOW.validate_python(list(filter(is_heart_rate, found)))
+    except InputError:
+        raise
+    except (OSError, ValueError, TypeError, AttributeError) as error:
+        raise InputError(f"Cannot read Observations from {feed}: {explained(error)}") from None
+    if len({reading.patient for reading in readings}) > 1:
         raise InputError(f"{feed} gave the readings of more than one patient.")
     return readings
 
 
-def read_lines(path: Path) -> list[Reading]:
-    try:
-        data = path.read_bytes()
-        lines = data.decode(json.detect_encoding(data)).splitlines()
-        return [dict(json.loads(each)) for each in lines if each.strip()]
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(
-            f"Give fhir:Patient/ID, or a file with an Observation on each line. {path}: {error}"
-        ) from None
-
-
-def is_heart_rate(resource: Reading) -> bool:
+def is_heart_rate(resource: dict[str, Any]) -> bool:
     return any(c.get("code") == HEART_RATE for c in resource.get("code", {}).get("coding", ()))
 
 
@@ -181,14 +193,14 @@ class Writer:
         self.program = PROGRAM.replace(max_cycles=flags.cycles, candidates=flags.candidates)
 
     async def write_note(self, path: Path) -> int:
-        window = json.loads(await asyncio.to_thread(path.read_bytes))
-        readings = "\n".join(sorted(map(line, window)))
-        flagged = list(filter(is_flagged, window))
+        window = window_in(path)
+        readings = "\n".join(sorted(map(str, window)))
         wording = "It gives the most extreme of any rates that are OUT OF RANGE"
-        check = checked("gives_extremes", wording, partial(omissions, flagged))
+        check = checked("gives_extremes", wording, partial(omissions, window))
         program = self.program.with_criteria([check])
         # The same window has the same id, so a restart repeats no finished call.
-        run_id = digest([path.stem, readings, program.model_dump_json()])
+        identity = path.stem + readings + program.model_dump_json()
+        run_id = hashlib.sha256(identity.encode()).hexdigest()[:12]
         result = await self.agent.run_program(program, readings, run_id=run_id, on_event=show)
         code = conclude(result)
         if not result.error:

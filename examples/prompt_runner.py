@@ -72,7 +72,7 @@ def checked(
     return Criterion(name=name, pass_when=wording, check={"python": check}, required=required)
 
 
-def explained(error: ValueError) -> str:
+def explained(error: Exception) -> str:
     if not isinstance(error, ValidationError):
         return str(error)
     return "; ".join(" ".join(map(str, [*e["loc"], e["msg"]])) for e in error.errors()[:10])
