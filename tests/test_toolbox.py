@@ -49,6 +49,11 @@ def shop(ran):
         ran.append(f"order {fruit}")
         return "ordered"
 
+    @tools.tool_plain(requires_approval=True)
+    def refund() -> str:
+        ran.append("refund")
+        return "refunded"
+
     return Shop(tools)
 
 
@@ -144,6 +149,15 @@ async def test_a_tool_that_may_change_things_needs_consent_or_its_connection_nam
     result = await connected().run_program(program, **options)
     assert [call.outcome for call in result.tool_calls] == [outcome]
     assert ran == ["order pears"] * (outcome == "returned")
+
+
+@pytest.mark.parametrize("agrees", [True, False])
+async def test_a_tool_that_requires_approval_asks_although_its_connection_is_named(
+    connected, server, program, ran, agrees
+):
+    server.roles["generator"] = looks_up("refund")
+    await connected().run_program(program, connections=["tool:shop"], consent=lambda _: agrees)
+    assert ran == ["refund"] * agrees
 
 
 async def test_the_user_is_asked_once_for_all_candidates(connected, server, program, ran):

@@ -42,6 +42,7 @@ def resolved(keys: Iterable[str], known: Mapping[str, Connection]) -> dict[str, 
     try:
         return {key: known[key] for key in keys}
     except KeyError as error:
-        others = f"The known ones are: {', '.join(known)}." if known else "None is configured."
+        listed = ", ".join(known)
+        others = f"The known ones are: {listed}." if listed else "No connection is available."
         why = error.args[1] if len(error.args) > 1 else f"There is no connection {error.args[0]!r}."
         raise InputError(f"{why}\n{others}") from None

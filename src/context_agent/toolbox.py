@@ -1,9 +1,10 @@
 """A run's connections: started once, with every call allowed, limited and recorded."""
 
 import asyncio
+import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -24,6 +25,7 @@ MOST_CALLS = 8
 """For one candidate."""
 LONGEST_RESULT = 12_000
 """In characters. The writer reads a result at every later step, and so does the judge."""
+_APPROVAL = "It requires approval, which you can give on a terminal or with `consent`."
 
 
 @dataclass
@@ -74,10 +76,7 @@ class Loan:
 
     @property
     def toolsets(self) -> Sequence[AbstractToolset[Any]]:
-        lent = {key: _Lent(c.toolset, key, self) for key, c in self.box.connections.items()}
-        if len(lent) == 1:
-            return list(lent.values())
-        return [tools.prefixed(re.sub(r"[^A-Za-z0-9]", "_", key)) for key, tools in lent.items()]
+        return [_Lent(c.toolset, key, self) for key, c in self.box.connections.items()]
 
     @property
     def calls(self) -> list[ToolCall]:
@@ -118,19 +117,31 @@ class _Held:
 class _Lent(WrapperToolset[Any]):
     key: str
     loan: Loan
+    own: dict[str, ToolsetTool[Any]] = field(default_factory=dict)
+    """The tools as the connection has them, by the names that the model sees."""
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
         try:
             with self.loan.box.run.stoppable():
                 async with asyncio.timeout(TOOL_SECONDS):
-                    return await super().get_tools(ctx)
+                    tools = await super().get_tools(ctx)
         except Exception as error:
             raise _fault(self.key, error) from None
+        prefix = f"{self.key.replace(':', '_')}_" if len(self.loan.box.connections) > 1 else ""
+        named = {_fit_for_providers(prefix + name): tool for name, tool in tools.items()}
+        self.own |= named
+        # A tool that wants approval would end the agent's run. Here the user is asked instead.
+        return {
+            name: replace(tool, tool_def=replace(tool.tool_def, name=name, kind="function"))
+            for name, tool in named.items()
+        }
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> str:
-        box, run = self.loan.box, self.loan.box.run
+        box, run, tool = self.loan.box, self.loan.box.run, self.own[name]
+        name, wants_approval = tool.tool_def.name, tool.tool_def.kind == "unapproved"
+        ctx = replace(ctx, tool_name=name)
         connection, arguments = box.connections[self.key], _as_text(tool_args)
         position = f"{self.loan.position}/tool/{ctx.run_step:02}/{ctx.tool_call_id}"
         action = f"{name}({arguments})"
@@ -141,10 +152,11 @@ class _Lent(WrapperToolset[Any]):
         async def execute() -> ToolCall:
             if is_one_too_many:
                 return ended(outcome="refused", result="No calls are left. Answer now.")
-            if not connection.is_read_only(tool.tool_def, tool_args):
+            if wants_approval or not connection.is_read_only(tool.tool_def, tool_args):
                 is_trusted = self.key in run.named_connections and connection.trusted_if_named
-                if not is_trusted and not box.is_allowed(self.key, action):
-                    box.warn_once(f"{name} was refused. {connection.how_to_allow(self.key)}")
+                if (wants_approval or not is_trusted) and not box.is_allowed(self.key, action):
+                    advice = _APPROVAL if wants_approval else connection.how_to_allow(self.key)
+                    box.warn_once(f"{name} was refused. {advice}")
                     return ended(outcome="refused", result="The user did not allow this call.")
                 run.meter.check_tool_call()
                 run.begin_once(position, action)
@@ -178,6 +190,13 @@ class _Lent(WrapperToolset[Any]):
             start = keys.redact(result[: 2 * LONGEST_RESULT])[:LONGEST_RESULT]
             result = f"{start}\n[cut here, of {len(result):,} characters]"
         return result.encode(errors="replace").decode()
+
+
+def _fit_for_providers(name: str) -> str:
+    """MCP allows dots and 128 characters, for which OpenAI would refuse the whole request."""
+    if (fit := re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]) == name:
+        return name
+    return f"{fit[:57]}_{hashlib.sha256(name.encode()).hexdigest()[:6]}"
 
 
 def _as_text(value: object) -> str:

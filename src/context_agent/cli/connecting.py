@@ -15,29 +15,29 @@ class Connections(Mapping[str, Connection]):
     """Those of the environment. A factory is the user's code, so none runs until it is needed."""
 
     def __init__(self) -> None:
-        self._asked_for: set[str] = set()
+        self._told: set[str] = set()
 
     @cached_property
     def _found(self) -> Found:
         return load_connections()
 
-    @cached_property
-    def _keys(self) -> list[str]:
-        """Whoever lists them hears what is missing. One who asks for a key gets its error."""
+    def _tell(self, about: str = "") -> None:
         for subject, problem in self._found.problems.items():
-            if subject not in self._asked_for:
+            if subject.startswith(about) and subject not in self._told:
+                self._told.add(subject)
                 say(problem, "yellow")
-        return list(self._found)
 
     def __getitem__(self, key: str) -> Connection:
-        self._asked_for.add(key)
+        self._told.add(key)  # Its problem, if it has one, is in the error.
+        self._tell(about="CONTEXT_AGENT_")  # A setting at fault, and not another key.
         return self._found[key]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._keys)
+        self._tell()
+        return iter(self._found)
 
     def __len__(self) -> int:
-        return len(self._keys)
+        return len(self._found)
 
     def show(self, *, as_json: bool) -> None:
         rows = [
@@ -47,7 +47,10 @@ class Connections(Mapping[str, Connection]):
         if as_json:
             return put(to_json(rows, indent=2).decode())
         if not rows:
-            return say("No connection is available. See docs/connections.md.")
+            return say(
+                "No connection is available. Set CONTEXT_AGENT_TOOL_FACTORIES, "
+                "CONTEXT_AGENT_MCP_CONFIG or CONTEXT_AGENT_ENABLE_CLI=1."
+            )
         width = max(map(len, self))
         return put(
             "\n".join(f"{r['key']:<{width}}  {r['description']} ({r['origin']})" for r in rows)

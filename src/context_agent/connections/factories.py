@@ -1,5 +1,6 @@
 """The toolsets that the user's own functions build."""
 
+import inspect
 import os
 import re
 import sys
@@ -57,6 +58,9 @@ def _call(factory: str) -> object:
 
 
 def _connections(made: object, origin: str) -> Iterator[tuple[str, Connection]]:
+    if inspect.iscoroutine(made):
+        made.close()
+        raise InputError("it is async. Make it a plain function; its tools may be async.")
     if isinstance(made, Mapping):
         named = list(made.items())
     else:

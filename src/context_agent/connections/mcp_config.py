@@ -20,7 +20,7 @@ def from_mcp_config() -> Found:
     found = Found()
     if not (setting := os.environ.get(VARIABLE, "").strip()):
         return found
-    path = mcp_file(setting)
+    path = Path(os.path.expanduser(setting))  # noqa: PTH111 (Path's raises for ~unknown)
     try:
         entries = _entries(path)
     except InputError as error:
@@ -49,10 +49,6 @@ def from_mcp_config() -> Found:
     return found
 
 
-def mcp_file(setting: str) -> Path:
-    return Path(os.path.expanduser(setting.strip()))  # noqa: PTH111 (Path's raises for ~unknown)
-
-
 def _entries(path: Path) -> dict[str, object]:
     if not (find_spec("json5") and find_spec("fastmcp")):
         raise missing_extra("mcp", "An MCP server")
@@ -64,13 +60,18 @@ def _entries(path: Path) -> dict[str, object]:
     except RecursionError:
         raise InputError(f"{path} is nested too deeply to be an MCP file.") from None
     except ValueError as error:
-        where = str(error).replace("<string>:", "line ")
+        where = str(error).replace("<string>:", "line ").replace(" Unexpected", ": unexpected")
         raise InputError(f"{path} is not valid JSON ({where}). Mend it there.") from None
-    sections = ("mcpServers", "servers") if isinstance(document, dict) else ()
-    lists = [document[name] for name in sections if isinstance(document.get(name), dict)]
-    if not any(lists):
+    in_settings = _section(_section(document, "mcp"), "servers")  # VS Code's settings.json
+    entries = in_settings | _section(document, "mcpServers") | _section(document, "servers")
+    if not entries:
         raise InputError(f'{path} lists no servers. Put them by name in "mcpServers" or "servers".')
-    return {name: entry for servers in lists for name, entry in servers.items()}
+    return entries
+
+
+def _section(parent: object, name: str) -> dict[str, object]:
+    section = parent.get(name) if isinstance(parent, dict) else None
+    return section if isinstance(section, dict) else {}
 
 
 def _workspace(path: Path) -> Path:

@@ -17,6 +17,7 @@ from contextlib import suppress
 from typing import IO
 
 MAX_MESSAGE_BYTES = 64_000_000
+TOO_LARGE = f"It sent a message of over {MAX_MESSAGE_BYTES // 10**6} MB."
 GRACE_SECONDS = 0.5
 
 
@@ -34,7 +35,7 @@ def guard(client: int, command: list[str]) -> None:
         with suppress(BrokenPipeError):
             while line := messages.readline(MAX_MESSAGE_BYTES):
                 if len(line) == MAX_MESSAGE_BYTES:
-                    ending.append(f"It sent a message of over {MAX_MESSAGE_BYTES // 10**6} MB.")
+                    ending.append(TOO_LARGE)
                     over.set()
                     return
                 sys.stdout.buffer.write(line)

@@ -157,6 +157,8 @@ def _program(entry: Entry, placeholders: _Placeholders) -> Program:
         if value is not None:
             env[name] = placeholders.fill(value) if isinstance(value, str) else str(value).lower()
     command, *args = (placeholders.fill(word) for word in (*_words(entry), *entry.args))
+    if "\0" in "".join([command, *args, *env, *env.values()]):
+        raise InputError("a null character cannot be passed to a program. Take it out.")
     _remember_secrets(env)
     _remember_secrets({flag: value for flag, value in pairwise(args) if flag.startswith("-")})
     for arg in args:
@@ -168,8 +170,12 @@ def _program(entry: Entry, placeholders: _Placeholders) -> Program:
     opaque = [arg for arg in args if re.fullmatch(r"(?=.*\d)\w[\w+=-]{15,}", arg)]
     if not (cwd := placeholders.path(entry.cwd)).is_dir():
         raise InputError(f'"cwd" is {cwd}, which is not a folder.')
+    command = os.path.expanduser(command)  # noqa: PTH111
+    is_path = Path(command).name != command
+    if not shutil.which(cwd / command if is_path else command, path=env.get("PATH")):
+        raise InputError(f"cannot run `{command}`. Install it, or give its full path.")
     return Program(
-        command=os.path.expanduser(command),  # noqa: PTH111
+        command=command,
         args=args,
         env=env,
         cwd=cwd,

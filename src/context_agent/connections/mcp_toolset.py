@@ -6,8 +6,9 @@ import os
 import sys
 import tempfile
 import weakref
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from textwrap import shorten
 from typing import Any, Self, TextIO, cast
@@ -27,7 +28,7 @@ from .mcp_server import Address, Program
 
 START_SECONDS = 60.0
 """Long, because `npx` and `uvx` may download the server first."""
-PROBE_SECONDS = 5.0
+PROBE_SECONDS = 20.0
 
 # Without a handler, each stray line of a server's output would print a traceback.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
@@ -78,7 +79,7 @@ class ServerToolset(AbstractToolset[Any]):
             raise ToolFailed(self._hidden(failure.message)) from None
         except Exception as error:
             # The client raises alike for a call that was refused and for a server that is gone.
-            if await self._answers():
+            if self._ending() != mcp_guard.TOO_LARGE and await self._answers():
                 raise ToolFailed(self._hidden(_reason(error))) from None
             raise self._fault(f"failed during {name}", error) from None
 
@@ -120,17 +121,25 @@ class ServerToolset(AbstractToolset[Any]):
             if response.request.method == "POST":
                 status = f"It answered {response.status_code} {response.reason_phrase}."
                 self._refusal = status if response.is_error else ""
+                response.stream = _Bounded(cast(httpx2.AsyncByteStream, response.stream), give_up)
+
+        def give_up() -> None:
+            print(mcp_guard.TOO_LARGE, file=self._log, flush=True)
 
         return httpx2.AsyncClient(
-            headers=server.headers,
+            headers={**server.headers, "Accept-Encoding": "identity"},  # So that the bound holds.
             timeout=timeout,
             event_hooks={"response": [note]},
             trust_env=not is_loopback(server.url),  # A proxy would carry it off this machine.
         )
 
-    def _fault(self, what: str, error: Exception) -> ConnectionFault:
+    def _ending(self) -> str:
+        """How the server ended, or why it was given up. Empty while all is well."""
         self._log.seek(0)
-        ending = "".join(self._log.readlines()[-1:]).strip()
+        return "".join(self._log.readlines()[-1:]).strip()
+
+    def _fault(self, what: str, error: Exception) -> ConnectionFault:
+        ending = self._ending()
         if isinstance(error, TimeoutError):
             why = f"It did not answer in {START_SECONDS:g} s. {ending}"
         else:
@@ -148,6 +157,25 @@ class ServerToolset(AbstractToolset[Any]):
             if len(value) >= keys.SHORTEST_KEY:
                 message = message.replace(value, keys.MASK)
         return keys.redact_message(message)
+
+
+@dataclass
+class _Bounded(httpx2.AsyncByteStream):
+    """The SDK would read a JSON answer of any size."""
+
+    body: httpx2.AsyncByteStream
+    on_excess: Callable[[], None]
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self.body:
+            if (size := size + len(chunk)) >= mcp_guard.MAX_MESSAGE_BYTES:
+                self.on_excess()
+                raise httpx2.ReadError(mcp_guard.TOO_LARGE)
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self.body.aclose()
 
 
 async def _ignore(_: object) -> None:
