@@ -79,7 +79,7 @@ def explained(error: Exception) -> str:
 
 
 def rows(text: str) -> list[list[str]]:
-    """A table with a heading, as a spreadsheet saves it. Raises `ValueError`."""
+    """A table with a heading, less its empty rows and columns. Raises `ValueError`."""
     lines = [line for line in text.splitlines() if line.strip(",;\t ")]
     if len(lines) < 2:
         raise ValueError("it needs a heading and a row")
@@ -91,7 +91,7 @@ def rows(text: str) -> list[list[str]]:
     for number, row in enumerate(table, 1):
         if len(row) != len(table[0]):
             raise ValueError(f"row {number} has {len(row)} cells, and the heading {len(table[0])}")
-    return table
+    return [list(row) for row in zip(*filter(any, zip(*table, strict=True)), strict=True)]
 
 
 def draft_for(reviewer: str) -> Callable[[str], str]:

@@ -5,14 +5,15 @@ Code replays them under the rules. Rules that fit one history may not fit the ne
 other data before you adopt them.
 """
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from prompt_runner import Brief, checked, explained, main, rows
-from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter
+from prompt_runner import Brief, checked, main, rows
+from pydantic import BaseModel, Field, FiniteFloat
 
 from context_agent import InputError, Source
 
@@ -59,12 +60,18 @@ def chart_in(text: str) -> Chart:
     header, *samples = rows(text.lower())
     if not {"value", "state"} <= set(header):
         raise ValueError("it needs the columns value and state")
-    number = TypeAdapter(FiniteFloat).validate_python
     point = "," if ";" in text.lstrip().partition("\n")[0] else "."
-    values = [number(row[header.index("value")].replace(point, ".")) for row in samples]
-    states = [row[header.index("state")] for row in samples]
+    values, states = [], []
+    for number, row in enumerate(samples, 1):
+        value, state = row[header.index("value")], row[header.index("state")]
+        if not re.fullmatch(rf"[+-]?\d*[{point}]?\d+(e[+-]?\d\d?)?", value):
+            raise ValueError(f"sample {number} has {value!r}, not a number such as 1{point}5")
+        if state not in Chart._fields:
+            raise ValueError(f"sample {number} is {state!r}, not stable or shifted")
+        values.append(float(value.replace(point, ".")))
+        states.append(state)
     count = states.count("stable")
-    if count < FEWEST_STABLE or set(states[count:]) != {"shifted"} or "shifted" in states[:count]:
+    if count < FEWEST_STABLE or set(states[count:]) != {"shifted"}:
         raise ValueError(f"it needs {FEWEST_STABLE} or more stable rows, and then shifted ones")
     centre = fmean(values[:count])
     if not (sigma := fmean(abs(a - b) for a, b in pairwise(values[:count])) / D2):
@@ -93,9 +100,7 @@ def brief(measurements: Source) -> Brief:
     try:
         chart = chart_in(measurements.text)
     except ValueError as error:
-        raise InputError(
-            f"{measurements.name} is not a chart's history: {explained(error)}."
-        ) from None
+        raise InputError(f"{measurements.name} is not a chart's history: {error}.") from None
     shown = "\n".join(
         f"{state}: {' '.join(f'{z:+.1f}' for z in scores)}"
         for state, scores in chart._asdict().items()

@@ -20,7 +20,7 @@ and outcome, concealed allocation, a sample size that follows from its assumptio
 monitoring. Mark what the investigators have yet to decide as TO CONFIRM."""
 
 HEADINGS = ("Objective", "Design", "Eligibility", "Outcome", "Sample size", "Safety", "Consent")
-NUMBER = r"(\d*\.?\d+)"
+NUMBER = r"(?<![\d,.])(\d*\.?\d+)(?![,.]?\d)"
 ASSUMPTIONS = {
     "difference": f"difference of {NUMBER}",
     "standard deviation": f"standard deviation of {NUMBER}",

@@ -200,7 +200,7 @@ async def test_care_counts_only_if_it_was_given_in_time(tmp_path, old, new, faul
 
 
 async def test_a_table_is_read_as_a_european_spreadsheet_saves_it(tmp_path):
-    european = str.maketrans({",": ";", ".": ",", "\n": "\r\n"})
+    european = str.maketrans({",": ";", ".": ",", "\n": ";\r\n"})
     text = sample("fill-weights.csv").title().translate(european) + ";;\r\n"
     (saved := tmp_path / "weights.csv").write_bytes(text.encode("utf-8-sig"))
     clean = await brief_of("spc_rule_optimizer")
@@ -214,7 +214,7 @@ async def test_a_table_is_read_as_a_european_spreadsheet_saves_it(tmp_path):
         ("fhir_care_gaps", "Type 2 diabetes mellitus", "Prediabetes", "about diabetes"),
         ("fhir_a1c_optimizer", '"Patient"', '"Group"', "not one patient"),
         ("crop_rotation_optimizer", "leek", "teff", "'teff' is not one of"),
-        ("spc_rule_optimizer", "499.1", "n/a", "valid number"),
+        ("spc_rule_optimizer", "499.1", "n/a", "sample 2 has 'n/a'"),
         ("spc_rule_optimizer", "shifted", "stable", "then shifted ones"),
         ("trial_protocol_optimizer", "90% power", "100% power", "No sample size follows"),
     ],
@@ -229,9 +229,11 @@ async def test_an_input_that_cannot_be_used_is_refused_with_the_cause(
 
 def test_a_sample_size_that_code_cannot_check_is_said_to_be_unchecked(capsys):
     brief = runpy.run_path(str(EXAMPLES / "trial_protocol_optimizer.py"))["brief"]
-    checks = brief(Source(name="s.md", text="We will enrol 60 per arm.")).checks
+    checks = brief(
+        Source(name="s.md", text=sample("trial-synopsis.md").replace("5 mm", "2,5 mm"))
+    ).checks
     assert [criterion.name for criterion in checks] == ["every_section"]
-    assert "not checked" in capsys.readouterr().err
+    assert "not checked: code did not find the difference" in capsys.readouterr().err
 
 
 def test_the_runner_takes_any_prompt_and_has_the_commands_exit_codes(example, server):
