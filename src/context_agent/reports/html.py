@@ -14,13 +14,15 @@ from .characters import printable
 from .diff import word_diff
 from .quotations import stretches
 
-_templates = Environment(
+templates = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
+# A report gives a criterion's name as its program has it. The web page words it for people.
+templates.filters["named"] = lambda name: name
 
 
 def highlighted(text: str, verdicts: Sequence[Verdict]) -> Markup:
@@ -53,4 +55,4 @@ def render(result: ProgramResult) -> str:
 
 
 def _filled(template: str, **values: object) -> Markup:
-    return Markup(printable(_templates.get_template(template).render(values)))
+    return Markup(printable(templates.get_template(template).render(values)))

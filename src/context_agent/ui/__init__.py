@@ -1,1 +1,60 @@
-"""The web page, `context-agent-ui`."""
+"""The `context-agent-ui` command. Gradio is imported late, so that `--help` is quick."""
+
+import sys
+from dataclasses import asdict
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from ..cli.options import ModelFlags, StoreFlag, flag, with_groups
+from ..errors import ContextAgentError, InputError, missing_extra
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+EPILOG = "The budget is that of each run. CONTEXT_AGENT_UI_CLIENT_SECRET holds the client's secret."
+
+
+@app.command(epilog=EPILOG, context_settings={"help_option_names": ["-h", "--help"]})
+@with_groups
+def serve(
+    models: ModelFlags,
+    storing: StoreFlag,
+    host: Annotated[str | None, flag("Any but loopback needs sign-in (127.0.0.1).", "Page")] = None,
+    port: Annotated[int | None, flag("0 takes a free one (7860).", "Page")] = None,
+    offer: Annotated[
+        list[str] | None, flag("Another model that users may pick.", "Page", metavar="MODEL")
+    ] = None,
+    url: Annotated[str | None, flag("The address that users open.", "Sign-in")] = None,
+    issuer: Annotated[str | None, flag("The OpenID Connect provider.", "Sign-in")] = None,
+    client_id: Annotated[str | None, flag("The page's id at the provider.", "Sign-in")] = None,
+    allow: Annotated[
+        list[str] | None,
+        flag("Who may enter: an email, @domain, group:NAME or sub:ID.", "Sign-in", metavar="WHO"),
+    ] = None,
+) -> None:
+    """Serve the web page: requests, past runs and playbooks."""
+    if not all(map(find_spec, ("gradio", "authlib", "itsdangerous"))):
+        raise missing_extra("ui", "The page")
+    from ..settings import Settings
+    from .office import Office
+    from .settings import PageSettings
+
+    page = PageSettings.of(
+        host=host, port=port, offer=offer, url=url, issuer=issuer, client_id=client_id, allow=allow
+    )
+    page.refuse_unsafe()
+    office = Office.of(Settings.of(**asdict(models)), page, storing.store)
+    from . import server
+
+    server.serve(office, page)
+
+
+def main() -> None:
+    try:
+        app(prog_name="context-agent-ui")
+    except ContextAgentError as error:
+        from ..cli.screen import say
+
+        say(f"Error: {error}", style="red")
+        sys.exit(2 if isinstance(error, InputError) else 3)

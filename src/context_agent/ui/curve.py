@@ -1,0 +1,43 @@
+"""The learning curve of a training."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..criteria import Verdict
+from ..playbook.scores import Score, score
+from ..state import CycleResult
+
+STRETCHES = 20
+SHORTEST_STRETCH = 4
+
+
+class Point(NamedTuple):
+    rows: int
+    """How many had been answered by then, over all passes."""
+    score: Score
+
+    @property
+    def percent(self) -> float:
+        return 100 * self.score.correct / self.score.total
+
+
+class Curve(NamedTuple):
+    training: list[Point]
+    """One for each stretch of rows. A row is answered before it is learned from."""
+    validation: list[Point]
+    rows: int
+
+
+def learning_curve(history: Sequence[CycleResult]) -> Curve:
+    answered: list[Verdict] = []
+    validation = []
+    for cycle in history:
+        if cycle.verdicts and cycle.verdicts[0].criterion.startswith("validation"):
+            validation.append(Point(len(answered), score(cycle.verdicts)))
+        else:
+            answered += cycle.verdicts
+    rows = len(answered)
+    # Of nearly equal length, since a short last stretch would end the curve on chance.
+    count = min(STRETCHES, max(rows // SHORTEST_STRETCH, 1)) if rows else 0
+    edges = [(rows * n // count, rows * (n + 1) // count) for n in range(count)]
+    return Curve([Point(end, score(answered[start:end])) for start, end in edges], validation, rows)

@@ -1,0 +1,73 @@
+"""Files to download. Each is made on request from the user's own store, and none is on disk."""
+
+import io
+import re
+import zipfile
+from pathlib import PurePath
+from typing import Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter
+from starlette.requests import Request
+from starlette.responses import Response
+
+from ..errors import InputError
+from ..files.skill import nearest_name
+from ..loading import program_text
+from ..playbook import formats
+from ..reports import html
+from .desk import Desk
+from .orders import read_order
+from .shelf import head_of
+
+routes = APIRouter(prefix="/download")
+
+
+@routes.get("/run/{run_id}/{what}")
+async def of_run(
+    request: Request, run_id: str, what: Literal["result", "program", "report"]
+) -> Response:
+    desk: Desk = request.state.desk
+    result = desk.result(run_id)
+    stem = nearest_name(result.name) or "run"
+    if what == "report":
+        return _attachment(f"{stem}-report.html", html.render(result))
+    if what == "program":
+        # It is for other inputs and other people, so this run's documents stay out of it.
+        program = read_order(desk.store, run_id).program.replace(sources=())
+        return _attachment(f"{stem}.yaml", program_text(program))
+    name = "SKILL.md" if stem == "improve-skill" else stem + _suffix(desk, run_id)
+    return _attachment(name, result.best_output.removesuffix("\n") + "\n")
+
+
+@routes.get("/playbook/{format}")
+async def of_playbook(request: Request, format: formats.Format, name: str) -> Response:
+    playbook = head_of(request.state.desk, name)
+    stem = nearest_name(name) or "playbook"
+    if format == "json":
+        return _attachment(f"{stem}.json", formats.as_json(playbook))
+    if format == "text":
+        return _attachment(f"{stem}.txt", formats.as_text(playbook))
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for path, text in formats.as_skill(playbook, stem).items():
+            archive.writestr(f"{stem}/{path}", text)
+    return _attachment(f"{stem}.zip", packed.getvalue())
+
+
+def _suffix(desk: Desk, run_id: str) -> str:
+    """That of the draft, if the result is of its kind."""
+    try:
+        order = read_order(desk.store, run_id)
+    except InputError:
+        return ".txt"
+    suffix = PurePath(order.given.name).suffix.lower()
+    is_alike = order.program.input_role == "draft" and suffix not in (".pdf", ".docx")
+    return suffix if is_alike and re.fullmatch(r"\.[a-z0-9]+", suffix) else ".txt"
+
+
+def _attachment(name: str, content: str | bytes) -> Response:
+    return Response(
+        content.encode(errors="replace") if isinstance(content, str) else content,
+        media_type="application/octet-stream",
+        headers={"Content-Disposition": f"attachment; filename*=utf-8''{quote(name)}"},
+    )

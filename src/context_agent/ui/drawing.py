@@ -1,0 +1,33 @@
+"""Filling the page's templates. Every value is escaped, so that no text can become markup."""
+
+import re
+
+from jinja2 import ChoiceLoader, PackageLoader
+from markupsafe import Markup
+
+from ..models import keys
+from ..reports import html
+from ..reports.characters import printable
+
+_STORE = re.compile(r"(?<=The store ).+?(?= (?:cannot be|is |has |holds ))")
+
+
+def for_users(problem: object) -> str:
+    """An error's message, without a key or the place of the server's store."""
+    return _STORE.sub("of runs", keys.redact_message(str(problem)))
+
+
+def spoken(name: str) -> str:
+    """A criterion's or a program's name as a person would write it."""
+    words = re.sub(r"[_-]+", " ", name).strip()
+    return words[:1].upper() + words[1:]
+
+
+_templates = html.templates.overlay(
+    loader=ChoiceLoader([PackageLoader(__package__), PackageLoader(html.__package__)])
+)
+_templates.filters = _templates.filters | {"named": spoken, "for_users": for_users}
+
+
+def filled(template: str, **values: object) -> Markup:
+    return Markup(printable(keys.redact(_templates.get_template(template).render(values))))

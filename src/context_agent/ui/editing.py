@@ -1,0 +1,86 @@
+"""A user's changes to the proposed criteria. No change can turn one kind of check into another."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from pydantic import ValidationError
+
+from ..bootstrap import users_criterion
+from ..criteria import Criterion
+from ..errors import InputError
+from ..program import MOST_CRITERIA, with_unique_names
+from .orders import Order
+
+MOST_CYCLES = 20
+_PHRASES = ("contains", "not_contains", "starts_with", "ends_with")
+
+Form = Mapping[str, str]
+
+
+def settings_of(criterion: Criterion) -> dict[str, int | str]:
+    """The limits and phrases of its check, which a user may change. Phrases go one to a line."""
+    fields = criterion.check.model_dump(mode="json") if criterion.check else {}
+    return {
+        key: "\n".join(value) if isinstance(value, list) else value
+        for key, value in fields.items()
+        if key in _PHRASES or type(value) is int
+    }
+
+
+def edited(order: Order, form: Form, known: Collection[str]) -> Order:
+    """The order as the form has it, with only `known` connections. Raises `InputError`."""
+    program = order.program
+    criteria = [_edited(c, form) for c in program.criteria if f"use:{c.name}" in form]
+    criteria += [users_criterion(line) for line in _lines(form.get("added", ""))]
+    if not 0 < len(criteria) <= MOST_CRITERIA:
+        raise InputError(f"A run needs from 1 to {MOST_CRITERIA} criteria.")
+    connections = tuple(key for key in known if f"connection:{key}" in form)
+    program = program.replace(
+        criteria=with_unique_names(criteria),
+        connections=connections,
+        max_cycles=program.max_cycles and _cycles(form.get("cycles", "")),
+    )
+    return replace(order, program=program, trusted=connections if "trusted" in form else ())
+
+
+def _edited(criterion: Criterion, form: Form) -> Criterion:
+    changed = _retuned(criterion, form) if criterion.check else _reworded(criterion, form)
+    return changed.model_copy(update={"required": f"required:{criterion.name}" in form})
+
+
+def _reworded(criterion: Criterion, form: Form) -> Criterion:
+    wording = form.get(f"wording:{criterion.name}", criterion.pass_when)
+    if wording.split() == criterion.pass_when.split():
+        return criterion
+    # Its old name and `fail_when` may now say the opposite, so it is made anew.
+    anew = users_criterion(wording)
+    if criterion.against:
+        return criterion.model_copy(update={"pass_when": wording.strip(), "fail_when": ""})
+    return anew
+
+
+def _retuned(criterion: Criterion, form: Form) -> Criterion:
+    assert criterion.check
+    fields, changes = criterion.check.model_dump(mode="json"), dict[str, object]()
+    for key, old in settings_of(criterion).items():
+        new = _lines(form.get(f"{key}:{criterion.name}", str(old)))
+        if new != _lines(str(old)):
+            changes[key] = new if isinstance(fields[key], list) else "\n".join(new)
+    if not changes:
+        return criterion
+    try:
+        check = type(criterion.check).model_validate(fields | changes)
+    except ValidationError as error:
+        problem = error.errors()[0]["msg"].removeprefix("Value error, ").rstrip(".")
+        raise InputError(f"The criterion “{criterion.wording}”: {problem}.") from None
+    return Criterion(name=users_criterion(check.describe()).name, check=check)
+
+
+def _cycles(typed: str) -> int:
+    if typed.strip() not in map(str, range(1, MOST_CYCLES + 1)):
+        raise InputError(f"The number of cycles must be from 1 to {MOST_CYCLES}.")
+    return int(typed)
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]

@@ -1,0 +1,80 @@
+"""The page's three tabs, mounted with all of Gradio's extras switched off."""
+
+import gradio as gr
+from fastapi import FastAPI
+
+from .drawing import filled
+from .office import Office
+from .playbooks_tab import playbooks_tab
+from .runs_tab import runs_tab
+from .widgets import Event, Updates, Wiring, view
+from .work_tab import work_tab
+
+# Gradio's own fonts would come from another site.
+THEME = gr.themes.Base(
+    primary_hue="blue",
+    neutral_hue="slate",
+    font=["system-ui", "Segoe UI", "Roboto", "sans-serif"],
+    font_mono=["ui-monospace", "Consolas", "monospace"],
+).set(
+    body_background_fill="#f4f6f9",
+    body_background_fill_dark="#0f1217",
+    body_text_color_subdued="#565f6c",
+    body_text_color_subdued_dark="#a2abb8",
+    block_background_fill="transparent",
+    block_background_fill_dark="transparent",
+    block_border_width="0px",
+    block_border_width_dark="0px",
+    block_padding="0",
+    block_title_text_color="*body_text_color",
+    block_title_text_color_dark="*body_text_color",
+    block_title_text_weight="600",
+    button_primary_background_fill="#2458b3",
+    button_primary_background_fill_dark="#2f6bd8",
+    button_primary_background_fill_hover="#1c4791",
+    button_primary_background_fill_hover_dark="#2458b3",
+    checkbox_label_border_width="1px",
+    checkbox_label_background_fill="transparent",
+    checkbox_label_background_fill_dark="transparent",
+    input_background_fill="white",
+    input_background_fill_dark="#0f1217",
+    input_border_color="#b9c0ca",
+    input_border_color_dark="#4a5463",
+    input_border_width="1px",
+    input_placeholder_color="#6b7482",
+    input_placeholder_color_dark="#8b95a3",
+    input_radius="6px",
+)
+
+
+def mounted(app: FastAPI, office: Office, address: str | None) -> FastAPI:
+    with gr.Blocks(title="context-agent", analytics_enabled=False, fill_width=True) as page:
+        header = view(filled("header.html.jinja", user_name=""))
+        wire = Wiring(alert=view(elem_id="alert"))
+        with gr.Tab("New run"):
+            work_tab(page, wire, office)
+        with gr.Tab("Past runs") as tab:
+            runs_tab(tab, wire)
+        with gr.Tab("Playbooks") as tab:
+            playbooks_tab(tab, wire, office)
+
+        async def greet(event: Event) -> Updates:
+            return {header: filled("header.html.jinja", user_name=event.user_name)}
+
+        wire(page.load, greet, [header], by_user=False)
+
+    return gr.mount_gradio_app(
+        app,
+        page,
+        "/",
+        root_path=address,
+        theme=THEME,
+        head='<link rel="stylesheet" href="/page.css">',
+        footer_links=[],
+        run_history=False,
+        show_error=False,
+        enable_monitoring=False,
+        ssr_mode=False,
+        mcp_server=False,
+        pwa=False,
+    )

@@ -1,0 +1,92 @@
+"""The web application, and the process that serves it."""
+
+import secrets
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import uvicorn
+from fastapi import FastAPI
+from starlette.middleware.sessions import SessionMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+
+from ..cli.screen import say
+from ..errors import ContextAgentError, InputError
+from . import downloads, page
+from .drawing import filled, for_users
+from .gate import Next, PlainEvents, gate, refusal
+from .office import Office
+from .settings import PageSettings
+from .signin import LASTS_SECONDS, OPEN_PATHS, SignIn
+
+
+def application(office: Office, settings: PageSettings, address: str) -> FastAPI:
+    sign_in = SignIn(settings, address) if settings.signs_in else None
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        await office.close()
+
+    async def seat(request: Request, proceed: Next) -> Response:
+        """All that lies behind this knows the user only by their desk."""
+        if request.scope["path"] in OPEN_PATHS:
+            return await proceed(request)
+        user = sign_in and sign_in.user(request)
+        if sign_in and not user:
+            if request.scope["path"] == "/":
+                return sign_in.invitation(200)
+            return refusal(request, 401, "You are signed out. Reload the page to sign in.")
+        try:
+            request.state.desk = office.desk(user.id if user else None)
+            request.state.user_name = user.name if user else ""
+            return await proceed(request)
+        except ContextAgentError as error:
+            return refusal(request, 404 if isinstance(error, InputError) else 503, for_users(error))
+
+    app = FastAPI(lifespan=lifespan, openapi_url=None)
+    # The last one added is the first that a request meets.
+    app.add_middleware(PlainEvents)
+    app.middleware("http")(seat)
+    if sign_in:
+        is_secure = address.startswith("https:")
+        app.include_router(sign_in.routes)
+        app.add_middleware(
+            SessionMiddleware,
+            secret_key=secrets.token_urlsafe(),
+            # With this prefix a browser lets no neighbouring host plant the cookie.
+            session_cookie=f"{'__Host-' * is_secure}context-agent",
+            max_age=LASTS_SECONDS,
+            https_only=is_secure,
+        )
+    app.middleware("http")(gate(address if sign_in else None))
+    app.include_router(downloads.routes)
+    app.get("/page.css")(lambda: Response(filled("page.css"), media_type="text/css"))
+    app.get("/favicon.ico")(lambda: Response(filled("icon.svg"), media_type="image/svg+xml"))
+    return page.mounted(app, office, address if sign_in else None)
+
+
+def serve(office: Office, settings: PageSettings) -> None:
+    """Until Ctrl-C."""
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        why = (error.strerror or "").partition(" (")[0]
+        raise InputError(
+            f"Cannot listen on {settings.host}, port {settings.port}: {why}. "
+            "Give another --port or --host."
+        ) from None
+    address = settings.address(listener.getsockname()[1])
+    app = application(office, settings, address)
+    say(f"Models: {', '.join(office.offers)}")
+    say(f"Connections: {', '.join(office.connections) or 'none'}")
+    for problem in office.connections.problems.values():
+        say(problem, "yellow")
+    if settings.signs_in:
+        say(f"Users sign in at {settings.issuer}, which must allow {address}/signed-in")
+    say(f"The page is at {address}. Ctrl-C stops it.")
+    config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=5)
+    with listener, suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

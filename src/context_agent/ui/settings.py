@@ -1,0 +1,79 @@
+"""Where the page listens, and who may enter."""
+
+import re
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import BeforeValidator, Field, SecretStr, field_validator
+from pydantic_settings import NoDecode, SettingsConfigDict
+
+from ..environment import FromEnvironment
+from ..errors import InputError
+from ..models.addresses import is_loopback, parsed
+
+_WHO = re.compile(r"(?:sub|group):\S.*|[^@\s*]*@[^@\s*]+")
+
+
+def _items(value: str | list[str]) -> list[str]:
+    listed = value if isinstance(value, str) else ",".join(value)
+    return [item.strip() for item in listed.split(",") if item.strip()]
+
+
+Listed = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_items)]
+
+
+class PageSettings(FromEnvironment):
+    """Each field is a `CONTEXT_AGENT_UI_` variable, and all but the secret a flag."""
+
+    model_config = SettingsConfigDict(env_prefix="CONTEXT_AGENT_UI_")
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=7860, ge=0, le=65535)
+    offer: Listed = ()
+    url: str | None = None
+    issuer: str | None = None
+    client_id: str | None = None
+    client_secret: SecretStr | None = None
+    allow: Listed = ()
+
+    @field_validator("allow")
+    @classmethod
+    def _name_someone(cls, allow: tuple[str, ...]) -> tuple[str, ...]:
+        for who in allow:
+            if not _WHO.fullmatch(who):
+                raise ValueError(f"{who!r} is not an email, @domain, group:NAME or sub:ID")
+        return allow
+
+    @property
+    def signs_in(self) -> bool:
+        return bool(self.issuer or self.client_id or self.allow)
+
+    def address(self, port: int) -> str:
+        """What users open, spelled as a browser spells an origin."""
+        if self.url:
+            url = urlsplit(self.url.lower())
+            usual_port = ":443" if url.scheme == "https" else ":80"
+            return f"{url.scheme}://{url.netloc.removesuffix(usual_port)}"
+        return f"http://[{self.host}]:{port}" if ":" in self.host else f"http://{self.host}:{port}"
+
+    def refuse_unsafe(self) -> None:
+        """Raises `InputError` unless only this machine, or only those listed, could enter."""
+        is_local = is_loopback(f"//[{self.host}]" if self.host.count(":") > 1 else f"//{self.host}")
+        if is_local and not self.url and not self.signs_in:
+            return
+        needed = {
+            "--issuer": self.issuer,
+            "--client-id": self.client_id,
+            "--allow": self.allow,
+            "--url": self.url or is_local,
+        }
+        if missing := [flag for flag, given in needed.items() if not given]:
+            what = (
+                "Sign-in" if self.signs_in else f"On {self.url or self.host}, users sign in. That"
+            )
+            raise InputError(f"{what} needs {', '.join(missing)}. See docs/page.md.")
+        for flag, address in (("--issuer", self.issuer), ("--url", self.url)):
+            if address and parsed(address, flag).scheme != "https" and not is_loopback(address):
+                raise InputError(f"{flag} must begin with https://, or sign-ins could be stolen.")
+        if self.url and not re.fullmatch(r"\w+://[^/?#@]+/?", self.url):
+            raise InputError("--url takes no path. Give the page a host name of its own.")

@@ -1,0 +1,97 @@
+"""The files that a browser sends. None is kept, and its name is never used as a path."""
+
+import re
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PureWindowsPath
+
+from pydantic import Base64Bytes, Field, TypeAdapter, ValidationError, field_validator
+
+from ..errors import InputError
+from ..files.structured import explain, parse_yaml
+from ..files.text import decode
+from ..frozen import Frozen
+from ..material import Source
+from ..playbook.rows import Row, read_rows
+from ..program import ContextProgram
+from ..sources.documents import is_document, parse_document
+from ..sources.reading import read_source
+from ..task import Input
+
+MOST_BYTES = 20_000_000
+"""Of the files in one field."""
+
+
+class Upload(Frozen):
+    name: str = Field(max_length=255)
+    data: Base64Bytes
+
+    @field_validator("name")
+    @classmethod
+    def _without_folders(cls, name: str) -> str:
+        return PureWindowsPath(re.sub(r"[\x00-\x1f]", "", name)).name or "file"
+
+    def as_input(self) -> Source:
+        with self._on_disk() as path:
+            if is_document(path):
+                return parse_document(self.data, self.name)
+        return Source(name=self.name, text=decode(self.data, self.name).text)
+
+    async def as_source(self) -> Source:
+        with self._on_disk() as path:
+            return (await read_source(str(path))).model_copy(update={"name": self.name})
+
+    def as_rows(self, question_column: str, answer_column: str) -> list[Row]:
+        with self._on_disk() as path:
+            return read_rows(
+                path,
+                question_column=question_column.strip() or None,
+                answer_column=answer_column.strip() or None,
+            )
+
+    def as_program(self) -> ContextProgram:
+        """Not by `load_program`, which would read the tables that a playbook's program names."""
+        fields = parse_yaml(decode(self.data, self.name).text, self.name)
+        if isinstance(fields, dict) and fields.get("kind") == "playbook":
+            raise InputError(f"{self.name} trains a playbook. Upload its table under Playbooks.")
+        try:
+            return ContextProgram.model_validate(fields)
+        except ValidationError as error:
+            raise explain(error, ContextProgram, self.name) from None
+
+    @contextmanager
+    def _on_disk(self) -> Iterator[Path]:
+        """For a reader that takes a path. Its errors get the name that the user knows."""
+        suffix = re.search(r"(\.[A-Za-z0-9]{1,10})?$", self.name)
+        assert suffix
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, secrets.token_hex(8) + suffix[0])
+            path.write_bytes(self.data)
+            try:
+                yield path
+            except InputError as error:
+                said = str(error).replace(str(path), path.name).replace(path.name, self.name)
+                raise InputError(said) from None
+
+
+_UPLOADS = TypeAdapter(list[Upload])
+
+
+def received(value: object) -> list[Upload]:
+    """The files of one field. Raises `InputError`."""
+    try:
+        uploads = _UPLOADS.validate_python(value or [])
+    except ValidationError:
+        raise InputError("A file did not arrive whole. Remove it, and add it again.") from None
+    if sum(len(upload.data) for upload in uploads) > MOST_BYTES:
+        raise InputError(f"The files are larger than the limit of {MOST_BYTES / 1e6:g} MB.")
+    return uploads
+
+
+def pasted(text: str, name: str = "") -> Input:
+    """The text of a field, under the limit and with the line ends of one that came as a file."""
+    if not text.strip():
+        return Input()
+    return Input(text=decode(text.encode(errors="replace"), "The text").text, name=name)

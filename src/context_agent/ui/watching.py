@@ -1,0 +1,71 @@
+"""A run's events, gathered into what the page draws."""
+
+from dataclasses import dataclass, field
+
+from .. import events
+from ..state import CycleResult, ProgramResult, Usage
+
+NOTICES_SHOWN = 4
+
+
+@dataclass
+class Watch:
+    """A watcher."""
+
+    run_id: str
+    activity: str = "Starting"
+    detail: str = ""
+    done: float | None = None
+    """How far a local model's download has come, from 0 to 1."""
+    progress: str = ""
+    notices: list[str] = field(default_factory=list)
+    plan: events.Planned | None = None
+    _models: dict[str, str] = field(default_factory=dict)
+    _history: list[CycleResult] = field(default_factory=list)
+    _best: str = ""
+
+    def __call__(self, event: events.Event) -> None:
+        match event:
+            case events.Started(models=models):
+                self._models = models
+            case events.Planned():
+                self.plan = event
+            case events.Working(activity=activity):
+                self.activity, self.detail, self.done = activity, "", None
+            case events.Loading(message=message, done=done):
+                self.detail, self.done = message, done
+            case events.Wrote(characters=characters):
+                self.detail, self.done = f"{characters:,} characters so far", None
+            case events.Progress(message=message):
+                self.progress = message
+            case events.Notice(message=message):
+                self._note(message)
+            case events.ToolCalled(call=call):
+                self._note(f"{call.connection}: {call.tool} {call.outcome}")
+            case events.CycleEnded(result=cycle):
+                self._history.append(cycle)
+                if cycle.improved or not cycle.cycle:
+                    winners = (c.text for c in cycle.candidates if c.verdicts == cycle.verdicts)
+                    self._best = next(winners, self._best)
+
+    def so_far(self, usage: Usage) -> ProgramResult:
+        """In the form of a result, so that a run is drawn in one way whether or not it is over."""
+        plan = self.plan or events.Planned(name="", criteria=(), max_cycles=0, estimate=Usage())
+        last = self._history[-1] if self._history else CycleResult(cycle=0, candidates=())
+        return ProgramResult(
+            run_id=self.run_id,
+            name=plan.name,
+            stop_reason="unfinished",
+            best_output=self._best if plan.criteria else "",
+            best_score=last.best_score,
+            max_score=len(plan.criteria),
+            verdicts=last.verdicts if plan.criteria else (),
+            criteria=plan.criteria,
+            draft=plan.draft,
+            history=tuple(self._history),
+            models=self._models,
+            usage=usage,
+        )
+
+    def _note(self, message: str) -> None:
+        self.notices = [*self.notices, message][-NOTICES_SHOWN:]

@@ -1,0 +1,102 @@
+"""The page's own two components, and the one way that an event reaches a handler."""
+
+import logging
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import gradio as gr
+from gradio.blocks import Block
+
+from ..errors import ContextAgentError
+from .desk import UNEXPECTED, Desk
+from .drawing import filled
+from .editing import Form
+from .office import Office
+from .uploads import MOST_BYTES
+
+Updates = dict[Block, object]
+
+
+def view(content: str = "", **options: Any) -> gr.HTML:
+    """Shows a filled template. Its events are `submit`, `poll` and `settled`: see view.js."""
+    return gr.HTML(
+        str(content),
+        js_on_load=str(filled("view.js")),
+        apply_default_css=False,
+        elem_classes="ca",
+        **options,
+    )
+
+
+def picker(label: str, hint: str, *, several: bool = False) -> gr.HTML:
+    """A field for files. They travel inside the event, so Gradio neither stores nor serves them."""
+    values = {"label": label, "hint": hint, "several": several, "most_bytes": MOST_BYTES}
+    return gr.HTML(
+        [],
+        html_template=str(filled("picker.html.jinja", **values)),
+        js_on_load=str(filled("picker.js")),
+        apply_default_css=False,
+        elem_classes="ca",
+    )
+
+
+def model_field(office: Office) -> gr.Dropdown:
+    free = any(model.endswith(":free") for model in office.offers)
+    caution = "Providers of models that end in :free may keep what you send, and train on it."
+    return gr.Dropdown([*office.offers], label="Model", info=caution if free else None)
+
+
+@dataclass(frozen=True)
+class Event:
+    desk: Desk
+    user_name: str
+    form: Form
+    """The fields of the form that a view submitted."""
+    values: Mapping[Block, Any]
+
+    def text(self, field: Block) -> str:
+        return str(self.values[field] or "")
+
+
+@dataclass(frozen=True)
+class Wiring:
+    alert: gr.HTML
+
+    def __call__(
+        self,
+        trigger: Callable[..., Any],
+        handler: Callable[[Event], Awaitable[Updates]],
+        outputs: Sequence[Block],
+        inputs: Sequence[Block] = (),
+        *,
+        by_user: bool = True,
+    ) -> None:
+        """An error becomes the alert, and changes nothing else. The user's next step clears it."""
+
+        async def handle(request: gr.Request, sent: gr.EventData, *values: object) -> Updates:
+            assert request.request
+            state, fields = request.request.state, sent._data
+            form = {k: str(v) for k, v in fields.items()} if isinstance(fields, dict) else {}
+            event = Event(state.desk, state.user_name, form, dict(zip(inputs, values, strict=True)))
+            try:
+                return {self.alert: "" if by_user else gr.skip()} | await handler(event)
+            except ContextAgentError as error:
+                return self.say(error)
+            except Exception:
+                logging.getLogger(__package__).exception("An event failed")
+                return self.say(UNEXPECTED)
+
+        trigger(
+            handle,
+            list(inputs),
+            [self.alert, *outputs],
+            # A queue's answers can be read by whoever has its id. These go to the asker alone.
+            queue=False,
+            show_progress="hidden",
+            api_visibility="undocumented",
+            trigger_mode="once" if by_user else "always_last",
+        )
+
+    def say(self, problem: object) -> Updates:
+        return {self.alert: filled("alert.html.jinja", problem=problem)}

@@ -1,0 +1,94 @@
+"""The first tab: from a request to a result."""
+
+import asyncio
+
+import gradio as gr
+
+from ..errors import InputError
+from ..program import MOST_SOURCES
+from .desk import Wish
+from .office import Office
+from .panel import panel
+from .presets import Preset, begin
+from .showing import run_view
+from .uploads import pasted, received
+from .widgets import Event, Updates, Wiring, model_field, picker
+
+ROLES = [("Tell from my request", ""), ("A draft to improve", "draft"), ("Material", "material")]
+REQUESTS = {
+    Preset.write: "Write a discharge summary for the patient's family, in at most 150 words.",
+    Preset.check: "Check that this notice gives the date, the place and how to object.",
+    Preset.skill: "Optional: what should change, beside the usual improvements?",
+}
+TEXTS = {
+    Preset.write: "Optional: a draft to improve, or material to write about.",
+    Preset.check: "The text to check. It will not be changed.",
+    Preset.skill: "The whole SKILL.md.",
+}
+
+
+def work_tab(page: gr.Blocks, wire: Wiring, office: Office) -> None:
+    with gr.Row():
+        with gr.Column(scale=2, min_width=300, elem_classes="ca-form"):
+            preset = gr.Radio([*map(str, Preset)], value=Preset.write.value, label="Task")
+            request = gr.Textbox(label="Request", lines=3, placeholder=REQUESTS[Preset.write])
+            text = gr.Textbox(label="Text", lines=6, max_lines=14, placeholder=TEXTS[Preset.write])
+            file = picker("Upload the text", "Plain text, Word or PDF")
+            role = gr.Radio(ROLES, value="", label="The text is")
+            sources = picker("Add sources", "Documents that facts may come from", several=True)
+            model = model_field(office)
+            connections = gr.CheckboxGroup(
+                [*office.connections],
+                label="Connections",
+                info="Tools that the writer may use." if office.connections else "None is set up.",
+            )
+            program = picker("Use a saved program", "The criteria of an earlier run")
+            propose = gr.Button("Propose criteria", variant="primary")
+        with gr.Column(scale=3, min_width=300):
+            shown = panel(wire, "work")
+
+    async def on_preset(event: Event) -> Updates:
+        chosen = Preset(event.text(preset))
+        return {
+            request: gr.update(placeholder=REQUESTS[chosen]),
+            text: gr.update(placeholder=TEXTS[chosen]),
+            role: gr.update(visible=chosen == Preset.write),
+        }
+
+    async def on_file(event: Event) -> Updates:
+        for upload in received(event.values[file]):
+            try:
+                read = await asyncio.to_thread(upload.as_input)
+            except InputError as error:
+                return {file: []} | wire.say(error)
+            return {text: read.text} | (wire.say(read.left_out) if read.left_out else {})
+        return {text: ""}
+
+    async def on_propose(event: Event) -> Updates:
+        chosen, typed = Preset(event.text(preset)), event.text(text)
+        names = [upload.name for upload in received(event.values[file])]
+        if len(uploads := received(event.values[sources])) > MOST_SOURCES:
+            raise InputError(f"A run takes at most {MOST_SOURCES} sources.")
+        wish = Wish(
+            request=event.text(request),
+            model=event.text(model),
+            given=pasted(typed, *names[:1]),
+            role=event.values[role] or None if chosen == Preset.write else None,
+            sources=[await upload.as_source() for upload in uploads],
+            connections=event.values[connections] or (),
+        )
+        saved = [upload.as_program() for upload in received(event.values[program])]
+        return {shown: await run_view(event.desk, begin(event.desk, chosen, wish, *saved[:1]))}
+
+    async def on_load(event: Event) -> Updates:
+        """A run goes on while its tab is closed or reloaded."""
+        for run_id, watch in reversed(event.desk.watches.items()):
+            if not watch.plan or watch.plan.criteria:
+                return {shown: await run_view(event.desk, run_id)}
+        return {}
+
+    fields = [preset, request, text, file, role, sources, model, connections, program]
+    wire(preset.change, on_preset, [request, text, role], [preset])
+    wire(file.picked, on_file, [text, file], [file])
+    wire(propose.click, on_propose, [shown], fields)
+    wire(page.load, on_load, [shown], by_user=False)
