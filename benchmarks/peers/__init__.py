@@ -1,0 +1,1 @@
+"""What a run costs, beside the same work done by its peers. See `python -m benchmarks.peers -h`."""

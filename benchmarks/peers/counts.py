@@ -1,0 +1,87 @@
+"""The rows that count calls, characters and round trips. They do not depend on the machine."""
+
+from collections import defaultdict
+
+from .stage import perform
+from .table import US, Line
+from .work import Answering, Refining, Training
+
+BATCH = 4
+
+
+def refining(peers):
+    for name, work in (
+        ("3 cycles of 3 candidates", Refining()),
+        ("the same, with no criterion on meaning", Refining(keeps_meaning=False)),
+    ):
+        ours, gepa, dspy = _alike(
+            perform("us", work), *(perform(who, work, python=peers()) for who in ("gepa", "dspy"))
+        )
+        yield _against(name, US, ours, 21, gepa.characters, 9)
+        yield Line(name, "GEPA", _counts(gepa))
+        yield Line(name, "`dspy.Refine`", _counts(dspy))
+
+
+def roles(peers):
+    for who, python in (("us", {}), ("gepa", {"python": peers()})):
+        by_role = defaultdict(list)
+        for call in perform(who, Refining(), **python).sent:
+            by_role[call.role].append(call)
+        for role, calls in by_role.items():
+            messages, schemas = sum(c.messages for c in calls), sum(c.schemas for c in calls)
+            measured = f"{len(calls)} calls, {messages:,} in messages, {schemas:,} in schemas"
+            yield Line(f"characters to the {role}", US if who == "us" else "GEPA", measured)
+
+
+def checks(peers):
+    name, work = "a check rules out a third of the candidates", Refining(limited=True)
+    ours, plain, thrifty = _alike(
+        perform("us", work),
+        *(perform("gepa", work, python=peers(), checks_first=first) for first in (False, True)),
+    )
+    yield Line(name, US, _counts(ours), "fewer calls than GEPA", ours.calls < plain.calls)
+    yield Line(name, "GEPA", _counts(plain))
+    yield Line(name, "GEPA, with an evaluator that checks first", _counts(thrifty))
+
+
+def training(peers):
+    name, work = "training on 40 rows, half of them wrong", Training()
+    batched, single, ace = _alike(
+        perform("us", work, batch_size=BATCH),
+        perform("us", work),
+        perform("ace", work, python=peers()),
+    )
+    yield _against(name, f"{US}, in batches of {BATCH}", batched, 90, 250_000, 30)
+    yield _against(name, f"{US}, by default one row at a time", single, 90, 250_000, 30)
+    yield Line(name, "ace-framework", _counts(ace))
+
+
+def answering(peers):
+    name, work = "one answer from 1,000 bullets", Answering()
+
+    def measured(bill):
+        each = bill.characters // work.questions
+        return f"{each:,} characters, the right bullet in {bill.outcome} of {work.questions}"
+
+    ours = perform("us", work, latency=0)
+    is_met = ours.characters / work.questions <= 12_000 and ours.outcome == work.questions
+    yield Line(name, US, measured(ours), "12,000, with the right bullet", is_met)
+    for who, shown in (("ace-framework", None), ("ace-framework, handed 5 bullets", 5)):
+        yield Line(
+            name, who, measured(perform("ace", work, python=peers(), latency=0, shown=shown))
+        )
+
+
+def _alike(*bills):
+    if len({bill.outcome for bill in bills}) > 1:
+        raise SystemExit(f"They did not do the same work: {[bill.outcome for bill in bills]}.")
+    return bills
+
+
+def _counts(bill):
+    return f"{bill.calls} / {bill.characters:,} / {bill.round_trips}"
+
+
+def _against(name, who, bill, calls, characters, trips):
+    is_met = bill.calls <= calls and bill.characters <= characters and bill.round_trips <= trips
+    return Line(name, who, _counts(bill), f"{calls} / {characters:,} / {trips}", is_met)
