@@ -1,9 +1,10 @@
 """The one object that users hold."""
 
 import asyncio
+import copy
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, Literal, TypedDict, TypeVar, Unpack
+from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
 
 from pydantic import BaseModel, ValidationError
 from pydantic_ai.models import Model
@@ -19,7 +20,7 @@ from .events import Event, Watcher
 from .journal import INPUT, PROGRAM, Journal, Journals, MemoryJournal, MemoryJournals, new_run_id
 from .material import Source
 from .models import keys
-from .models.budget import Budget
+from .models.budget import Budget, Ledger
 from .models.roles import Models, Role
 from .nodes import run_loop
 from .program import ContextProgram, InputRole
@@ -105,7 +106,7 @@ class ContextAgent:
             concurrency=concurrency,
             trace=trace,
         )
-        self._budget = budget or Budget()
+        self._budget: Budget | Ledger = budget or Budget()
         self._store = store
         self._connections = {} if connections is None else connections
 
@@ -223,6 +224,12 @@ class ContextAgent:
         finally:
             running.cancel()
             await asyncio.wait([running])
+
+    def with_store(self, store: Journals) -> Self:
+        """An agent that records elsewhere, and shares this one's models, pace and concurrency."""
+        twin = copy.copy(self)
+        twin._store = store
+        return twin
 
     run_sync = blocking(run)
     run_program_sync = blocking(run_program)

@@ -36,7 +36,7 @@ from .frozen import Frozen
 from .journal import CHARGES, Charge, Journal, Journals
 from .material import Source, ToolCall
 from .models import keys
-from .models.budget import Budget, Meter
+from .models.budget import Budget, Ledger, Meter
 from .models.calling import Caller, Request
 from .models.replies import Reply
 from .models.roles import Models, Role
@@ -75,7 +75,7 @@ class Run:
         self,
         journal: Journal,
         models: Models,
-        budget: Budget,
+        budget: Budget | Ledger,
         *,
         store: Journals | None = None,
         watcher: Watcher | None = None,
@@ -100,7 +100,7 @@ class Run:
         self._scopes: set[anyio.CancelScope] = set()
         self._halted = False
         spent = (text for key, text in self._earlier.items() if key.startswith(CHARGES))
-        self.meter = Meter(budget, map(Charge.model_validate_json, spent), self._charge)
+        self.meter = Meter(budget, [*map(Charge.model_validate_json, spent)], self._charge)
         self._caller = Caller(models, self.meter, self.emit)
 
     @property

@@ -8,11 +8,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ..bootstrap import KEEPS_MEANING, users_criterion
 from ..errors import InputError
 from ..files.text import TextFile, read_text
 from ..journal import PROGRAM
 from ..program import ContextProgram
+from ..revising import with_feedback
 from ..settings import Settings
 from ..store import PART, Store
 from .auditing import AuditJob
@@ -60,16 +60,12 @@ def revise(
     best, program = store.result(run_id).best_output, _program(store, run_id)
     if not best or program is None:
         raise InputError(f"Run {run_id} has no text to revise yet. Try `runs resume {run_id}`.")
-    guard = [] if any(criterion.against for criterion in program.criteria) else [KEEPS_MEANING]
-    # It joins the request too, so that the judge counts the change among those that were asked for.
-    request = f"{program.request or program.generator_instructions}\n\nThen: {feedback}".strip()
     job = Job(
-        program=program.replace(request=request),
+        program=with_feedback(program, feedback),
         file=earlier.file or TextFile(text=best),
         start_from=best,
         connections=earlier.connections,
-        criteria=[*guard, users_criterion(feedback)],
-        max_cycles=cycles or program.max_cycles or 3,
+        max_cycles=cycles,
         output=flags.absolute(),
     )
     if job.output.in_place and job.file and job.file.path:

@@ -1,6 +1,7 @@
 """What every command that calls a model shares: its store, its agent and its display."""
 
 import asyncio
+import os
 import shlex
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
@@ -18,6 +19,7 @@ from ..journal import CHARGES, MemoryJournals, new_run_id
 from ..settings import Settings
 from ..state import ProgramResult, Usage
 from ..store import PART, Store
+from ..store.address import name_of, url_of
 from ..store.database import default_path
 from .connecting import Connections
 from .display import Display
@@ -133,7 +135,9 @@ class Session:
 
     def command_line(self, verb: str) -> str:
         words = ["context-agent", "runs", verb, self.run_id]
-        if self.store and self.store.database.file != default_path().resolve():
+        usual = os.environ.get("CONTEXT_AGENT_STORE") or str(default_path())
+        # The name has no password, so the variable that has one must be left to apply.
+        if self.store and self.store.database.name != name_of(url_of(usual)):
             words += ["--store", self.store.database.name]
         return shlex.join(words)
 

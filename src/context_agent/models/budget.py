@@ -3,8 +3,11 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from typing import Protocol
 
 from pydantic import Field
 from pydantic_ai.usage import RequestUsage
@@ -29,47 +32,103 @@ class Budget(Frozen):
     """In seconds."""
     max_tool_calls: int | None = Field(default=None, ge=0)
 
-    def passed_by(self, usage: Usage) -> str | None:
-        """The flag of the first limit that this usage passes."""
+    def refusal_of_call(self, usage: Usage) -> BudgetSpent | None:
+        """If a call that brings the total to `usage` passes a limit."""
         for name, used in (
             ("calls", usage.calls),
             ("tokens", usage.tokens),
             ("cost", usage.cost or 0),
         ):
             if (limit := getattr(self, f"max_{name}")) is not None and used > limit:
-                return f"--max-{name} {limit:.10g}"
+                return BudgetSpent(f"The next call could pass --max-{name} {limit:.10g}.")
         return None
+
+    def check_tool_call(self, so_far: Usage) -> None:
+        if (limit := self.max_tool_calls) is not None and so_far.tool_calls >= limit:
+            raise BudgetSpent(f"The next tool call would pass --max-tool-calls {limit}.")
+
+
+Settle = Callable[[Charge], None]
+
+
+class Ledger(Protocol):
+    """What has been spent of a budget, and what is held. Several runs may share one."""
+
+    budget: Budget
+
+    async def hold(self, most: Usage, endpoint: Endpoint) -> Settle:
+        """Wait until the attempt fits. Raises `BudgetSpent` if it would not fit even alone."""
+
+    def check_tool_call(self) -> None: ...
+
+    def count_tool_call(self) -> None: ...
+
+
+class RunLedger:
+    """A budget that one run has to itself."""
+
+    def __init__(self, budget: Budget, earlier: Iterable[Charge]) -> None:
+        self.budget = budget
+        self._counted = sum(map(counted, earlier), Usage())
+        self._open: list[Usage] = []
+        self._closed = asyncio.Event()
+
+    async def hold(self, most: Usage, endpoint: Endpoint) -> Settle:
+        while refusal := self.budget.refusal_of_call(sum(self._open, self._counted + most)):
+            if not self._open:
+                raise refusal
+            self._closed.clear()
+            await self._closed.wait()
+        self._open.append(most)
+        return partial(self._settle, most)
+
+    def check_tool_call(self) -> None:
+        self.budget.check_tool_call(self._counted)
+
+    def count_tool_call(self) -> None:
+        self.check_tool_call()
+        self._counted += Usage(tool_calls=1)
+
+    def _settle(self, most: Usage, charge: Charge) -> None:
+        self._open.remove(most)
+        self._counted += counted(charge)
+        self._closed.set()
+
+
+def counted(charge: Charge) -> Usage:
+    """An unknown cost must not hide the known ones from a limit that a later sitting sets."""
+    return charge.usage.model_copy(update={"cost": charge.usage.cost or 0})
 
 
 @dataclass(frozen=True)
 class Reservation:
     number: int
     most: Usage
+    settle: Settle
 
 
 class Meter:
     """Counts what a run spends, and refuses an attempt that could pass the budget."""
 
     def __init__(
-        self, budget: Budget, earlier: Iterable[Charge], record: Callable[[int, Charge], None]
+        self,
+        budget: Budget | Ledger,
+        earlier: Sequence[Charge],
+        record: Callable[[int, Charge], None],
     ) -> None:
-        self.budget = budget
+        self._ledger = RunLedger(budget, earlier) if isinstance(budget, Budget) else budget
+        self.budget = self._ledger.budget
         self._record = record
-        self._measured = self._counted = Usage()
-        self._open: dict[int, Usage] = {}
-        self._closed = asyncio.Event()
-        self._next = 0
+        self._measured = Usage()
+        self._numbers = count(len(earlier))
         self.answered_by: Counter[str] = Counter()
-        elapsed = 0.0
         for charge in earlier:
-            self._count(charge)
-            self._next += 1
-            elapsed = max(elapsed, charge.at)
-        self._start = time.monotonic() - elapsed
+            self._measure(charge)
+        self._start = time.monotonic() - max((charge.at for charge in earlier), default=0)
 
     @property
     def usage(self) -> Usage:
-        return self._measured + Usage(seconds=round(time.monotonic() - self._start, 3))
+        return self._measured + Usage(seconds=self._seconds)
 
     async def reserve(self, endpoint: Endpoint, prompt: int, answer: int) -> Reservation:
         """Hold the most that an attempt can cost, given upper bounds on its tokens.
@@ -81,47 +140,43 @@ class Meter:
             tokens = RequestUsage(input_tokens=prompt, output_tokens=answer)
             cost = endpoint.cost(tokens) if self.budget.max_cost is not None else 0
             most = Usage(calls=1, input_tokens=prompt, output_tokens=answer, cost=cost)
-            limit = self.budget.passed_by(sum(self._open.values(), self._counted + most))
-            if limit is None:
+            try:
+                settle = await self._ledger.hold(most, endpoint)
                 break
-            if self._open:
-                self._closed.clear()
-                await self._closed.wait()
-            elif answer > SMALLEST_OUTPUT:
+            except BudgetSpent:
+                if answer <= SMALLEST_OUTPUT:
+                    raise
                 answer = max(SMALLEST_OUTPUT, answer * 3 // 4)
-            else:
-                raise BudgetSpent(f"The next call could pass {limit}.")
-        reservation = Reservation(self._next, most)
-        self._next += 1
-        self._open[reservation.number] = most
-        self._record(reservation.number, Charge(usage=most, at=self.usage.seconds))
+        reservation = Reservation(next(self._numbers), most, settle)
+        self._record(reservation.number, Charge(usage=most, at=self._seconds))
         return reservation
 
     def settle(self, reservation: Reservation, usage: Usage | None, model: str | None) -> None:
         """Without `usage` the provider may have billed anything, so the whole hold stays."""
-        most = self._open.pop(reservation.number)
         charge = Charge(
-            usage=usage or most, settled=usage is not None, at=self.usage.seconds, answered_by=model
+            usage=usage or reservation.most,
+            settled=usage is not None,
+            at=self._seconds,
+            answered_by=model,
         )
-        self._count(charge)
-        self._closed.set()
+        self._measure(charge)
+        reservation.settle(charge)
         self._record(reservation.number, charge)
 
     def check_tool_call(self) -> None:
-        limit = self.budget.max_tool_calls
-        if limit is not None and self._counted.tool_calls >= limit:
-            raise BudgetSpent(f"The next tool call would pass --max-tool-calls {limit}.")
+        self._ledger.check_tool_call()
 
     def count_tool_call(self) -> None:
-        self.check_tool_call()
-        charge = Charge(usage=Usage(tool_calls=1), settled=True, at=self.usage.seconds)
-        self._count(charge)
-        self._next += 1
-        self._record(self._next - 1, charge)
+        self._ledger.count_tool_call()
+        charge = Charge(usage=Usage(tool_calls=1), settled=True, at=self._seconds)
+        self._measure(charge)
+        self._record(next(self._numbers), charge)
 
-    def _count(self, charge: Charge) -> None:
-        # An unknown cost must not hide the known ones from a limit that a later sitting sets.
-        self._counted += charge.usage.model_copy(update={"cost": charge.usage.cost or 0})
+    @property
+    def _seconds(self) -> float:
+        return round(time.monotonic() - self._start, 3)
+
+    def _measure(self, charge: Charge) -> None:
         self._measured += charge.measured
         if charge.answered_by:
             self.answered_by[charge.answered_by] += 1

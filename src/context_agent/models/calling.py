@@ -4,7 +4,12 @@ import asyncio
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from pydantic_ai.exceptions import AgentRunError, ModelEmptyResponseError, UserError
+from pydantic_ai.exceptions import (
+    AgentRunError,
+    ModelContextWindowExceededError,
+    ModelEmptyResponseError,
+    UserError,
+)
 from pydantic_ai.messages import (
     ModelMessage,
     ModelMessagesTypeAdapter,
@@ -29,6 +34,10 @@ THINKING_TOKENS = 3072
 """Added to an answer's limit for models that may reason first, since that counts as output."""
 TEMPLATE_TOKENS = 256
 """What a chat template may add to a prompt."""
+
+
+class Refused(ModelFault):
+    """The provider turned down this request, and may well take another."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +105,8 @@ class Caller:
                     continue
                 said = f"{endpoint.name} failed ({faults.reason(error)})."
                 if (wait := faults.wait_before_retry(error, attempts)) is None:
-                    raise ModelFault(f"{said} {faults.next_step(error)}") from None
+                    fault = Refused if _is_about_the_request(error) else ModelFault
+                    raise fault(f"{said} {faults.next_step(error)}") from None
                 self.tell(Notice(message=f"{said} Trying again in {wait:.1f} s."))
                 await asyncio.sleep(wait)
             else:
@@ -145,6 +155,12 @@ class Caller:
     def _stop_if_paused(self) -> None:
         if self.pause:
             raise self.pause
+
+
+def _is_about_the_request(error: Exception) -> bool:
+    """Too long, malformed or moderated."""
+    by_status = faults.reason(error).startswith(("HTTP 400", "HTTP 403", "HTTP 413", "HTTP 422"))
+    return by_status or isinstance(error, ModelContextWindowExceededError)
 
 
 def _output_limit(endpoint: Endpoint, request: Request) -> int:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -16,9 +16,30 @@ from ..models import keys
 from ..state import ProgramResult, StopReason, Usage
 from .database import Database
 from .tables import entries, runs
+from .text import Text
 
 PART = "+"
 """A command that makes several runs names each after itself, as `3f9a+old`."""
+ITEM = f"{PART}item-"
+"""The parts of a batch, which are too many to list."""
+
+# Built once: a batch runs these for every call, and building one takes longer than running it.
+_RUN = sa.bindparam("run", type_=Text)
+_ENTRIES = sa.select(entries.c.key, entries.c.entry).where(entries.c.run_id == _RUN)
+_RESULT = sa.select(runs.c.result).where(runs.c.run_id == _RUN)
+_UPDATE_RUN = sa.update(runs).where(runs.c.run_id == _RUN)
+_ADD_RUN = sa.text(
+    "INSERT INTO runs (run_id, started, name, stop_reason, best_score, max_score) "
+    "VALUES (:run, :started, '', 'unfinished', 0, 0) ON CONFLICT DO NOTHING"
+).bindparams(_RUN)
+_PUT_ENTRY = sa.text(
+    "INSERT INTO entries (run_id, key, entry) VALUES (:run, :key, :entry) "
+    "ON CONFLICT (run_id, key) DO UPDATE SET entry = excluded.entry"
+).bindparams(_RUN, sa.bindparam("key", type_=Text), sa.bindparam("entry", type_=Text))
+
+
+class StillRunning(InputError):
+    """Another process, or another task of this one, has the run open."""
 
 
 class RunSummary(Frozen):
@@ -42,25 +63,27 @@ class Store:
         self.database = Database(location)
 
     def runs(self) -> list[RunSummary]:
-        """Newest first."""
+        """Newest first. A batch is one run, without its items."""
         query = sa.select(*(runs.c[name] for name in RunSummary.model_fields))
-        with self.database.reading() as connection:
-            rows = connection.execute(query.order_by(runs.c.started.desc())).mappings()
-            return [
-                RunSummary(**{**row, "started": datetime.fromtimestamp(row["started"], UTC)})
-                for row in rows
-            ]
+        query = query.where(~runs.c.run_id.contains(ITEM)).order_by(runs.c.started.desc())
+        return [
+            RunSummary(**{**row, "started": datetime.fromtimestamp(row["started"], UTC)})
+            for row in self.database.read(lambda c: c.execute(query).mappings().all())
+        ]
 
     def find(self, prefix: str) -> str:
         """The id of the one run that begins so."""
+        exact = sa.select(runs.c.run_id).where(runs.c.run_id == prefix)
         query = sa.select(runs.c.run_id).where(runs.c.run_id.startswith(prefix, autoescape=True))
         if PART not in prefix:
             query = query.where(~runs.c.run_id.contains(PART))
-        with self.database.reading() as connection:
-            found: list[str] = list(connection.scalars(query.order_by(runs.c.run_id).limit(5)))
+        query = query.order_by(runs.c.run_id).limit(5)
+        found: Sequence[str] = self.database.read(
+            lambda c: c.scalars(exact).all() or c.scalars(query).all()
+        )
         if not found or not prefix:
             raise InputError(f"{self.database.name} has no run {prefix!r}. See `runs list`.")
-        if len(found) > 1 and prefix not in found:
+        if len(found) > 1:
             raise InputError(f"Several runs begin with {prefix!r}: {', '.join(found)}.")
         return found[0]
 
@@ -76,66 +99,77 @@ class Store:
 
     def entries(self, run_id: str, prefix: str = "") -> dict[str, str]:
         """The run's journal, or the part whose keys begin so."""
-        query = sa.select(entries.c.key, entries.c.entry).where(
-            entries.c.run_id == run_id, entries.c.key.startswith(prefix, autoescape=True)
-        )
-        with self.database.reading() as connection:
-            return {row.key: row.entry for row in connection.execute(query)}
+        query = _ENTRIES
+        if prefix:
+            query = query.where(entries.c.key.startswith(prefix, autoescape=True))
+        rows = self.database.read(lambda c: c.execute(query, {"run": run_id}).all())
+        return {row.key: row.entry for row in rows}
 
     def delete(self, run_id: str) -> None:
         """Remove a run, its parts and their journals. One that is running is refused."""
         run_id = self.find(run_id)
         is_part = runs.c.run_id.startswith(run_id + PART, autoescape=True)
-        with self._alone(run_id), self.database.writing() as connection:
-            connection.execute(sa.delete(runs).where((runs.c.run_id == run_id) | is_part))
+        statement = sa.delete(runs).where((runs.c.run_id == run_id) | is_part)
+        with self.alone(run_id):
+            self.database.write(lambda c: c.execute(statement))
 
     @contextmanager
     def open(self, run_id: str) -> Iterator[Journal]:
         with ExitStack() as stack:
             # A store that cannot take a lock cannot take an entry, and the first one says so.
             with suppress(StoreFault):
-                stack.enter_context(self._alone(run_id))
+                stack.enter_context(self.alone(run_id))
             yield StoredJournal(self, run_id)
 
     @contextmanager
-    def _alone(self, run_id: str) -> Iterator[None]:
+    def alone(self, run_id: str) -> Iterator["StoredJournal"]:
+        """As `open`, but a store that cannot take the lock raises `StoreFault`."""
         with self.database.lock(f"run {run_id}") as held:
             if not held:
-                raise InputError(f"Run {run_id} is still running. Wait for it, or stop it first.")
-            yield
+                raise StillRunning(f"Run {run_id} is still running. Wait for it, or stop it first.")
+            yield StoredJournal(self, run_id)
 
 
 @dataclass
 class StoredJournal:
     store: Store
     run_id: str
+    _has_row: bool = False
+
+    @property
+    def is_taken(self) -> bool:
+        """Whether another process took up the run while this one was cut off from the store."""
+        return self.store.database.has_lost(f"run {self.run_id}")
 
     def entries(self) -> Mapping[str, str]:
         return self.store.entries(self.run_id)
 
     def write(self, key: str, entry: str) -> None:
-        this = (entries.c.run_id == self.run_id) & (entries.c.key == key)
-        with self._writing() as connection:
-            if not connection.execute(sa.update(entries).where(this), {"entry": entry}).rowcount:
-                row = {"run_id": self.run_id, "key": key, "entry": entry}
-                connection.execute(sa.insert(entries), row)
+        self._write(_PUT_ENTRY, {"run": self.run_id, "key": key, "entry": entry})
 
     def keep(self, result: ProgramResult) -> None:
         summary = result.model_dump(include={"name", "stop_reason", "best_score", "max_score"})
-        row = summary | {"result": keys.redact(result.model_dump_json())}
-        with self._writing() as connection:
-            connection.execute(sa.update(runs).where(runs.c.run_id == self.run_id), row)
+        kept = keys.redact(result.model_dump_json())
+        self._write(_UPDATE_RUN, summary | {"run": self.run_id, "result": kept})
 
     def kept(self) -> ProgramResult | None:
-        query = sa.select(runs.c.result).where(runs.c.run_id == self.run_id)
-        with self.store.database.reading() as connection:
-            kept = connection.scalar(query)
+        kept = self.store.database.read(lambda c: c.scalar(_RESULT, {"run": self.run_id}))
         return ProgramResult.model_validate_json(kept) if kept else None
 
-    @contextmanager
-    def _writing(self) -> Iterator[sa.Connection]:
+    def clear(self) -> None:
+        """Forget the run, so that it starts afresh."""
+        self._write(sa.delete(runs).where(runs.c.run_id == self.run_id), {})
+        self._has_row = False
+
+    def _write(self, statement: sa.Executable, values: Mapping[str, object]) -> None:
         """A run appears with its first entry, so that one refused at the start leaves nothing."""
-        with self.store.database.writing() as connection:
-            if not connection.scalar(sa.select(runs.c.run_id).where(runs.c.run_id == self.run_id)):
-                connection.execute(sa.insert(runs), {"run_id": self.run_id, "started": time.time()})
-            yield connection
+
+        def write(connection: sa.Connection) -> None:
+            if self.is_taken:
+                raise StoreFault(f"Another process took up run {self.run_id}.")
+            if not self._has_row:
+                connection.execute(_ADD_RUN, {"run": self.run_id, "started": time.time()})
+            connection.execute(statement, values)
+
+        self.store.database.write(write)
+        self._has_row = True
