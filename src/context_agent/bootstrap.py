@@ -24,20 +24,19 @@ from .rules import is_grounded, read_rules
 from .run import Run
 from .task import Input
 
+# A small judge fails every text on "every fact" or "everything", and guesses at a long wording.
 KEEPS_MEANING = Criterion(
     name="keeps_meaning",
-    pass_when="The text keeps the purpose and the facts of the original, "
-    "apart from the changes that were requested",
-    fail_when="The text drops or contradicts something important in the original",
+    pass_when="The text keeps the facts and rules of the original, apart from requested changes",
+    fail_when="The text drops or changes a fact or rule of the original",
     required=True,
     must="be",
     against="draft",
 )
 FACTS_SUPPORTED = Criterion(
     name="facts_supported",
-    pass_when="Every specific fact in the text comes from the material or the request",
-    fail_when="The text states a name, number or event that the material does not give, "
-    "or contradicts the material",
+    pass_when="The text agrees with the material",
+    fail_when="The text contradicts the material, or adds a fact that is not there",
     required=True,
     must="be",
     against="sources",
