@@ -78,7 +78,7 @@ def catalogue(megabytes: int) -> str:
 @server.tool(annotations=READ_ONLY)
 async def hang() -> str:
     (folder / "hanging").touch()
-    time.sleep(300)  # The whole server, and not this call alone.
+    time.sleep(300)  # noqa: ASYNC251 (the whole server hangs, and not this call alone)
     return ""
 
 
