@@ -102,8 +102,8 @@ async def test_the_judge_sees_a_long_text_whole_in_a_tag_that_it_cannot_close(ag
 @pytest.mark.parametrize(
     ("picks", "status"),
     [
-        (["B", "A"], "PASS"),
-        (['{"answer": "B"}', "The answer is A."], "PASS"),
+        (["A", "B"], "PASS"),
+        (['{"answer": "A"}', "The answer is B."], "PASS"),
         (["A"], "FAIL"),
         (["B"], "FAIL"),
         (["A good question"], "ERROR"),

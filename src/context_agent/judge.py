@@ -159,7 +159,7 @@ async def _confirmed(
     passes = criterion.pass_when
     fails = criterion.fail_when or f"This is not true of it: {passes}"
     hint = _hint(criterion, rubric, text)
-    for wanted, a, b in (("B", fails, passes), ("A", passes, fails)):
+    for wanted, a, b in (("A", passes, fails), ("B", fails, passes)):
         prompt = paragraphs(_case(rubric, text), CHOICE.format(hint=hint, a=a, b=b))
         picked = await _pick(run, f"{key}/{wanted}", rubric, prompt)
         if picked is None:
