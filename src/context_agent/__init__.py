@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from . import events as events
     from .agent import ContextAgent as ContextAgent
+    from .batch.result import BatchResult as BatchResult
+    from .batch.running import run_batch as run_batch
     from .connection import Connection as Connection
     from .connections import load_connections as load_connections
     from .criteria import Criterion as Criterion
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 # Imported on first use: pydantic-ai takes a second to load, and `--help` should not.
 _HOMES = {
     "ACE": "playbook.ace",
+    "BatchResult": "batch.result",
     "Budget": "models.budget",
     "Connection": "connection",
     "ContextAgent": "agent",
@@ -50,6 +53,7 @@ _HOMES = {
     "load_connections": "connections",
     "load_program": "loading",
     "read_source": "sources.reading",
+    "run_batch": "batch.running",
 }
 __all__ = [*_HOMES, "events"]
 

@@ -8,15 +8,17 @@ import sys
 import typer
 
 from ..errors import InputError, RunPaused
-from . import audit, doctor, refine, runs, shelf, skill
+from . import audit, batch, doctor, refine, runs, shelf, skill, worker
 
 commands = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 commands.add_typer(runs.app, name="runs")
 commands.command()(audit.audit)
 commands.add_typer(shelf.app, name="playbook")
 commands.command()(skill.improve_skill)
+commands.command()(batch.batch)
+commands.command()(worker.worker)
 commands.command()(doctor.doctor)
-NAMES = ["runs", "playbook", "improve-skill", "audit", "doctor"]
+NAMES = ["runs", "playbook", "improve-skill", "audit", "batch", "worker", "doctor"]
 
 
 def main() -> None:

@@ -16,6 +16,7 @@ from ..revising import with_feedback
 from ..settings import Settings
 from ..store import PART, Store
 from .auditing import AuditJob
+from .batching import BatchJob
 from .dotenv import load_dotenv
 from .improving import SkillJob
 from .job import Job
@@ -23,7 +24,7 @@ from .options import ModelFlags, OutputFlags
 from .session import COMMAND, Command, Session
 from .training import PlaybookJob
 
-AnyJob = Annotated[Job | AuditJob | PlaybookJob | SkillJob, Field(discriminator="kind")]
+AnyJob = Annotated[Job | AuditJob | BatchJob | PlaybookJob | SkillJob, Field(discriminator="kind")]
 
 
 def resume(store: Store, prefix: str, models: ModelFlags, flags: OutputFlags) -> int:

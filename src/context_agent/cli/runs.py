@@ -3,12 +3,16 @@
 import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..errors import InputError
 from .options import ModelFlags, OutputFlags, StoreFlag, with_groups
+
+if TYPE_CHECKING:
+    from ..batch.result import BatchResult
+    from ..state import ProgramResult
 
 app = typer.Typer(no_args_is_help=True, help="List, show, resume, revise and delete runs.")
 
@@ -41,12 +45,18 @@ def list_runs(storing: StoreFlag, json: AsJson = False) -> None:
 @with_groups
 def show(storing: StoreFlag, run_id: RunId, json: AsJson = False) -> None:
     """Show a run's result and its verdicts."""
+    from ..state import ProgramResult
     from .display import named, outcome, verdict_lines
     from .screen import put
 
-    result = storing.open().result(run_id)
+    result = _result(storing, run_id)
     if json:
         return put(result.model_dump_json(indent=2))
+    if not isinstance(result, ProgramResult):
+        from .batch_display import summary
+
+        parts = [f"Batch {result.run_id}: {result.name}", summary(result), result.error]
+        return put("\n\n".join(filter(None, parts)))
     title = f"Run {result.run_id}" + f": {result.name}" * bool(result.name)
     title += f", with {named(result.models)}" if result.models else ""
     parts = [
@@ -72,12 +82,18 @@ def report(
     """Write a run's report; without --output, as Markdown to standard output."""
     from .. import reports
     from ..files.writing import write_atomically
+    from ..state import ProgramResult
     from .screen import put, say
 
-    text = reports.render(storing.open().result(run_id), output or Path("report.md"))
-    if output is None:
-        return put(text)
-    write_atomically(output, text)
+    result = _result(storing, run_id)
+    if not isinstance(result, ProgramResult):
+        if output is None:
+            raise InputError("A batch's report needs an --output: .csv, .jsonl, .xml or .html.")
+        result.report(output)
+    elif output is None:
+        return put(reports.render(result, Path("report.md")))
+    else:
+        write_atomically(output, reports.render(result, output))
     return say(f"Wrote {output}.")
 
 
@@ -133,6 +149,15 @@ def delete(
             except InputError as refusal:
                 say(str(refusal), "yellow")
     return say(f"Deleted {deleted} run{'s' * (deleted != 1)}.")
+
+
+def _result(storing: StoreFlag, prefix: str) -> "ProgramResult | BatchResult":
+    from ..batch.book import Book
+    from ..batch.result import BatchResult
+
+    store = storing.open()
+    book = Book.latest(store, run_id := store.find(prefix))
+    return BatchResult.of(book) if book else store.result(run_id)
 
 
 def _age(text: str) -> timedelta:

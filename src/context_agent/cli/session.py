@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 from pydantic import Field
 
@@ -17,7 +17,7 @@ from ..errors import InputError, RunPaused, StoreFault
 from ..frozen import Frozen
 from ..journal import CHARGES, MemoryJournals, new_run_id
 from ..settings import Settings
-from ..state import ProgramResult, Usage
+from ..state import ProgramResult, StopReason, Usage
 from ..store import PART, Store
 from ..store.address import name_of, url_of
 from ..store.database import default_path
@@ -39,6 +39,16 @@ _ROOMY = {
 }
 
 
+class Stopped(Protocol):
+    """The result of a run or of a batch."""
+
+    @property
+    def stop_reason(self) -> StopReason: ...
+
+    @property
+    def error(self) -> str | None: ...
+
+
 class Command(Frozen, Generic[JobT]):
     """What the store keeps of a command line, so that resuming needs no flags. It holds no key."""
 
@@ -55,6 +65,7 @@ class Session:
         if settings.trace:
             start_tracing()
         self.settings, self.store, self.run_id = settings, store, run_id or new_run_id()
+        self.resumes = run_id is not None
         self.connections = Connections()
         self.agent = settings.agent(store or MemoryJournals(), self.connections)
         self.display = Display(quiet=flags.quiet, verbose=flags.verbose)
@@ -99,10 +110,12 @@ class Session:
     def record(self, job: Frozen) -> None:
         if self.store is None:
             return
-        command = Command[Any](job=job, settings=self.settings.to_keep()).model_dump_json()
         earlier = self.store.entries(self.run_id, COMMAND).get(COMMAND)
-        self._write(self.store, command)
+        self._write(self.store, self.command_for(job))
         self._undo = partial(self._write, self.store, earlier) if earlier else self._forget
+
+    def command_for(self, job: Frozen) -> str:
+        return Command[Any](job=job, settings=self.settings.to_keep()).model_dump_json()
 
     def take_back(self) -> None:
         """Leave the store as it was before `record`, unless a new run has paid for something."""
@@ -123,7 +136,7 @@ class Session:
         part._store_fault = self._store_fault
         return part
 
-    def offer_next_step(self, result: ProgramResult) -> None:
+    def offer_next_step(self, result: Stopped) -> None:
         if self.store is None:
             return
         if result.stop_reason == "diverged":
@@ -152,7 +165,7 @@ class Session:
                 self.store.delete(self.run_id)
             self.store = None
 
-    def _higher_budget(self, result: ProgramResult) -> str:
+    def _higher_budget(self, result: Stopped) -> str:
         raised = {
             f"--{name.replace('_', '-')}": max(2 * limit, roomy)
             for name, roomy in _ROOMY.items()

@@ -1,0 +1,64 @@
+"""What came of one input."""
+
+from collections.abc import Collection
+from typing import Literal, Self
+
+from ..criteria import Status, Verdict
+from ..frozen import Frozen
+from ..state import ProgramResult, Usage
+
+
+class Item(Frozen):
+    name: str
+    status: Literal["PASS", "FAIL", "ERROR", "UNFINISHED"] = "UNFINISHED"
+    error: str | None = None
+    before: dict[str, Status] = {}  # noqa: RUF012
+    """How the input did on each criterion, if it is a draft."""
+    verdicts: tuple[Verdict, ...] = ()
+    usage: Usage = Usage()
+    run_id: str | None = None
+    """It follows from the program and the text, so a change in either gives another."""
+    output: str | None = None
+    """The file that its best text was written to."""
+    rewritten_id: str | None = None
+    """The `run_id` that the file would get now that its best text has replaced it."""
+
+    @classmethod
+    def of(cls, name: str, result: ProgramResult) -> Self:
+        """For a run that came to its end."""
+        draft = result.history[0].verdicts if result.draft and result.history else ()
+        error = _why_undecided(result)
+        return cls(
+            name=name,
+            status="ERROR" if error else "PASS" if result.passed else "FAIL",
+            error=error,
+            before={verdict.criterion: verdict.status for verdict in draft},
+            verdicts=result.verdicts,
+            usage=result.usage,
+            run_id=result.run_id,
+        )
+
+    @property
+    def is_scored(self) -> bool:
+        return self.status in ("PASS", "FAIL")
+
+    @property
+    def score(self) -> int:
+        return sum(verdict.status == "PASS" for verdict in self.verdicts)
+
+    @property
+    def failures(self) -> list[Verdict]:
+        return [verdict for verdict in self.verdicts if verdict.status == "FAIL"]
+
+    def counting(self, criteria: Collection[str]) -> Self:
+        """With the status that it has when only these criteria can fail it."""
+        if self.status != "FAIL" or any(v.criterion in criteria for v in self.failures):
+            return self
+        return self.model_copy(update={"status": "PASS"})
+
+
+def _why_undecided(result: ProgramResult) -> str | None:
+    for verdict in result.verdicts:
+        if verdict.status == "ERROR":
+            return f"{verdict.criterion} could not be decided: {verdict.reason}"
+    return None if result.verdicts else "The model gave no usable text."

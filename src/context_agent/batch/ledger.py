@@ -1,0 +1,146 @@
+"""A batch's budget. It is kept in the store, so it holds across workers and outlives a kill."""
+
+import asyncio
+import random
+import secrets
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+import sqlalchemy as sa
+
+from ..errors import BudgetSpent, StoreFault
+from ..journal import Charge
+from ..models.budget import Budget, Settle, counted
+from ..models.endpoint import Endpoint
+from ..state import Usage
+from ..store.runs import StillRunning, StoredJournal
+from ..store.tables import holds
+from .book import BATCH, Book, Standing, Stopped
+
+POLL_SECONDS = 0.05, 0.5
+"""A call that must wait asks again after the first, and then ever later, up to the second."""
+PATIENCE_SECONDS = 3.0
+"""After waiting this long, a call looks whether those that it waits for are still alive."""
+
+_OF_BATCH = holds.c.batch == BATCH
+_OTHERS = sa.select(sa.func.count(), sa.func.sum(holds.c.tokens), sa.func.sum(holds.c.cost)).where(
+    _OF_BATCH, holds.c.token != sa.bindparam("own")
+)
+_HOLD = sa.text(
+    "INSERT INTO holds (batch, token, run_id, tokens, cost) "
+    "VALUES (:id, :own, :run, :tokens, :cost) ON CONFLICT DO NOTHING"
+).bindparams(BATCH)
+_RELEASE = sa.delete(holds).where(_OF_BATCH, holds.c.token == sa.bindparam("own"))
+
+
+@dataclass
+class BatchLedger:
+    """One run's way to the budget that it shares."""
+
+    book: Book
+    budget: Budget
+    journal: StoredJournal
+    concurrency: int | None = None
+    """Among workers, the most calls in flight. One process keeps that, and the pace, by itself."""
+
+    async def hold(self, most: Usage, endpoint: Endpoint) -> Settle:
+        token, (delay, longest) = secrets.token_hex(8), POLL_SECONDS
+        looked = time.monotonic()
+        while (wait := self.book.change(partial(self._hold, token, most, endpoint))) is not None:
+            await asyncio.sleep(wait or delay * random.uniform(0.5, 1))
+            delay = min(delay * 1.5, longest)
+            if self.concurrency and not wait and time.monotonic() - looked > PATIENCE_SECONDS:
+                write_off_the_dead(self.book)
+                looked = time.monotonic()
+        return partial(self._settle, token)
+
+    def check_tool_call(self) -> None:
+        self.budget.check_tool_call(self.book.standing().counted)
+
+    def count_tool_call(self) -> None:
+        def count(_: sa.Connection, standing: Standing) -> None:
+            self.budget.check_tool_call(standing.counted)
+            _charge(standing, Charge(usage=Usage(tool_calls=1), settled=True))
+
+        self.book.change(count)
+
+    def _hold(
+        self,
+        token: str,
+        most: Usage,
+        endpoint: Endpoint,
+        connection: sa.Connection,
+        standing: Standing,
+    ) -> float | None:
+        """`None` once it is held. Otherwise the seconds to wait, or 0 if that depends on others."""
+        if self.book.is_over(standing) or self.journal.is_taken:
+            raise Stopped("The batch was stopped.")
+        own = {"id": self.book.id, "own": token}
+        calls, tokens, cost = connection.execute(_OTHERS, own).one()
+        in_flight = Usage(calls=calls, input_tokens=int(tokens or 0), cost=cost or 0)
+        if refusal := self.budget.refusal_of_call(standing.counted + in_flight + most):
+            if calls:
+                return 0
+            raise refusal
+        if self.concurrency and calls >= self.concurrency:
+            return 0
+        if self.concurrency and endpoint.rpm:
+            if (wait := standing.next_call - time.time()) > 0:
+                return wait
+            # The extra second allows for requests that take unequal times to arrive.
+            standing.next_call = time.time() + 61 / endpoint.rpm
+        held = {"run": self.journal.run_id, "tokens": most.tokens, "cost": most.cost or 0}
+        connection.execute(_HOLD, own | held)
+        return None
+
+    def _settle(self, token: str, charge: Charge) -> None:
+        def settle(connection: sa.Connection, standing: Standing) -> None:
+            if connection.execute(_RELEASE, {"id": self.book.id, "own": token}).rowcount:
+                _charge(standing, charge)
+
+        # The answer is paid for, and must not be lost to this. The hold then stays whole.
+        with suppress(StoreFault, Stopped):
+            self.book.change(settle)
+
+
+def write_off_the_dead(book: Book) -> None:
+    """Count the holds of killed processes as spent, since their calls may have been billed."""
+    holders = sa.select(holds.c.run_id).where(holds.c.batch == book.id).distinct()
+    for run_id in book.store.database.read(lambda c: c.scalars(holders).all()):
+        with suppress(StillRunning), book.store.alone(run_id):
+            write_off(book, run_id)
+
+
+def write_off(book: Book, run_id: str) -> None:
+    """For a run whose lock the caller has just taken."""
+    its = (holds.c.batch == book.id) & (holds.c.run_id == run_id)
+    statement = sa.delete(holds).where(its).returning(holds.c.tokens, holds.c.cost)
+
+    def charge(connection: sa.Connection, standing: Standing) -> None:
+        for tokens, cost in connection.execute(statement).all():
+            _charge(standing, Charge(usage=Usage(calls=1, input_tokens=tokens, cost=cost)))
+
+    book.change(charge)
+
+
+def renew(book: Book) -> None:
+    """Start the budget from nothing."""
+
+    def clear(_: sa.Connection, standing: Standing) -> None:
+        standing.spent = standing.counted = Usage()
+        standing.began = time.time()
+
+    book.change(clear)
+
+
+def out_of_time(budget: Budget) -> BudgetSpent:
+    return BudgetSpent(f"The batch reached --max-time {budget.max_time:g}.")
+
+
+def _charge(standing: Standing, charge: Charge) -> None:
+    standing.spent += charge.measured
+    standing.counted += counted(charge)
+    if charge.answered_by:
+        standing.faults, standing.was_answered = 0, True

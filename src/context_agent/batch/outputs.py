@@ -1,0 +1,119 @@
+"""Where a batch's texts go: into a mirror of the input tree, or over the inputs."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError
+from ..files.text import TextFile
+from ..files.writing import check_writable, replace_in_place, write_atomically
+from ..sources.documents import is_document
+from ..task import Input
+from .inputs import Inputs, Listed
+from .item import Item
+from .terms import Order
+from .working import Work
+
+_PLAIN = (".txt", ".md", ".markdown")
+
+
+def check_destination(order: Order, inputs: Inputs) -> None:
+    """Refuse now what could not be written, or would be written over an input."""
+    folder = order.output_dir
+    if order.eval_only and (folder or order.in_place):
+        raise InputError("--eval-only writes no texts, so it takes no --output-dir or --in-place.")
+    if order.in_place and (folder or order.column):
+        raise InputError("--in-place goes with neither --output-dir nor --column.")
+    if folder is None:
+        return
+    check_writable(folder / "any")
+    real = folder.resolve()
+    for file in inputs.files():
+        if _real(file.path).is_relative_to(real):
+            raise InputError(
+                f"--output-dir {folder} holds the input {file.path}, which could be overwritten. "
+                "Choose another folder, or use --in-place."
+            )
+
+
+@dataclass
+class Outputs:
+    order: Order
+    root: Path
+    work: Work
+
+    @property
+    def are_wanted(self) -> bool:
+        return bool(self.order.output_dir or self.order.in_place)
+
+    def check(self, listed: Listed, file: TextFile) -> None:
+        """Raise before an item is paid for, if its result could not replace it."""
+        if self.order.in_place:
+            if file.path is None:
+                raise InputError(f"{listed.path} cannot be rewritten. Use --output-dir.")
+            check_writable(file.path)
+
+    def is_due(self, listed: Listed, item: Item) -> bool:
+        if not self.are_wanted or not item.is_scored:
+            return False
+        target = self._target(listed)
+        return item.output != _shown(target) or not target.exists()
+
+    def deliver(self, listed: Listed, item: Item) -> Item:
+        """Write the item's best text, and record that or why it could not be written."""
+        assert item.run_id
+        text, target = self.work.book.store.result(item.run_id).best_output, self._target(listed)
+        try:
+            if self.order.in_place:
+                item = self._replace(listed, item, text)
+            else:
+                self._mirror(listed, target, text)
+            item = item.model_copy(update={"output": _shown(target)})
+        except InputError as error:
+            item = item.model_copy(update={"status": "ERROR", "error": str(error)})
+        self.work.book.amend(item)
+        return item
+
+    def _replace(self, listed: Listed, item: Item, text: str) -> Item:
+        self.check(listed, file := listed.read())
+        # As the file will be read next time.
+        text = text.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
+        if text == file.text:
+            return item
+        if self.work.run_id_of(Input(text=file.text, name=listed.input_name)) != item.run_id:
+            raise InputError(f"{listed.path} changed after it was read, so it was left as it is.")
+        rewritten = self.work.run_id_of(Input(text=text, name=listed.input_name))
+        # On record first, or a kill in between would make our own text look like a change.
+        self.work.book.amend(item := item.model_copy(update={"rewritten_id": rewritten}))
+        replace_in_place(file, text)
+        return item
+
+    def _mirror(self, listed: Listed, target: Path, text: str) -> None:
+        assert self.order.output_dir
+        if not _real(target).is_relative_to(self.order.output_dir.resolve()):
+            raise InputError(f"{target} is a link out of --output-dir, and was left as it is.")
+        is_draft = self.work.terms.program.input_role == "draft"
+        if is_draft and (file := listed.read()).path:
+            write_atomically(target, file.encode(text))
+        else:
+            write_atomically(target, text.removesuffix("\n") + "\n")
+
+    def _target(self, listed: Listed) -> Path:
+        if self.order.output_dir is None:
+            return listed.path
+        target = self.order.output_dir / listed.path.relative_to(self.root)
+        program = self.work.terms.program
+        if listed.row:
+            return target / f"{listed.row}.txt"
+        is_same_kind = program.input_role == "draft" and not is_document(listed.path)
+        if is_same_kind or target.suffix.lower() in _PLAIN:
+            return target
+        return target.with_name(f"{target.name}.txt")
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _shown(path: Path) -> str:
+    return os.fsencode(path).decode(errors="backslashreplace")

@@ -1,0 +1,134 @@
+"""What a batch came to."""
+
+import heapq
+import os
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Self
+
+from pydantic import PrivateAttr, computed_field
+
+from ..frozen import Frozen
+from ..state import ProgramResult, StopReason, Usage
+from .book import Book
+from .item import Item
+from .terms import Terms
+
+WORST = 10
+ERRORS = 20
+
+
+class Rate(Frozen):
+    """How many of the scored items pass a criterion."""
+
+    name: str
+    wording: str
+    required: bool
+    before: int | None
+    """`None` unless drafts were improved."""
+    after: int
+
+
+class BatchResult(Frozen):
+    """The summary of a batch. Its items are in the store, and are read as they are asked for."""
+
+    run_id: str
+    name: str
+    stop_reason: StopReason
+    """`completed` when every item was dealt with."""
+    error: str | None = None
+    total: int = 0
+    passed: int = 0
+    failed: int = 0
+    errors: int = 0
+    """Items that could not be read, decided or written."""
+    unfinished: int = 0
+    criteria: tuple[Rate, ...] = ()
+    """The one that fails most comes first."""
+    worst: tuple[Item, ...] = ()
+    first_errors: tuple[Item, ...] = ()
+    usage: Usage = Usage()
+
+    _book: Book = PrivateAttr()
+    _terms: Terms | None = PrivateAttr()
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def pass_rate(self) -> float:
+        """Of all items, from 0 to 1."""
+        return self.passed / self.total if self.total else 0
+
+    @property
+    def scored(self) -> int:
+        return self.passed + self.failed
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether it wrote texts for the rows of a table."""
+        return bool(self._terms and self._terms.has_rows and self._terms.program.max_cycles)
+
+    def items(self) -> Iterator[Item]:
+        """In the order of the inputs, until the batch is run again."""
+        return _items(self._book, self._terms)
+
+    def result_of(self, item: Item) -> ProgramResult | None:
+        """The item's run, with its best text and its history, if it had one."""
+        return self._book.store.result(item.run_id) if item.run_id else None
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write a `.csv`, `.jsonl`, JUnit `.xml` or `.html` report. Raises `InputError`."""
+        from .reports import write_report
+
+        write_report(self, Path(path))
+
+    @classmethod
+    def of(cls, book: Book) -> Self:
+        terms, standing = book.terms(), book.standing()
+        statuses, before, after = Counter[str](), Counter[str](), Counter[str]()
+        for item in _items(book, terms):
+            statuses[item.status] += 1
+            if item.is_scored:
+                before.update(name for name, status in item.before.items() if status == "PASS")
+                after.update(v.criterion for v in item.verdicts if v.status == "PASS")
+        program = terms and terms.program
+        improves = program and program.max_cycles and program.input_role == "draft"
+        rates = [
+            Rate(
+                name=c.name,
+                wording=c.wording,
+                required=c.required,
+                before=before[c.name] if improves else None,
+                after=after[c.name],
+            )
+            for c in (program.criteria if program else ())
+        ]
+        required = {rate.name for rate in rates if rate.required}
+
+        def badness(item: Item) -> tuple[int, int]:
+            return sum(v.criterion in required for v in item.failures), len(item.failures)
+
+        failing = (item for item in _items(book, terms) if item.status == "FAIL")
+        erring = (item for item in _items(book, terms) if item.error)
+        result = cls(
+            run_id=book.id,
+            name=program.name if program else "",
+            stop_reason=standing.stop_reason or "unfinished",
+            error=standing.error,
+            total=statuses.total(),
+            passed=statuses["PASS"],
+            failed=statuses["FAIL"],
+            errors=statuses["ERROR"],
+            unfinished=statuses["UNFINISHED"],
+            criteria=tuple(sorted(rates, key=lambda rate: rate.after)),
+            worst=tuple(heapq.nlargest(WORST, failing, key=badness) if statuses["FAIL"] else ()),
+            first_errors=tuple(islice(erring, ERRORS if statuses.keys() - {"PASS", "FAIL"} else 0)),
+            usage=standing.spent,
+        )
+        result._book, result._terms = book, terms
+        return result
+
+
+def _items(book: Book, terms: Terms | None) -> Iterator[Item]:
+    return (item.counting(terms.counted) if terms else item for item in book.items())

@@ -1,0 +1,78 @@
+"""A batch from Python."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal
+
+from ..agent import ContextAgent
+from ..bootstrap import users_criterion
+from ..criteria import Criterion
+from ..errors import InputError
+from ..events import Watcher
+from ..material import Source
+from ..program import ContextProgram, InputRole
+from .conducting import Batch
+from .inputs import absolute
+from .result import BatchResult
+from .terms import TASK_QUEUE, Order
+
+AnyPath = str | os.PathLike[str]
+
+
+async def run_batch(
+    agent: ContextAgent,
+    program: ContextProgram | str,
+    inputs: AnyPath | Iterable[AnyPath],
+    *,
+    column: str | None = None,
+    id_column: str | None = None,
+    criteria: Sequence[str | Criterion] = (),
+    sources: Sequence[str | Source] = (),
+    connections: Sequence[str] = (),
+    input_role: InputRole | None = None,
+    max_cycles: int | None = None,
+    eval_only: bool = False,
+    output_dir: AnyPath | None = None,
+    in_place: bool = False,
+    fail_on: Literal["any", "required"] = "any",
+    fresh: bool = False,
+    temporal: str | None = None,
+    task_queue: str = TASK_QUEUE,
+    run_id: str | None = None,
+    on_event: Watcher | None = None,
+    consent: Callable[[str], bool] | None = None,
+) -> BatchResult:
+    """Run a program, or one that is made from a prompt, over files, folders, globs or tables.
+
+    The agent's budget, rate limit and concurrency hold for the whole batch. With a store, the same
+    call again does only what is unfinished or has changed, on a new budget. With the `run_id` of a
+    batch, it does so on what is left of the old one.
+
+    The other arguments are the flags of `context-agent batch`. Bad usage raises `InputError`. A bad
+    input, a fault or a spent budget raises nothing, and the result tells of it.
+    """
+    named = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    if max_cycles is not None and not 1 <= max_cycles <= 1000:
+        raise InputError("max_cycles must be from 1 to 1000. To only score, use eval_only.")
+    if any(isinstance(given, str) for given in (criteria, sources, connections)):
+        raise InputError("criteria, sources and connections are lists, also when there is one.")
+    order = Order(
+        inputs=[os.fspath(name) for name in named],
+        column=column,
+        id_column=id_column,
+        program=None if isinstance(program, str) else program,
+        prompt=program if isinstance(program, str) else None,
+        criteria=[users_criterion(c) if isinstance(c, str) else c for c in criteria],
+        sources=sources,
+        connections=connections,
+        input_role=input_role,
+        max_cycles=max_cycles,
+        eval_only=eval_only,
+        output_dir=None if output_dir is None else absolute(output_dir),
+        in_place=in_place,
+        fail_on=fail_on,
+        fresh=fresh,
+        temporal=temporal,
+        task_queue=task_queue,
+    )
+    return await Batch(agent, order, run_id, on_event, consent or (lambda _: False)).run()

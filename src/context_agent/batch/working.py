@@ -1,0 +1,160 @@
+"""One item, from its text to its record in the book. The same here and on a worker."""
+
+import asyncio
+import os
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ..agent import ContextAgent, RunOptions
+from ..errors import BudgetSpent, ContextAgentError, Diverged, InputError, StoreFault
+from ..models.budget import Budget
+from ..models.calling import Refused
+from ..reports.account import PAUSES
+from ..run import Run
+from ..store.runs import ITEM, StillRunning, StoredJournal
+from ..task import Input
+from .book import Book, Standing, Stopped
+from .item import Item
+from .ledger import BatchLedger, out_of_time, write_off
+from .member import Member
+from .terms import Terms
+
+OUTAGE = 3
+"""This many items in a row that end in a fault, with no answer in between, stop the batch."""
+REFUSALS = 25
+"""So do this many refused items, if the batch has never had an answer."""
+BUSY_SECONDS = 0.25
+
+Consequence = Callable[[Standing], None]
+
+
+@dataclass
+class Work:
+    agent: ContextAgent
+    book: Book
+    terms: Terms
+    options: RunOptions = field(default_factory=RunOptions)
+    among_workers: bool = False
+    _open: set[str] = field(default_factory=set)
+
+    def run_id_of(self, given: Input) -> str:
+        return f"{self.book.id}{ITEM}{self.terms.digest_of(given)}"
+
+    async def on(self, name: str, given: Input) -> tuple[Item, Standing]:
+        """Raises `StoreFault`, and `Stopped` if the batch was deleted."""
+        run_id = self.run_id_of(given)
+        try:
+            async with asyncio.timeout(self._time_left):
+                item, consequence = await self._seen_through(name, given, run_id)
+        except InputError as error:
+            item, consequence = Item(name=name, status="ERROR", error=str(error)), None
+        except Stopped:
+            return Item(name=name), self.book.standing()
+        except BudgetSpent as spent:
+            return Item(name=name), self.book.stop("budget", str(spent))
+        except TimeoutError:
+            return Item(name=name), self.book.stop("budget", str(out_of_time(self.terms.budget)))
+        return item, self.book.settle(item, consequence)
+
+    async def _seen_through(
+        self, name: str, given: Input, run_id: str
+    ) -> tuple[Item, Consequence | None]:
+        while True:
+            async with self._alone(run_id) as journal:
+                item, run = await self._run(name, given, journal)
+                if _is_a_dead_end(item, run):
+                    journal.clear()
+                    item, run = await self._run(name, given, journal)
+                if not journal.is_taken:
+                    return _judged(item, run)
+
+    async def _run(self, name: str, given: Input, journal: StoredJournal) -> tuple[Item, Run]:
+        member = Member(self.agent, self.ledger_for(journal))
+        options = self.options | RunOptions(run_id=journal.run_id, input_name=given.name)
+        try:
+            result = await member.run_program(self.terms.program, given.text, **options)
+        except ContextAgentError:
+            raise
+        except Exception as error:
+            if os.environ.get("CONTEXT_AGENT_DEBUG"):
+                raise
+            raise InputError(f"Unexpected {error!r:.300}.") from error
+        if member.last.pause and result.stop_reason != "passed":
+            return Item(name=name, usage=result.usage, run_id=result.run_id), member.last
+        return Item.of(name, result), member.last
+
+    def ledger_for(self, journal: StoredJournal) -> BatchLedger:
+        concurrency = self.terms.concurrency if self.among_workers else None
+        return BatchLedger(self.book, self._untimed, journal, concurrency)
+
+    @cached_property
+    def _untimed(self) -> Budget:
+        """A run would count only its own seconds."""
+        return self.terms.budget.model_copy(update={"max_time": None})
+
+    @cached_property
+    def _deadline(self) -> float | None:
+        limit = self.terms.budget.max_time
+        return None if limit is None else self.book.standing().began + limit
+
+    @property
+    def _time_left(self) -> float | None:
+        if self._deadline is None:
+            return None
+        if (left := self._deadline - time.time()) <= 0:
+            raise out_of_time(self.terms.budget)
+        return left
+
+    @asynccontextmanager
+    async def _alone(self, run_id: str) -> AsyncIterator[StoredJournal]:
+        """Waits for a twin with the same text, or for a worker that was given up for dead."""
+        store = self.book.store
+        with ExitStack() as stack:
+            while True:
+                try:
+                    if run_id in self._open:
+                        raise StillRunning
+                    # The batch's own lock covers one machine, and a lock there is a file for ever.
+                    if store.database.file and not self.among_workers:
+                        journal = StoredJournal(store, run_id)
+                    else:
+                        journal = stack.enter_context(store.alone(run_id))
+                    break
+                except StillRunning:
+                    await asyncio.sleep(BUSY_SECONDS)
+            self._open.add(run_id)
+            stack.callback(self._open.remove, run_id)
+            if self.among_workers:
+                write_off(self.book, run_id)
+            yield journal
+
+
+def _is_a_dead_end(item: Item, run: Run) -> bool:
+    """Whether its journal can only ever give the same error again."""
+    earlier = run.earlier_result
+    had_ended = earlier is not None and earlier.stop_reason not in PAUSES
+    return isinstance(run.pause, Diverged) or (item.status == "ERROR" and had_ended)
+
+
+def _judged(item: Item, run: Run) -> tuple[Item, Consequence | None]:
+    """Whether what ended the run is this item's affair, or the batch's."""
+    if run.store_fault:
+        raise run.store_fault
+    if item.status != "UNFINISHED" or (pause := run.pause) is None:
+        return item, None
+    if isinstance(pause, BudgetSpent | Stopped | StoreFault):
+        raise pause
+    is_refused = isinstance(pause, Refused)
+
+    def count(standing: Standing) -> None:
+        if is_refused and standing.was_answered:
+            return
+        standing.faults += 1
+        if standing.faults >= (REFUSALS if is_refused else OUTAGE):
+            standing.stop("fault", str(pause))
+
+    status = "ERROR" if is_refused else "UNFINISHED"
+    return item.model_copy(update={"status": status, "error": str(pause)}), count

@@ -1,0 +1,88 @@
+"""Drawing a batch: its plan, its progress and its summary."""
+
+import textwrap
+import time
+
+from rich.console import Group, RenderableType
+from rich.progress_bar import ProgressBar
+
+from .. import events
+from ..batch import wording
+from ..batch.planning import Plan
+from ..batch.progress import Tally
+from ..batch.result import BatchResult
+from .display import Display
+from .screen import console, plain
+
+LINE_SECONDS = 10.0
+"""Without a terminal, progress is a line this often."""
+
+
+class BatchDisplay(Display):
+    run_id = ""
+    was_approved = False
+    _tally: Tally | None = None
+    _next_line = 0.0
+
+    def __call__(self, event: events.Event) -> None:
+        match event:
+            case Tally() if console.is_terminal:
+                self._tally = event
+            case Tally() if time.monotonic() < self._next_line and event.done < event.total:
+                pass
+            case Tally():
+                self._next_line = time.monotonic() + LINE_SECONDS
+                super().__call__(event)
+            case events.Started():
+                super().__call__(event.model_copy(update={"run_id": self.run_id}))
+            case _:
+                super().__call__(event)
+
+    def _draw(self) -> RenderableType:
+        if (tally := self._tally) is None:
+            return super()._draw()
+        bar = ProgressBar(tally.total, tally.done, width=60)
+        return Group(bar, "", plain(tally.message), plain(f"So far: {tally.usage}", "dim"))
+
+
+def planned(run_id: str, plan: Plan) -> str:
+    criteria = [
+        f"  {c.name}{' (required)' * c.required}: {textwrap.shorten(c.wording, 200)}"
+        for c in plan.program.criteria
+    ]
+    count = f"Batch {run_id} has {wording.items(plan.total)}"
+    if plan.to_do < plan.total:
+        count += f", of which {plan.total - plan.to_do:,} are done and unchanged"
+    lines = [f"{plan.program.name}:", *criteria, f"{count}."]
+    if plan.estimate and plan.estimate.calls:
+        lines.append(
+            f"Estimate{', if every cycle runs' * bool(plan.program.max_cycles)}: {plan.estimate}."
+        )
+    return "\n".join(lines)
+
+
+def summary(result: BatchResult) -> str:
+    parts = [_rates(result)] if result.scored else []
+    if result.worst:
+        lines = [
+            f"  {item.score}/{len(result.criteria)}  {item.name}: {wording.failing(item)}"
+            for item in result.worst
+        ]
+        parts.append("\n".join(["Worst items:", *lines]))
+    if errors := [item for item in result.first_errors if item.status == "ERROR"]:
+        lines = [f"  {item.name}: {item.error}" for item in errors]
+        more = result.errors - len(errors)
+        lines += [f"  and {more:,} more, which a --report names"] * (more > 0)
+        parts.append("\n".join(["Errors:", *lines]))
+    return plain("\n\n".join([*parts, f"{wording.outcome(result)}\n{result.usage}"])).plain
+
+
+def _rates(result: BatchResult) -> str:
+    improves = result.criteria[0].before is not None
+    rows = [["criterion", *(["before", "after"] if improves else ["passed"]), "fail"]]
+    for rate in result.criteria:
+        passes = [rate.after] if rate.before is None else [rate.before, rate.after]
+        shares = [wording.share(count, result.scored) for count in passes]
+        rows.append([rate.name, *shares, f"{result.scored - rate.after:,}"])
+    width = max(len(row[0]) for row in rows)
+    return "\n".join(name.ljust(width) + "".join(c.rjust(9) for c in rest) for name, *rest in rows)
