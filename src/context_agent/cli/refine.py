@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 EPILOG = """\
-Other commands, each with its own --help: runs, playbook, improve-skill, audit, doctor. \
---version prints the version.
+Other commands, each with its own --help: runs, playbook, improve-skill, audit, batch, worker, \
+doctor. --version prints the version.
 
 Exit 0: every criterion passes. 1: some fail. 2: bad usage or input. 3: could not finish. \
 130: interrupted."""
