@@ -1,0 +1,121 @@
+import gzip
+import os
+import sys
+
+import httpx2
+import pytest
+from website import Page, die, flood, hang, redirect, trickle
+
+from context_agent import InputError
+from context_agent.errors import ConnectionFault
+from context_agent.sources import web
+from context_agent.sources.reading import read_source
+
+HTML = {"Content-Type": "text/html"}
+ARTICLE = """<head><meta charset="utf-8"><title>Doses</title><style>p {}</style></head>
+<nav>Home</nav><script>track()</script><h2>Café</h2>
+<p>Under 10<sup>9</sup>, see <a href="/x">the table</a>.</p><p hidden>Old</p>
+<table><tr><th>Age</th><th>mg</th></tr><tr><td>6</td><td>250</td></tr></table>""".encode()
+READABLE = (
+    "Doses\n\n## Café\n\nUnder 10^9, see the table.\n\n| Age | mg |\n| --- | --- |\n| 6 | 250 |"
+)
+
+
+async def test_a_page_is_its_readable_text_served_or_saved(site, read_file):
+    site.pages |= {"/old": redirect("/new"), "/new": Page(ARTICLE, headers=HTML)}
+    for source in (await read_source(f"{site.url}/old"), await read_file("a.HTM", ARTICLE)):
+        assert (source.text, "pictures" in source.left_out) == (READABLE, True)
+
+
+@pytest.mark.parametrize("charset", ["utf-8", "shift_jis", "utf-16"])
+async def test_text_is_read_in_the_charset_that_the_server_names(site, charset):
+    headers = {"Content-Type": f"text/plain; charset={charset}"}
+    site.pages["/"] = Page("用量は5です\r\n".encode(charset), headers=headers)
+    assert (await read_source(site.url)).text == "用量は5です\n"
+
+
+async def test_a_password_and_a_query_are_sent_and_never_shown(site, other_site):
+    site.pages["/a"] = redirect(f"{other_site.url}/b")
+    other_site.pages["/b"] = b"text"
+    source = await read_source(site.url.replace("//", "//me:secret@") + "/a?sig=1234")
+    assert source.name == f"{site.url}/a?…"
+    assert "Authorization" in site.requests[0].headers
+    assert "Authorization" not in other_site.requests[0].headers
+
+
+@pytest.mark.parametrize(
+    ("page", "said"),
+    [
+        (Page(status=404), "answered 404"),
+        (die, "Cannot reach"),
+        (flood, "more than 20 MB"),
+        (Page(gzip.compress(b" " * 21_000_000, 1), headers={"Content-Encoding": "gzip"}), "20 MB"),
+        (Page(b"not gzip", headers={"Content-Encoding": "gzip"}), "DecodingError"),
+        (Page(b"a b " * 600_000), "limit of 2 MB"),
+        (redirect("/"), "redirects more than 5 times"),
+        (Page(b""), "is empty"),
+        (Page(b"\x89PNG\r\n\x1a\n\0\0\0\r"), "is not text"),
+        (Page(b"<script>draw()</script>", headers=HTML), "may need JavaScript"),
+        (Page(b"<div>" * 1500 + b"a", headers=HTML), "nested too deeply"),
+    ],
+)
+async def test_a_failing_server_costs_one_clear_error(site, page, said):
+    site.pages["/"] = page
+    with pytest.raises(InputError, match=said):
+        await read_source(site.url)
+
+
+@pytest.mark.parametrize("page", [hang, trickle])
+async def test_a_server_that_never_finishes_is_left(site, monkeypatch, page):
+    monkeypatch.setattr(web, "MAX_SECONDS", 0.1)
+    site.pages["/"] = page
+    with pytest.raises(InputError, match=r"did not answer within 0\.1 s"):
+        await read_source(site.url)
+
+
+@pytest.mark.parametrize("url", ["file:///notes.txt", "http://", "https://me:secret@/a"])
+async def test_only_a_full_web_address_is_fetched(url):
+    with pytest.raises(InputError, match=r"^A URL must be a full address"):
+        await read_source(url)
+
+
+async def test_a_page_without_the_extra_names_it(read_file, monkeypatch):
+    monkeypatch.setitem(sys.modules, "context_agent.sources.html", None)
+    with pytest.raises(InputError, match="needs the 'documents' extra"):
+        await read_file("a.html", ARTICLE)
+
+
+@pytest.fixture
+def asked():
+    return []
+
+
+@pytest.fixture
+async def redirecting(asked):
+    """A client with no network, to which every host answers with a redirect to its `to`."""
+
+    def answer(request):
+        asked.append(request.url.host)
+        return httpx2.Response(302, headers={"Location": request.url.params["to"]})
+
+    async with httpx2.AsyncClient(transport=httpx2.MockTransport(answer)) as client:
+        yield client
+
+
+async def test_a_remote_page_cannot_redirect_to_this_machine(redirecting, asked):
+    with pytest.raises(ConnectionFault, match="is not followed"):
+        await web.get(redirecting, httpx2.URL("https://a.example/?to=http://127.0.0.1/"))
+    assert asked == ["a.example"]
+
+
+async def test_local_only_holds_through_a_redirect(redirecting, asked):
+    os.environ["CONTEXT_AGENT_LOCAL_ONLY"] = "1"
+    with pytest.raises(InputError, match="CONTEXT_AGENT_LOCAL_ONLY"):
+        await web.get(redirecting, httpx2.URL("http://127.0.0.1/?to=https://a.example/"))
+    assert asked == ["127.0.0.1"]
+
+
+async def test_staying_on_a_server_means_staying_encrypted(redirecting, asked):
+    with pytest.raises(ConnectionFault, match="is not followed"):
+        await web.get(redirecting, httpx2.URL("https://a.example/?to=http://a.example/"), stay=True)
+    assert asked == ["a.example"]
