@@ -15,7 +15,14 @@ from .table import HEAD
 
 ROWS = {
     row.__name__: row
-    for row in (counts.refining, counts.roles, counts.checks, counts.training, counts.answering)
+    for row in (
+        counts.refining,
+        counts.roles,
+        counts.calls,
+        counts.checks,
+        counts.training,
+        counts.answering,
+    )
 }
 
 

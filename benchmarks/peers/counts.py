@@ -33,6 +33,12 @@ def roles(peers):
             yield Line(f"characters to the {role}", US if who == "us" else "GEPA", measured)
 
 
+def calls(peers):
+    for call in perform("us", Refining()).sent:
+        measured = f"{call.messages:,} in messages, {call.schemas:,} in schemas"
+        yield Line(f"round trip {call.round_trip}", call.role, measured)
+
+
 def checks(peers):
     name, work = "a check rules out a third of the candidates", Refining(limited=True)
     ours, plain, thrifty = _alike(

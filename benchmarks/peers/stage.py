@@ -24,6 +24,7 @@ ROOT = Path(__file__).parents[2]
 @dataclass(frozen=True)
 class Sent:
     role: str
+    round_trip: int
     messages: int
     schemas: int
     """Characters of tool definitions and response formats, which a model reads too."""
@@ -66,7 +67,7 @@ class Counting(Server):
         schemas = sum(_size(call.body.get(part)) for part in ("tools", "response_format"))
         with self.lock:
             role, reply = self._model(call)
-            self.sent.append(Sent(role, size, schemas))
+            self.sent.append(Sent(role, self.round_trips + 1, size, schemas))
         if self._latency is None:
             self._wait_for_round()
         else:
