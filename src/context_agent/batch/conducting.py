@@ -154,6 +154,7 @@ class Batch:
             if not self.approve(plan):
                 book.stop("interrupted" if plan.to_do else "completed")
                 return
+            outputs.mark()
             teller.begin(plan.total, plan.to_do, book.standing())
             if plan.to_do:
                 await (self._by_workers if order.temporal else self._here)(work, outputs)

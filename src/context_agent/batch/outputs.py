@@ -1,7 +1,7 @@
 """Where a batch's texts go: into a mirror of the input tree, or over the inputs."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import InputError
@@ -14,6 +14,8 @@ from .item import Item
 from .terms import Order
 from .working import Work
 
+MARKER = ".context-agent-output"
+"""It tells a folder of results from the inputs around it."""
 _PLAIN = (".txt", ".md", ".markdown")
 
 
@@ -28,11 +30,13 @@ def check_destination(order: Order, inputs: Inputs) -> None:
         return
     check_writable(folder / "any")
     real = folder.resolve()
+    if not (folder / MARKER).exists():
+        inputs = replace(inputs, left_out=[path for path in inputs.left_out if path != folder])
     for file in inputs.files():
         if _real(file.path).is_relative_to(real):
             raise InputError(
                 f"--output-dir {folder} holds the input {file.path}, which could be overwritten. "
-                "Choose another folder, or use --in-place."
+                "Choose an empty folder, or use --in-place."
             )
 
 
@@ -45,6 +49,10 @@ class Outputs:
     @property
     def are_wanted(self) -> bool:
         return bool(self.order.output_dir or self.order.in_place)
+
+    def mark(self) -> None:
+        if (folder := self.order.output_dir) and folder.is_relative_to(self.root):
+            write_atomically(folder / MARKER, "A batch writes its results here.\n")
 
     def check(self, listed: Listed, file: TextFile) -> None:
         """Raise before an item is paid for, if its result could not replace it."""

@@ -70,6 +70,8 @@ def batch(
         raise InputError("Give --prompt or --program, not both. --criterion adds to a program.")
     if prompt is None and not loop.program and not (loop.eval_only and criteria):
         raise InputError("Say what you want of each input, with --prompt or --program.")
+    if fresh and dry_run:
+        raise InputError("--fresh would forget results, so it does not go with --dry-run.")
     is_a_table = len(inputs) == 1 and inputs[0].lower().endswith(_TABLES)
     if is_a_table and not column and Path(inputs[0]).is_file():
         raise InputError(f"{inputs[0]} is a table. Say which --column holds the texts.")

@@ -133,8 +133,8 @@ class BatchJob(Frozen):
         if result.error:
             say(result.error if code == 130 else f"Error: {result.error}", "red")
         elif result.errors:
-            first = result.first_errors[0].name
-            say(f"Error: {wording.items(result.errors)} got no result, as {first}.", "red")
+            first, more = result.first_errors[0].name, result.errors - 1
+            say(f"Error: No result for {first}{f' and {more:,} more' * bool(more)}.", "red")
         elif code == 1 and self.min_pass_rate < 1:
             self._say(f"Fewer than {self.min_pass_rate * 100:g}% of the items pass.")
         session.offer_next_step(result)

@@ -1,0 +1,38 @@
+from pathlib import Path
+
+import pytest
+
+from context_agent import Budget, ContextProgram, Criterion, InputError, Store, events, run_batch
+
+
+async def test_a_batch_needs_no_store(agent, fruit, notes):
+    heard = []
+    result = await run_batch(agent, fruit, Path("in"), on_event=heard.append)
+    assert (result.total, result.pass_rate, result.stop_reason) == (3, 1, "completed")
+    assert [rate.before for rate in result.criteria] == [2, 1, 0]
+    first = next(result.items())
+    assert result.result_of(first).best_output == "A: apples, pears. We sell plums."
+    *_, last = (event for event in heard if isinstance(event, events.Progress))
+    assert (last.done, last.total) == (3, 3)
+    assert not Path("store").exists()
+
+
+async def test_a_function_can_be_a_check(agent, notes):
+    has_pears = Criterion(name="pears", check=lambda text: "pears" in text)
+    program = ContextProgram(name="pears", criteria=[has_pears])
+    result = await run_batch(agent, program, ["in"], eval_only=True)
+    assert [item.status for item in result.items()] == ["PASS", "FAIL", "FAIL"]
+
+
+async def test_a_spent_budget_raises_nothing_and_the_batch_resumes(make_agent, notes, server):
+    run_id = None
+    for calls, stop_reason in [(2, "budget"), (4, "completed")]:
+        agent = make_agent(store=Store("runs.db"), budget=Budget(max_calls=calls))
+        result = await run_batch(agent, "Is it good?", "in", eval_only=True, run_id=run_id)
+        assert (result.stop_reason, len(server.calls)) == (stop_reason, calls)
+        run_id = result.run_id
+
+
+async def test_no_inputs_is_bad_usage(agent, fruit):
+    with pytest.raises(InputError, match="one or more inputs"):
+        await run_batch(agent, fruit, [])
