@@ -67,6 +67,7 @@ def follow(cli, server, tmp_path, capsys):
     def block(info, text):
         match info:
             case ["sh" | "bash" | "shell"]:
+                os.environ.update(re.findall(r"^export (CONTEXT_AGENT_\w+)=(\S+)$", text, re.M))
                 for line, source in COMMAND.findall(text.replace("\\\n", "")):
                     command(line, source)
             case ["python"]:
