@@ -1,6 +1,6 @@
-"""Measure how quickly retrieval finds bullets, and how often it finds the right one.
+"""Measure how often retrieval finds the right bullet.
 
-python benchmarks/retrieval.py [FOLDER] [--only speed|hits] [--bullets 100000]
+python benchmarks/retrieval.py FOLDER
 
 FOLDER has banking_train.csv and banking_val.csv: the banking intents of CLINC150, in the columns
 `question` and `answer`. The hit rates are for choosing weights, so they use validation rows.
@@ -10,12 +10,10 @@ import argparse
 import asyncio
 import csv
 import random
-import zlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from statistics import mean, median
-from time import perf_counter
+from statistics import mean
 
 import numpy as np
 
@@ -23,21 +21,10 @@ from context_agent.playbook.bullets import Bullet, Playbook
 from context_agent.playbook.embedders import Embedder, Matrix, choose_embedder
 from context_agent.playbook.retrieval import Index, Weights
 
-WIDTH = 384
-SEARCHES = 40
 TRAINING_ROWS = 75
 DRAWS = 5
 TOPS = (1, 3, 5)
 Row = tuple[str, str]
-
-
-class Synthetic:
-    name = "synthetic"
-
-    async def embed(self, texts: Sequence[str]) -> Matrix:
-        generator = np.random.default_rng(zlib.crc32(texts[0].encode()))
-        matrix = generator.standard_normal((len(texts), WIDTH), dtype=np.float32)
-        return matrix / np.linalg.norm(matrix, axis=1, keepdims=True)
 
 
 class Remembering:
@@ -51,43 +38,6 @@ class Remembering:
         if new := [text for text in texts if text not in self._known]:
             self._known.update(zip(new, await self._embedder.embed(new), strict=True))
         return np.stack([self._known[text] for text in texts])
-
-
-def sentences(count: int, length: int, seed: int) -> list[str]:
-    """Words as frequent as in prose, where the commonest are in nearly every sentence."""
-    letters = str.maketrans("0123456789", "abcdefghij")
-    words = np.array([str(number).translate(letters) for number in range(30_000)], dtype=object)
-    odds = 1 / np.arange(1, len(words) + 1)
-    drawn = np.random.default_rng(seed).choice(words, (count, length), p=odds / odds.sum())
-    return [" ".join(sentence) for sentence in drawn]
-
-
-async def speed(size: int) -> None:
-    texts = sentences(size, 20, seed=0)
-    bullets = [Bullet(id=f"misc-{n:06}", section="OTHERS", text=t) for n, t in enumerate(texts)]
-    playbook, index = Playbook(bullets=tuple(bullets)), Index(Synthetic(), None)
-    matrix = await Synthetic().embed(texts)
-
-    async def timed(playbook: Playbook, question: str) -> float:
-        start = perf_counter()
-        await index.search(playbook, [question], top_k=10, max_characters=12_000)
-        return perf_counter() - start
-
-    first, searches, products = await timed(playbook, "first"), [], []
-    for number, question in enumerate(sentences(SEARCHES, 12, seed=1)):
-        searches.append(await timed(playbook, question))
-        start = perf_counter()
-        matrix @ matrix[number % size]
-        products.append(perf_counter() - start)
-    added = Bullet(id="sai-00001", section="OTHERS", text="one more")
-    revised = await timed(playbook.model_copy(update={"bullets": (*bullets, added)}), "next")
-
-    search, product = median(searches), median(products)
-    print(f"{size:,} bullets, {WIDTH} dimensions, median of {SEARCHES} new questions")
-    print(f"  one NumPy product            {product * 1000:9.1f} ms")
-    print(f"  one search                   {search * 1000:9.1f} ms  ({search / product:.2f} times)")
-    print(f"  first search of a revision   {revised * 1000:9.1f} ms")
-    print(f"  first search of all          {first * 1000:9.1f} ms")
 
 
 def read(path: Path) -> list[Row]:
@@ -175,19 +125,12 @@ async def hit_rates(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path, nargs="?")
-    parser.add_argument("--only", choices=["speed", "hits"])
-    parser.add_argument("--bullets", type=int, default=100_000)
-    arguments = parser.parse_args()
-    if arguments.only != "hits":
-        asyncio.run(speed(arguments.bullets))
-    if arguments.only == "speed":
-        return
-    files = ("banking_train.csv", "banking_val.csv")
-    if arguments.folder and all((arguments.folder / file).is_file() for file in files):
-        asyncio.run(hit_rates(arguments.folder))
-    else:
-        print(f"Hit rates skipped: name a folder that has {' and '.join(files)}.")
+    parser.add_argument("folder", type=Path)
+    folder = parser.parse_args().folder
+    for name in ("banking_train.csv", "banking_val.csv"):
+        if not (folder / name).is_file():
+            parser.error(f"{folder} has no {name}")
+    asyncio.run(hit_rates(folder))
 
 
 if __name__ == "__main__":

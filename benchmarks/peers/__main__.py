@@ -9,26 +9,32 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from . import counts
+from . import counts, large_playbook, timings
 from .environment import python_with_peers
 from .table import HEAD
 
-ROWS = {
-    row.__name__: row
-    for row in (
-        counts.refining,
-        counts.roles,
-        counts.calls,
-        counts.checks,
-        counts.training,
-        counts.answering,
-    )
+TABLE = {
+    "refining": counts.refining,
+    "checks": counts.checks,
+    "training": counts.training,
+    "answering": counts.answering,
+    "waiting": timings.waiting,
+    "searching": large_playbook.searching,
+    "merging": large_playbook.merging,
+    "starting": timings.starting,
+    "growth": timings.growth,
 }
+ROWS = TABLE | {"roles": counts.roles, "calls": counts.calls}
 
 
 def main():
     parser = argparse.ArgumentParser("python -m benchmarks.peers", description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"Of {', '.join(ROWS)}.")
+    parser.add_argument(
+        "rows",
+        nargs="*",
+        metavar="ROW",
+        help=f"Of {', '.join(TABLE)}; by default, all. `roles` and `calls` break the first down.",
+    )
     parser.add_argument(
         "--environment",
         type=Path,
@@ -39,7 +45,7 @@ def main():
     if unknown := set(arguments.rows) - set(ROWS):
         parser.error(f"there is no row {min(unknown)}; choose from {', '.join(ROWS)}")
     print(HEAD)
-    for name in arguments.rows or ROWS:
+    for name in arguments.rows or TABLE:
         for line in ROWS[name](partial(python_with_peers, arguments.environment)):
             print(line, flush=True)
 
