@@ -14,6 +14,7 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -170,9 +171,7 @@ async def fetch(feed: str, since: datetime) -> list[Reading]:
                 f"&_lastUpdated=ge{since:%Y-%m-%dT%H:%M:%SZ}&_sort=_lastUpdated&_count=200"
             )
         else:
-            data = await asyncio.to_thread(Path(feed).read_bytes)
-            lines = data.decode(json.detect_encoding(data), "replace").split("\n")
-            found = [json.loads(line) for line in lines if line.strip()]
+            found = list(resources_in(await asyncio.to_thread(Path(feed).read_bytes)))
         readings = WINDOW.validate_python(list(filter(is_heart_rate, found)))
     except InputError:
         raise
@@ -181,6 +180,16 @@ async def fetch(feed: str, since: datetime) -> list[Reading]:
     if len({reading.patient for reading in readings}) > 1:
         raise InputError(f"{feed} gave the readings of more than one patient.")
     return readings
+
+
+def resources_in(ndjson: bytes) -> Iterator[Any]:
+    text = ndjson.decode(json.detect_encoding(ndjson), "replace")
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+        try:
+            if line.strip():
+                yield json.loads(line)
+        except json.JSONDecodeError as error:
+            raise ValueError(f"line {number} is not a whole JSON object ({error.msg})") from None
 
 
 def is_heart_rate(resource: dict[str, Any]) -> bool:

@@ -17,6 +17,7 @@ import sys
 import uuid
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any, Literal, NoReturn
 
@@ -78,16 +79,20 @@ def explained(error: Exception) -> str:
     return "; ".join(" ".join(map(str, [*e["loc"], e["msg"]])) for e in error.errors()[:10])
 
 
+def separator(table: str) -> str:
+    return max("\t;,", key=lambda mark: sum(mark in line for line in table.splitlines()))
+
+
 def rows(text: str) -> list[list[str]]:
-    """A table with a heading, less its empty rows and columns. Raises `ValueError`."""
-    lines = [line for line in text.splitlines() if line.strip(",;\t ")]
-    if len(lines) < 2:
-        raise ValueError("it needs a heading and a row")
+    """A table with a heading, less any title, empty row or empty column. Raises `ValueError`."""
     try:
-        reader = csv.reader(lines, delimiter=max(",;\t", key=lines[0].count))
-        table = [[cell.strip() for cell in row] for row in reader]
+        reader = csv.reader(text.splitlines(), delimiter=separator(text))
+        table = [[cell.strip() for cell in row] for row in reader if "".join(row).strip()]
     except csv.Error as error:
         raise ValueError(error) from None
+    table = list(dropwhile(lambda row: sum(map(bool, row)) < 2, table))
+    if len(table) < 2:
+        raise ValueError("it needs a heading and a row, of two columns or more")
     for number, row in enumerate(table, 1):
         if len(row) != len(table[0]):
             raise ValueError(f"row {number} has {len(row)} cells, and the heading {len(table[0])}")

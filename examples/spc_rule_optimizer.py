@@ -12,7 +12,7 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from prompt_runner import Brief, checked, main, rows
+from prompt_runner import Brief, checked, main, rows, separator
 from pydantic import BaseModel, Field, FiniteFloat
 
 from context_agent import InputError, Source
@@ -60,11 +60,13 @@ def chart_in(text: str) -> Chart:
     header, *samples = rows(text.lower())
     if not {"value", "state"} <= set(header):
         raise ValueError("it needs the columns value and state")
-    point = "," if ";" in text.lstrip().partition("\n")[0] else "."
+    point = "," if separator(text) == ";" else "."
+    # Where the decimal point is a comma, 1.234 may be over a thousand.
+    readable = rf"[+-]?\d*([{point}]|\.(?!\d{{3}}$))?\d+(e[+-]?\d\d?)?"
     values, states = [], []
     for number, row in enumerate(samples, 1):
         value, state = row[header.index("value")], row[header.index("state")]
-        if not re.fullmatch(rf"[+-]?\d*[{point}]?\d+(e[+-]?\d\d?)?", value):
+        if not re.fullmatch(readable, value):
             raise ValueError(f"sample {number} has {value!r}, not a number such as 1{point}5")
         if state not in Chart._fields:
             raise ValueError(f"sample {number} is {state!r}, not stable or shifted")

@@ -162,6 +162,12 @@ def test_a_folder_has_one_patient_and_one_monitor(poll, ward):
     assert noted() == [["own"]]
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_the_line_that_is_not_json_is_named(poll, ending):
+    Path("feed.ndjson").write_bytes(ending.join(["{}", "", "{"]).encode())
+    assert "line 3 is not a whole JSON object" in poll("feed.ndjson").err
+
+
 @pytest.mark.parametrize(
     "line", ["{", "[1]", '{"code": 5}', '{"code": {"coding": [{"code": "8867-4"}]}}']
 )
