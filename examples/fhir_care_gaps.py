@@ -5,7 +5,9 @@ must agree with it. The schedule is a sample: intervals are shorter for a person
 """
 
 import re
+from calendar import monthrange
 from collections.abc import Iterator
+from datetime import date
 from functools import partial
 from typing import NamedTuple
 
@@ -24,6 +26,11 @@ class Item(NamedTuple):
     name: str
     months: int
     recorded_as: str
+
+    def cutoff(self, today: date) -> date:
+        """The earliest day on which care still counts."""
+        year, month = divmod(12 * today.year + today.month - 1 - self.months, 12)
+        return date(year, month + 1, min(today.day, monthrange(year, month + 1)[1]))
 
 
 SCHEDULE = [
@@ -51,9 +58,7 @@ def latest(item: Item, record: Record) -> Entry | None:
 def ruling(item: Item, record: Record) -> str:
     if not (entry := latest(item, record)):
         return "NO RECORD"
-    then, now = entry.day, record.as_of
-    months = 12 * (now.year - then.year) + now.month - then.month
-    return "OVERDUE" if (months, now.day) > (item.months, then.day) else "CURRENT"
+    return "OVERDUE" if entry.day < item.cutoff(record.as_of) else "CURRENT"
 
 
 def lines_on(item: Item, report: str) -> list[str]:
@@ -78,7 +83,10 @@ def evidence_faults(record: Record, report: str) -> Iterator[str]:
 
 def brief(source: Source) -> Brief:
     record = diabetes_record(source)
-    items = "\n".join(f"{item.name}: every {item.months} months" for item in SCHEDULE)
+    items = "\n".join(
+        f"{item.name}: every {item.months} months, so overdue if before {item.cutoff(record.as_of)}"
+        for item in SCHEDULE
+    )
     schedule = Source(name=f"Schedule of diabetes care. Today is {record.as_of}.", text=items)
     checks = [
         checked(

@@ -20,7 +20,7 @@ giving each a line in the form of these samples:
 Z-8 fence height: proposed 7 ft, at most 6 ft, FAILS. Lower the fence.
 Z-9 driveway width: proposed 12 ft, at least 10 ft, COMPLIES.
 Z-10 porch depth: NOT STATED. Ask the applicant.
-Then say whether to approve the application or return it."""
+End with "Decision: APPROVE" if every section complies, or else "Decision: RETURN"."""
 
 
 class Limit(NamedTuple):
@@ -82,6 +82,13 @@ def ruling_faults(application: str, review: str) -> Iterator[str]:
             yield f"{section} {right}: {figure:g} against {limit.bound} {limit.amount:g}"
 
 
+def decision_faults(review: str) -> Iterator[str]:
+    complying = [ruling == "COMPLIES" for _, ruling, _ in findings(review)]
+    right = "APPROVE" if len(complying) >= len(CODE) and all(complying) else "RETURN"
+    if set(re.findall(r"DECISION\W+(APPROVE|RETURN)", review.upper())) != {right}:
+        yield f'end with "Decision: {right}"'
+
+
 def brief(application: Source) -> Brief:
     sections = "\n".join(f"{section} {limit}" for section, limit in CODE.items())
     code = Source(name="Zoning code of Exampleton (fictional): backyard dwellings", text=sections)
@@ -92,6 +99,7 @@ def brief(application: Source) -> Brief:
             "Each ruling follows from the application's figure and the code's limit",
             partial(ruling_faults, application.text),
         ),
+        checked("decision_follows", "The decision follows from the rulings", decision_faults),
     ]
     label = draft_for("This is not legal advice. A qualified plans examiner")
     return Brief(PROMPT, checks, sources=[code, application], label=label)

@@ -38,7 +38,8 @@ Z-2 height: proposed 18 ft, at most 16 ft, FAILS.
 Z-3 side: proposed 4 ft, at least 5 ft, FAILS.
 Z-4 rear: proposed 12 ft, at least 10 ft, COMPLIES.
 Z-5 coverage: proposed 37 percent, at most 40 percent, COMPLIES.
-Z-6 distance to the house: NOT STATED."""
+Z-6 distance to the house: NOT STATED.
+Decision: RETURN"""
 GAPS = """\
 1. **HbA1c**: 2026-02-10 [obs2], OVERDUE
 2. eGFR: 2026-02-10 [obs3], CURRENT
@@ -132,6 +133,7 @@ def test_a_right_answer_passes_and_says_who_must_review_it(example, server, name
         ("permit_compliance_reviewer", "5 ft, FAILS", "5 ft, COMPLIES", "Z-3 FAILS"),
         ("permit_compliance_reviewer", "NOT STATED", "proposed 8 ft, COMPLIES", "has no 8"),
         ("permit_compliance_reviewer", "Z-4", "Z-9", "Z-4 needs a line"),
+        ("permit_compliance_reviewer", "RETURN", "APPROVE", "Decision: RETURN"),
         ("fhir_care_gaps", "[obs2], OVERDUE", "[obs2], CURRENT", "HbA1c must say OVERDUE"),
         ("fhir_care_gaps", "NO RECORD", "CURRENT", "Foot exam must say NO RECORD"),
         ("fhir_care_gaps", "[obs3]", "[obs33]", "2026-02-10 [obs3]"),
@@ -199,12 +201,22 @@ async def test_care_counts_only_if_it_was_given_in_time(tmp_path, old, new, faul
     assert ("must say" in found) == ("must say" in fault)
 
 
-async def test_a_table_is_read_as_a_european_spreadsheet_saves_it(tmp_path):
-    european = str.maketrans({",": ";", ".": ",", "\n": ";\r\n"})
-    text = sample("fill-weights.csv").title().translate(european) + ";;\r\n"
+@pytest.mark.parametrize(
+    ("above", "point"), [("", ","), ("sep=;\n", "."), ("Line 2, May;;\n", ",")]
+)
+async def test_a_table_is_read_as_a_european_spreadsheet_saves_it(tmp_path, above, point):
+    european = str.maketrans({",": ";", ".": point, "\n": ";\r\n"})
+    text = above + sample("fill-weights.csv").title().translate(european) + ";;\r\n"
     (saved := tmp_path / "weights.csv").write_bytes(text.encode("utf-8-sig"))
     clean = await brief_of("spc_rule_optimizer")
     assert (await brief_of("spc_rule_optimizer", saved)).sources == clean.sources
+
+
+async def test_a_number_that_may_be_a_thousand_times_greater_is_refused(tmp_path):
+    text = sample("fill-weights.csv").replace(",", ";").replace("499.1", "1.234")
+    (saved := tmp_path / "weights.csv").write_text(text)
+    with pytest.raises(InputError, match=r"sample 2 has '1\.234', not a number such as 1,5"):
+        await brief_of("spc_rule_optimizer", saved)
 
 
 @pytest.mark.parametrize(
