@@ -18,16 +18,16 @@ IMPROVED = {
 def test_the_summary_has_each_criterion_and_the_worst_items(batch, notes, server):
     ran = batch("in", "--eval-only")
     assert ran.code == 1
-    assert [line.split() for line in ran.out.splitlines()[:9]] == [
-        ["criterion", "passed", "fail"],
-        ["pears", "33%", "2"],
-        ["apples", "67%", "1"],
-        [],
-        ["Worst", "items:"],
-        ["0/2", "deep/c.txt:", "apples,", "pears"],
-        ["1/2", "b.md:", "pears"],
-        [],
-        "1 of 3 items passed (33%), 2 failed.".split(),
+    assert ran.out.splitlines()[:9] == [
+        "criterion   passed     fail",
+        "pears          33%        2",
+        "apples         67%        1",
+        "",
+        "Worst items:",
+        "  0/2  deep/c.txt: apples, pears",
+        "  1/2  b.md: pears",
+        "",
+        "1 of 3 items passed (33%), 2 failed.",
     ]
     assert [call.role for call in server.calls] == ["judge"] * 3
 

@@ -44,9 +44,10 @@ def test_a_file_is_read_when_its_turn_comes(batch, many, files, server):
 
 
 def test_a_name_that_is_not_utf_8_gets_its_result(batch, files):
-    files({os.fsdecode(b"in/caf\xe9.txt"): "apples, pears"})
-    for named in ("in", os.fsdecode(b"in/caf\xe9.txt")):
-        assert batch(named, "--output-dir", "out", "--report", "r.html").code == 0
+    files({(name := os.fsdecode(b"in/caf\xe9.txt")): "apples, pears", f"{name}.bin": b"\0\1"})
+    assert "Give its folder" in batch(name).err
+    ran = batch("in", "--output-dir", "out", "--report", "r.html", "--json").json
+    assert (ran["passed"], ran["errors"]) == (1, 1)
     assert os.listdir(b"out") == [b"caf\xe9.txt"]  # noqa: PTH208
 
 

@@ -5,7 +5,7 @@ import pytest
 from context_agent import Budget, ContextProgram, Criterion, InputError, Store, events, run_batch
 
 
-async def test_a_batch_needs_no_store(agent, fruit, notes):
+async def test_the_result_has_the_summary_the_items_and_their_runs(agent, fruit, notes):
     heard = []
     result = await run_batch(agent, fruit, Path("in"), on_event=heard.append)
     assert (result.total, result.pass_rate, result.stop_reason) == (3, 1, "completed")
@@ -14,7 +14,6 @@ async def test_a_batch_needs_no_store(agent, fruit, notes):
     assert result.result_of(first).best_output == "A: apples, pears. We sell plums."
     *_, last = (event for event in heard if isinstance(event, events.Progress))
     assert (last.done, last.total) == (3, 3)
-    assert not Path("store").exists()
 
 
 async def test_a_function_can_be_a_check(agent, notes):

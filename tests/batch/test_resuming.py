@@ -24,7 +24,7 @@ def test_running_it_again_does_only_what_has_changed(batch, notes, files, server
     ran = batch("in", "--eval-only", "--json")
     assert judged(server) == ["B: apples, pears.", "D."]
     assert (ran.json["total"], ran.json["passed"], ran.json["usage"]["calls"]) == (3, 2, 2)
-    assert "1 are done" not in ran.err
+    assert "3 items, with 1 done and unchanged" in ran.err
     batch("in", "--eval-only", "--fresh")
     assert len(judged(server)) == 3
 

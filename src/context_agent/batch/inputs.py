@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -33,7 +33,7 @@ class Listed:
 
     @property
     def input_name(self) -> str:
-        return "" if self.row else str(self.path)
+        return "" if self.row else shown(self.path)
 
     def read(self) -> TextFile:
         """Raises `InputError`. Only a text file that could be written back has a `path`."""
@@ -60,16 +60,12 @@ class Inputs:
     """What the batch itself reads or writes, which no folder or glob brings in."""
 
     @cached_property
-    def folders(self) -> set[Path]:
-        """Where each of the named inputs starts."""
-        return {_folder_of(name) for name in self.named}
-
-    @cached_property
     def root(self) -> Path:
+        folders = [_folder_of(name) for name in self.named]
         try:
-            return Path(os.path.commonpath(list(self.folders)))
+            return Path(os.path.commonpath(folders))
         except ValueError:
-            raise InputError("Name one or more inputs, all on one drive.") from None
+            raise InputError("The inputs must all be on one drive.") from None
 
     def __iter__(self) -> Iterator[Listed]:
         for file in self.files():
@@ -114,8 +110,7 @@ class Inputs:
         return any(path in self.left_out for path in paths)
 
     def _listed(self, path: Path, problem: str = "") -> Listed:
-        name = os.fsencode(path.relative_to(self.root).as_posix())
-        return Listed(name.decode(errors="backslashreplace"), path, problem=problem)
+        return Listed(shown(path.relative_to(self.root).as_posix()), path, problem=problem)
 
     def _rows(self, table: Listed, column: str) -> Iterator[Listed]:
         ids: set[str] = set()
@@ -140,6 +135,20 @@ class Inputs:
 def absolute(path: str | os.PathLike[str]) -> Path:
     """Without `..`, and with its links as they are."""
     return Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100
+
+
+def names_of(named: Iterable[str | os.PathLike[str]]) -> list[str]:
+    """As a batch can store them."""
+    if not (names := [os.path.expanduser(name) for name in named]):  # noqa: PTH111 (globs too)
+        raise InputError("Name one or more inputs.")
+    for name in names:
+        if shown(name) != name:
+            raise InputError(f"The name {shown(name)} is not UTF-8. Give its folder, or a glob.")
+    return names
+
+
+def shown(path: str | os.PathLike[str]) -> str:
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def _is_glob(name: str) -> bool:

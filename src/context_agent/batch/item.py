@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from typing import Literal, Self
 
+from pydantic import field_validator
+
 from ..criteria import Status, Verdict
 from ..frozen import Frozen
 from ..state import ProgramResult, Usage
@@ -22,6 +24,12 @@ class Item(Frozen):
     """The file that its best text was written to."""
     rewritten_id: str | None = None
     """The `run_id` that the file would get now that its best text has replaced it."""
+
+    @field_validator("error")
+    @classmethod
+    def _can_be_stored(cls, error: str | None) -> str | None:
+        """It may name a file whose name is not UTF-8."""
+        return error and error.encode(errors="replace").decode()
 
     @classmethod
     def of(cls, name: str, result: ProgramResult) -> Self:

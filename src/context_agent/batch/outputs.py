@@ -9,7 +9,7 @@ from ..files.text import TextFile
 from ..files.writing import check_writable, replace_in_place, write_atomically
 from ..sources.documents import is_document
 from ..task import Input
-from .inputs import Inputs, Listed
+from .inputs import Inputs, Listed, shown
 from .item import Item
 from .terms import Order
 from .working import Work
@@ -65,7 +65,7 @@ class Outputs:
         if not self.are_wanted or not item.is_scored:
             return False
         target = self._target(listed)
-        return item.output != _shown(target) or not target.exists()
+        return item.output != shown(target) or not target.exists()
 
     def deliver(self, listed: Listed, item: Item) -> Item:
         """Write the item's best text, and record that or why it could not be written."""
@@ -76,9 +76,9 @@ class Outputs:
                 item = self._replace(listed, item, text)
             else:
                 self._mirror(listed, target, text)
-            item = item.model_copy(update={"output": _shown(target)})
+            item = item.model_copy(update={"output": shown(target)})
         except InputError as error:
-            item = item.model_copy(update={"status": "ERROR", "error": str(error)})
+            item = Item(**dict(item) | {"status": "ERROR", "error": str(error)})
         self.work.book.amend(item)
         return item
 
@@ -121,7 +121,3 @@ class Outputs:
 
 def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))
-
-
-def _shown(path: Path) -> str:
-    return os.fsencode(path).decode(errors="backslashreplace")

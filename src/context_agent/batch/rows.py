@@ -38,7 +38,8 @@ def read_rows(path: Path, columns: Sequence[str]) -> Iterator[Record | BadRow]:
             head = list(islice(lines, HEADER_WITHIN_LINES))
             head[0] = head[0].removeprefix("\ufeff")
             first = next((line.strip() for line in head if line.strip()), "")
-            if first.startswith("{") and (first.endswith("}") or path.suffix == ".jsonl"):
+            is_whole = first.endswith("}") or (path.suffix == ".jsonl" and first != "{")
+            if first.startswith("{") and is_whole:
                 yield from _json_lines(path, chain(head, lines), columns)
             elif _JSON_START.match("".join(head)) or path.suffix.lower() == ".json":
                 yield from read_table(path, [columns]).records  # It has no lines to read it by.
@@ -51,16 +52,16 @@ def read_rows(path: Path, columns: Sequence[str]) -> Iterator[Record | BadRow]:
 
 
 def _encoding(path: Path) -> str:
-    """By the lines that can tell: the first that is not ASCII may come anywhere."""
-    with path.open("rb") as file:
+    """By the first lines, and then by those that can tell: an accent may come anywhere."""
+    with path.open(encoding="latin_1", newline="") as file:  # A character for each byte.
         sample = file.read(_SAMPLE_BYTES)
-        if b"\0" in sample:  # UTF-16, or no text at all.
-            return decode(sample[: sample.rfind(b"\0") // 2 * 2 + 2], str(path)).encoding
-        file.seek(0)
-        telling = bytearray()
-        while len(telling) < _SAMPLE_BYTES and (line := file.readline(LONGEST_LINE)):
-            telling += b"" if line.isascii() else line
-    return decode(bytes(telling) or sample, str(path), 2 * LONGEST_LINE).encoding
+        if "\0" not in sample:  # It is not UTF-16.
+            sample += file.readline(LONGEST_LINE)
+            while len(sample) < 2 * _SAMPLE_BYTES and (line := file.readline(LONGEST_LINE)):
+                sample += "" if line.isascii() else line
+        else:
+            sample = sample[: sample.rfind("\0") // 2 * 2 + 2]
+    return decode(sample.encode("latin_1"), str(path), 2 * LONGEST_LINE).encoding
 
 
 def _lines(path: Path, file: TextIO) -> Iterator[str]:

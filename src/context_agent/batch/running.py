@@ -12,7 +12,7 @@ from ..events import Watcher
 from ..material import Source
 from ..program import ContextProgram, InputRole
 from .conducting import Batch
-from .inputs import absolute
+from .inputs import absolute, names_of
 from .result import BatchResult
 from .terms import TASK_QUEUE, Order
 
@@ -57,7 +57,7 @@ async def run_batch(
     if any(isinstance(given, str) for given in (criteria, sources, connections)):
         raise InputError("criteria, sources and connections are lists, also when there is one.")
     order = Order(
-        inputs=[os.fspath(name) for name in named],
+        inputs=names_of(named),
         column=column,
         id_column=id_column,
         program=None if isinstance(program, str) else program,

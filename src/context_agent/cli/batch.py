@@ -59,6 +59,7 @@ def batch(
     task_queue: TaskQueue = None,
 ) -> None:
     """Score or improve many inputs by one set of criteria, and show what fails most."""
+    from ..batch.inputs import names_of
     from ..batch.terms import TASK_QUEUE, Order
     from .batching import BatchJob
     from .connecting import located
@@ -82,7 +83,7 @@ def batch(
     job = BatchJob(
         save_program=changes.pop("save_program"),
         order=Order(
-            inputs=inputs,
+            inputs=names_of(inputs),
             column=column,
             id_column=id_column,
             program=loop.load(),

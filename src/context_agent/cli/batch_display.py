@@ -52,7 +52,7 @@ def planned(run_id: str, plan: Plan) -> str:
     ]
     count = f"Batch {run_id} has {wording.items(plan.total)}"
     if plan.to_do < plan.total:
-        count += f", of which {plan.total - plan.to_do:,} are done and unchanged"
+        count += f", with {plan.total - plan.to_do:,} done and unchanged"
     lines = [f"{plan.program.name}:", *criteria, f"{count}."]
     if plan.estimate and plan.estimate.calls:
         lines.append(
