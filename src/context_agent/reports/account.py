@@ -129,7 +129,8 @@ class Account:
             "Tokens read": f"{usage.input_tokens:,}",
             "Tokens written": f"{usage.output_tokens:,}",
             "Cost": "unknown" if usage.cost is None else f"${usage.cost:,.4f}",
-            "Time": f"{usage.seconds:,.1f} s",
+            # A run that is under way, or was killed, has no time on record.
+            **({"Time": f"{usage.seconds:,.1f} s"} if usage.seconds else {}),
         }
 
     def title(self, cycle: int) -> str:

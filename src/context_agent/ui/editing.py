@@ -1,5 +1,6 @@
 """A user's changes to the proposed criteria. No change can turn one kind of check into another."""
 
+import hashlib
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
@@ -25,6 +26,11 @@ def settings_of(criterion: Criterion) -> dict[str, int | str]:
         for key, value in fields.items()
         if key in _PHRASES or type(value) is int
     }
+
+
+def edition(order: Order) -> str:
+    """A form names criteria as they were when it was drawn. This tells whether they still are."""
+    return hashlib.sha256(order.program.model_dump_json(include={"criteria"}).encode()).hexdigest()
 
 
 def edited(order: Order, form: Form, known: Collection[str]) -> Order:

@@ -16,8 +16,8 @@ MOST_BYTES = 90_000_000
 """Of one event: three fields of files, in base64."""
 # Gradio's other routes serve and fetch files, and keep state that any user could ask for.
 _GETS = re.compile(
-    r"/(?:|theme\.css|page\.css|favicon\.ico|sign-in|signed-in|gradio_api/info|download/.+"
-    r"|(?:assets|static)/(?!.*\.\.)[\w./-]+)"
+    r"/(?:|theme\.css|page\.css|favicon\.ico|sign-in|signed-in|gradio_api/info"
+    r"|(?:download|panel)/.+|(?:assets|static)/(?!.*\.\.)[\w./-]+)"
 )
 _POSTS = (EVENTS, "/sign-out")
 _HEADERS = {

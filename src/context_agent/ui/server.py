@@ -13,7 +13,7 @@ from starlette.responses import Response
 
 from ..cli.screen import say
 from ..errors import ContextAgentError, InputError
-from . import downloads, page
+from . import downloads, page, panel
 from .drawing import filled, for_users
 from .gate import Next, PlainEvents, gate, refusal
 from .office import Office
@@ -62,6 +62,7 @@ def application(office: Office, settings: PageSettings, address: str) -> FastAPI
         )
     app.middleware("http")(gate(address if sign_in else None))
     app.include_router(downloads.routes)
+    app.include_router(panel.routes)
     app.get("/page.css")(lambda: Response(filled("page.css"), media_type="text/css"))
     app.get("/favicon.ico")(lambda: Response(filled("icon.svg"), media_type="image/svg+xml"))
     return page.mounted(app, office, address if sign_in else None)

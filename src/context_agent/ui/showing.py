@@ -10,7 +10,7 @@ from ..store import PART
 from .curve import learning_curve
 from .desk import Desk
 from .drawing import filled
-from .editing import MOST_CYCLES, settings_of
+from .editing import MOST_CYCLES, edition, settings_of
 from .orders import Order, has_begun
 
 RUNS_SHOWN = 25
@@ -55,6 +55,7 @@ async def _review(desk: Desk, run_id: str, order: Order) -> str:
         order=order,
         program=order.program,
         connections=desk.connections,
+        edition=edition(order),
         settings_of=settings_of,
         most_cycles=MOST_CYCLES,
         spent=desk.result(run_id).usage,

@@ -19,7 +19,7 @@ Updates = dict[Block, object]
 
 
 def view(content: str = "", **options: Any) -> gr.HTML:
-    """Shows a filled template. Its events are `submit`, `poll` and `settled`: see view.js."""
+    """Shows a filled template. Its events are `submit` and `settled`: see view.js."""
     return gr.HTML(
         str(content),
         js_on_load=str(filled("view.js")),

@@ -14,7 +14,7 @@ from .showing import run_view
 from .uploads import pasted, received
 from .widgets import Event, Updates, Wiring, model_field, picker
 
-ROLES = [("Tell from my request", ""), ("A draft to improve", "draft"), ("Material", "material")]
+ROLES = [("Automatic", ""), ("A draft to improve", "draft"), ("Material", "material")]
 REQUESTS = {
     Preset.write: "Write a discharge summary for the patient's family, in at most 150 words.",
     Preset.check: "Check that this notice gives the date, the place and how to object.",
@@ -34,7 +34,7 @@ def work_tab(page: gr.Blocks, wire: Wiring, office: Office) -> None:
             request = gr.Textbox(label="Request", lines=3, placeholder=REQUESTS[Preset.write])
             text = gr.Textbox(label="Text", lines=6, max_lines=14, placeholder=TEXTS[Preset.write])
             file = picker("Upload the text", "Plain text, Word or PDF")
-            role = gr.Radio(ROLES, value="", label="The text is")
+            role = gr.Radio(ROLES, value="", label="Treat the text as")
             sources = picker("Add sources", "Documents that facts may come from", several=True)
             model = model_field(office)
             connections = gr.CheckboxGroup(

@@ -1,4 +1,4 @@
-// A view is HTML from the server. This turns its forms into Gradio's events.
+// A view is HTML from the server. This turns its forms into Gradio's events, and follows a live run.
 const root = () => element.firstElementChild?.dataset ?? {};
 let shown = {};
 
@@ -14,11 +14,7 @@ element.addEventListener("click", (event) => {
   if (event.target.closest("[data-dismiss]")) props.value = "";
 });
 
-setInterval(() => {
-  if (root().stage === "live" && !document.hidden) trigger("poll", { run: root().run });
-}, 1000);
-
-watch("value", () => {
+const settle = () => {
   // Gradio patches the old elements, which would keep what was typed into them.
   element.querySelectorAll("form").forEach((form) => form.reset());
   for (const time of element.querySelectorAll("time")) {
@@ -34,4 +30,21 @@ watch("value", () => {
     if (now.stage && isOutOfSight && wasAskedFor) element.scrollIntoView();
   }
   shown = now;
-});
+};
+watch("value", settle);
+
+const follow = async () => {
+  if (root().stage === "live" && !document.hidden) {
+    const before = props.value;
+    const fresh = await fetch(`/panel/${encodeURIComponent(root().run)}`)
+      .then((answer) => (answer.ok ? answer.text() : null))
+      .catch(() => null);
+    if (props.value === before) {
+      element.querySelector("[data-cut-off]").hidden = fresh !== null;
+      props.value = fresh ?? before;
+      setTimeout(settle); // Gradio's `watch` sees only what an event brings.
+    }
+  }
+  setTimeout(follow, 1000);
+};
+follow();
