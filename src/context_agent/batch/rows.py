@@ -57,7 +57,8 @@ def _encoding(path: Path) -> str:
         sample = file.read(_SAMPLE_BYTES)
         if "\0" not in sample:  # It is not UTF-16.
             sample += file.readline(LONGEST_LINE)
-            while len(sample) < 2 * _SAMPLE_BYTES and (line := file.readline(LONGEST_LINE)):
+            enough = len(sample) + _SAMPLE_BYTES
+            while len(sample) < enough and (line := file.readline(LONGEST_LINE)):
                 sample += "" if line.isascii() else line
         else:
             sample = sample[: sample.rfind("\0") // 2 * 2 + 2]

@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from ..batch import wording
 from ..batch.conducting import Batch
 from ..batch.inputs import absolute
 from ..batch.planning import Plan
