@@ -96,7 +96,8 @@ def test_a_killed_worker_and_a_restarted_database_lose_nothing_and_repeat_no_rec
     victim, *_ = cluster.workers("abc", "--concurrency", 1)
     flags = ["--program", "fruit.yaml", "--output-dir", "out"]
     batch = cluster.start("batch", "in", *flags, output="batch")
-    until(lambda: len(held) == 3)
+    until(lambda: len(held) == 3 or not batch.is_alive())
+    assert batch.is_alive(), said("batch")
     victim.kill()
     with postgres.down("immediate"):
         database_is_down.set()  # So two answers arrive that cannot be recorded yet.

@@ -91,7 +91,9 @@ class Book:
                 sitting=book.sitting, began=time.time() - last.spent.seconds, **kept
             ).model_dump_json()
             row = store.database.insert(batches).values(run_id=id, standing=standing)
-            connection.execute(row.on_conflict_do_update(["run_id"], set_={"standing": standing}))
+            connection.execute(
+                row.on_conflict_do_update(index_elements=["run_id"], set_={"standing": standing})
+            )
             connection.execute(sa.delete(handouts).where(handouts.c.batch == id))
             connection.execute(sa.update(runs).where(runs.c.run_id == id), {"started": time.time()})
 
@@ -162,7 +164,7 @@ class Book:
         ]
         insert = self.store.database.insert(items)
         changes = {name: insert.excluded[name] for name in rows[0].keys() - {"batch", "key"}}
-        upsert = insert.on_conflict_do_update(["batch", "key"], set_=changes)
+        upsert = insert.on_conflict_do_update(index_elements=["batch", "key"], set_=changes)
         self.store.database.write(lambda c: c.execute(upsert, rows))
 
     def settle(self, item: Item, then: Callable[[Standing], None] | None = None) -> Standing:
