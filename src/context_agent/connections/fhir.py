@@ -36,7 +36,7 @@ def fhir_connection() -> Found:
         return await read(f"Patient/{patient_id.strip().removeprefix('Patient/')}")
 
     async def search(query: str) -> str:
-        """Run a FHIR search, such as Patient?name=Lee or Observation?patient=12&_sort=-date."""
+        """Run a FHIR search: Patient?name=Lee, or Observation?patient=Patient/12&_sort=-date."""
         return await read(query)
 
     tools = [Tool(each, metadata={"read_only": True}) for each in (patient_record, search)]

@@ -50,7 +50,7 @@ async def test_a_record_comes_by_everything_over_its_pages(pages, query):
     pages["/r4/more"] = bundle(condition("c", "Gout"))
     text = await text_of(query)
     assert f"read on {date.today()}" in text
-    assert "Allergies: no entries on the server\n\nCurrent conditions:\n- Gout" in text
+    assert "- Gout; undated [c]\n\nCurrent medicines: no entries on the server" in text
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ async def test_a_record_is_read_type_by_type_over_several_pages():
 
 
 async def test_a_search_is_filtered_sorted_and_paged():
-    query = "Observation?patient=p&date=ge1970-01-01T13:00:00+02:00&_sort=-date&_count=7"
+    query = "Observation?patient=Patient/p&date=ge1970-01-01T13:00:00+02:00&_sort=-date&_count=7"
     found = await FhirClient.from_environment().search(query)
     assert [each["id"] for each in found] == [f"o{n}" for n in range(59, 9, -1)]
 
@@ -72,7 +72,7 @@ async def test_an_unknown_patient_and_a_wrong_token_are_named():
 
 
 def test_the_command_relies_on_a_source_and_on_the_connection(cli, server):
-    server.roles["generator"] = looks_up("search", query="Condition?patient=q")
+    server.roles["generator"] = looks_up("search", query="Condition?patient=Patient/q")
     cli("Write a referral", "--source", "fhir:Patient/p", "--connection", "fhir")
     judged = server.of("judge")[-1]
     assert "Type 2 diabetes" in judged.tag("source")

@@ -9,11 +9,12 @@ from records import PATIENT, bundle, coded, condition, medicine, outcome, resour
 from context_agent import InputError
 from context_agent.sources.fhir.summary import summarise
 
+FOR_DIABETES = [{"reference": "Condition/c1"}]
 RECORD = bundle(
     PATIENT,
     condition("c1", "Type 2 diabetes", onsetDateTime="2015-02-03T10:00:00Z"),
     condition("c2", "Sinusitis", "resolved", onsetDateTime="2019-01", abatementDateTime="2019-02"),
-    medicine("m1", "Metformin 500 mg", authoredOn="2015-02-04"),
+    medicine("m1", "Metformin 500 mg", authoredOn="2015-02-04", reasonReference=FOR_DIABETES),
     medicine("m2", "Amoxicillin", "stopped", authoredOn="2019-01-05"),
     result("o1", 7.9, "2023-03-01"),
     result("o2", 7.2, "2024-06-14"),
@@ -26,13 +27,13 @@ A summary of FHIR data. In [brackets] is each resource's id, or the start of a U
 # Patient/p: Synthetic Müller, female, born 1970-06-15; aged 53 on 2024-06-14, \
 the latest entry's date
 
-Allergies: no entries in this data
+Allergies: no entries in this data, which does not rule one out
 
 Current conditions:
 - Type 2 diabetes; onset 2015-02-03 [c1]
 
 Current medicines:
-- Metformin 500 mg; ordered 2015-02-04 [m1]
+- Metformin 500 mg; for Type 2 diabetes; ordered 2015-02-04 [m1]
 
 Results, the latest of each test:
 2024-06-14 (before that: 2023-03-01):
@@ -139,6 +140,10 @@ BELOW = {"value": 5, "comparator": "<", "unit": "mg/L"}
             "- Insulin;",
         ),
         (resource("Procedure", "x", "Colonoscopy", status="not-done"), "Colonoscopy; not-done"),
+        (
+            resource("Goal", "x", "Walk", achievementStatus=coded("worsening")),
+            "progress: worsening",
+        ),
         (result("x", 0), "HbA1c: 0 %"),
         (result("x", 6.499), "HbA1c: 6.499 %"),
         (result("x", 6.10912345678), "HbA1c: 6.109 %"),
@@ -222,6 +227,12 @@ def test_history_is_cut_and_counted_but_nothing_current_is():
     assert "Procedures (only the 15 most recent of 40 kinds):" in text
     assert "the latest of only 60 of 70 tests" in text
     assert "Left out: 26 earlier results, 25 Procedure, 10 Observation," in text
+
+
+def test_routine_visits_do_not_crowd_out_an_old_admission():
+    visits = [resource("Encounter", f"e{n}", f"Visit {n}", date="2024") for n in range(9)]
+    stay = resource("Encounter", "s", "Stroke", date="2001") | {"class": {"code": "IMP"}}
+    assert "Admissions and emergencies:\n- Stroke; admitted; " in chart(*visits, stay)
 
 
 def test_each_patient_has_only_their_own_entries():

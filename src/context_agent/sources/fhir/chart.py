@@ -58,6 +58,8 @@ class Chart:
         yield from self._latest("Medicines stopped, finished or given", self._take(_MEDICINES), 10)
         yield from self._latest("Immunizations", self._take(("Immunization",)), 20)
         yield from self._latest("Procedures", self._take(("Procedure",)), 15)
+        stays = self._take(("Encounter",), lambda each: bool(wording.hospital_care(each)))
+        yield from self._latest("Admissions and emergencies", stays, 10)
         yield from self._latest("Encounters", self._take(("Encounter",)), 3)
         others = {resource.kind for resource in self.rest} - {*_BILLING}
         yield from self._latest("Other entries", self._take(tuple(others)), 10, typed=True)
@@ -79,7 +81,11 @@ class Chart:
     def _heading(self, title: str, kinds: tuple[str, ...], *, empty: bool) -> str:
         if self.bundle.unread.intersection(kinds) or (self.bundle.gaps and not self.bundle.unread):
             return f"\n{title}: {'NOT READ, so unknown' if empty else 'NOT READ IN FULL'}"
-        return f"\n{title}: {self.nothing}" if empty else f"\n{title}:"
+        if not empty:
+            return f"\n{title}:"
+        # "No known allergy" is an entry of its own, so an empty list means that nobody said.
+        doubt = ", which does not rule one out" if "AllergyIntolerance" in kinds else ""
+        return f"\n{title}: {self.nothing}{doubt}"
 
     def _in_full(
         self, title: str, kinds: tuple[str, ...], wanted: Callable[[Element], bool]

@@ -71,7 +71,7 @@ class FhirClient:
         return cls(url, os.environ.get("CONTEXT_AGENT_FHIR_TOKEN", ""))
 
     async def search(self, query: str) -> list[Resource]:
-        """Every match of a query such as `Observation?patient=12`, in the server's order.
+        """Every match of a query like `Observation?patient=Patient/12`, in the server's order.
 
         It raises rather than return a part, so that a caller who polls never skips a resource.
         """
@@ -85,7 +85,7 @@ class FhirClient:
         if len(query) > MAX_QUERY or not _QUERY.fullmatch(query):
             raise InputError(
                 f"{query[:80]!r} is not a FHIR query. "
-                "Give TYPE/ID or TYPE?NAME=VALUE, such as Observation?patient=12."
+                "Give TYPE/ID or TYPE?NAME=VALUE, such as Observation?patient=Patient/12."
             )
         found = Bundle()
         async with self._visit() as visit:
@@ -195,7 +195,8 @@ class _Visit:
         for kind in CHART:
             known_gaps = len(record.gaps)
             try:
-                await self.pages(f"{kind}?patient={patient['id']}&_count=200", record)
+                # For a bare id, some servers find nothing and report no error.
+                await self.pages(f"{kind}?patient={patient.key}&_count=200", record)
             except (InputError, Refused) as error:
                 reason = re.search(r"answered \d+", str(error))
                 record.gaps.append(f"The {kind} search {reason[0] if reason else 'failed'}.")

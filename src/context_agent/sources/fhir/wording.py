@@ -31,9 +31,11 @@ _DETAILS = {
     "outcome": "outcome",
     "conclusion": "conclusion:",
     "conclusionCode": "conclusion:",
-    "achievementStatus": "progress:",
     "note": "note:",
 }
+_HOSPITAL_CLASSES = {"EMER": "emergency"} | dict.fromkeys(
+    ("IMP", "ACUTE", "NONAC", "OBSENC", "SS"), "admitted"
+)
 _PERIODS = {"s": "second", "h": "hour", "d": "day", "wk": "week", "mo": "month", "a": "year"}
 
 
@@ -217,8 +219,16 @@ def remarks(resource: Element) -> Iterator[str]:
         yield "no status given"
 
 
+def hospital_care(encounter: Element) -> str:
+    """Empty unless it was an admission or an emergency."""
+    return _HOSPITAL_CLASSES.get(str(encounter["class"]["code"]), "")
+
+
 def details(resource: Element) -> Iterator[str]:
+    yield hospital_care(resource)
     yield from remarks(resource)
+    if (progress := words(resource["achievementStatus"])) not in ("", "in-progress"):
+        yield f"progress: {progress}"
     for dosage in resource["dosageInstruction"] or resource["dosage"]:
         yield _dosage(dosage)
     if resource.kind == "AllergyIntolerance" and str(resource["type"]) == "intolerance":
@@ -274,7 +284,14 @@ def described(resource: Element, bundle: Bundle) -> str:
     head = name(resource, bundle)
     if resource.kind == "Observation":
         head = f"{head}: {result(resource)}"
-    return joined(dict.fromkeys([head, *details(resource), *_findings(resource, bundle)]), "; ")
+    linked = [*_reasons(resource, bundle), *_findings(resource, bundle)]
+    return joined(dict.fromkeys([head, *details(resource), *linked]), "; ")
+
+
+def _reasons(resource: Element, bundle: Bundle) -> Iterator[str]:
+    for reference in resource["reasonReference"]:
+        reason = words(bundle.resolve(reference, resource)["code"] or reference["display"])
+        yield reason and f"for {reason}"
 
 
 def _findings(report: Element, bundle: Bundle) -> Iterator[str]:
