@@ -12,6 +12,7 @@ from typing import Any
 
 import typer
 
+from context_agent import ui
 from context_agent.cli import commands, refine
 
 PAGE = Path(__file__).with_name("commands.md")
@@ -38,7 +39,11 @@ class Command:
 
 
 def page() -> str:
-    apps = [("context-agent", refine.app), ("context-agent", commands)]
+    apps = [
+        ("context-agent", refine.app),
+        ("context-agent", commands),
+        ("context-agent-ui", ui.app),
+    ]
     found = [c for name, app in apps for c in _walk(name, typer.main.get_command(app))]
     shared = _shared_panels(found)
     index = [(_link(command.name), command.summary.partition("\n\n")[0]) for command in found]

@@ -18,6 +18,7 @@ from context_agent.nodes import graph
 from context_agent.playbook.tuning import Tuning
 from context_agent.settings import Settings
 from context_agent.state import STOP_REASONS
+from context_agent.ui.settings import PageSettings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -135,7 +136,7 @@ def test_the_example_environment_lists_every_variable_and_sets_none():
     listed = dict(re.findall(r"^# ((?:CONTEXT_AGENT|ACE)_\w+)=(.*)", "\n".join(lines), re.M))
     fields = {
         settings.model_config["env_prefix"] + name.upper()
-        for settings in (Settings, Tuning)
+        for settings in (Settings, PageSettings, Tuning)
         for name in settings.model_fields
     }
     source = "".join(read(path) for path in ROOT.glob("src/**/*.py"))

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import httpx2
 import pytest
-from oidc_provider_mock import User, run_server_in_thread
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.browser
@@ -20,6 +19,8 @@ USERS = {
 
 @pytest.fixture
 def address(serve, monkeypatch):
+    from oidc_provider_mock import User, run_server_in_thread
+
     monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")  # The provider's own demand for https.
     users = [User(sub=sub, claims=claims) for sub, claims in USERS.items()]
     with run_server_in_thread(user_claims=users, require_nonce=True) as provider:
