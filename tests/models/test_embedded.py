@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from context_agent import ACE, ContextAgent, events
+from context_agent import ACE, ContextAgent, ContextProgram, Criterion, events
 from context_agent.models.schemas import choice, grammar, record, several, string
 
 TINY = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -16,7 +16,7 @@ def test_a_schema_becomes_a_grammar_for_one_line_of_json():
     option = json.dumps(json.dumps('say "x"'))
     assert rule == (
         rf'root ::= "{{" "\"a\": " "[" (({option}) (", " ({option})){{0,1}})? "]" ", " '
-        r'"\"b\": " "\"" character{0,9} "\"" "}"'
+        r'"\"b\": " string-0-9 "}"'
     )
 
 
@@ -37,6 +37,22 @@ async def test_a_local_judge_gives_readable_verdicts_and_shows_its_progress(frui
     assert [verdict.criterion for verdict in result.verdicts] == ["apples", "pears", "plums"]
     assert not any(verdict.status == "ERROR" for verdict in result.verdicts)
     assert any(isinstance(event, events.Wrote) for event in seen)
+
+
+@pytest.mark.real_model
+@pytest.mark.parametrize(
+    "draft", ['We sell "apples" \\ pears.\nOpen\tdaily, café too.', "Same line.\n" * 2]
+)
+async def test_the_server_takes_the_grammar_for_edits(draft):
+    program = ContextProgram(
+        name="edit",
+        mode="edit",
+        max_cycles=1,
+        criteria=[Criterion(name="plums", check={"contains": "plums"})],
+    )
+    agent = ContextAgent(TINY, settings={"generator": {"max_tokens": 20}})
+    result = await agent.run_program(program, draft)
+    assert result.usage.calls == 1, "a refused grammar costs a second call"
 
 
 @pytest.mark.real_model

@@ -42,24 +42,37 @@ def grammar(schema: Schema) -> str:
 
     llama.cpp's own conversion lets the model indent, which takes a quarter of its time.
     """
-    character = r'[^"\\\x00-\x1f] | "\\" ["\\/nt]'
-    return f"root ::= {_rule(schema)}\ncharacter ::= {character}"
+    lengths: set[tuple[int, int]] = set()
+    root = _rule(schema, lengths)
+    # Strings get rules of their own: llama.cpp refuses one long repetition inside another.
+    strings = [
+        rf'string-{shortest}-{longest} ::= "\"" character{{{shortest},{longest}}} "\""'
+        for shortest, longest in sorted(lengths)
+    ]
+    character = r'character ::= [^"\\\x00-\x1f] | "\\" ["\\/nt]'
+    return "\n".join([f"root ::= {root}", *strings, character])
 
 
-def _rule(schema: Any) -> str:
+def _rule(schema: Any, lengths: set[tuple[int, int]]) -> str:
+    """It adds to `lengths` the least and the most characters of each string that it names."""
     if "anyOf" in schema:
-        return f"({' | '.join(map(_rule, schema['anyOf']))})"
+        return f"({' | '.join(_rule(option, lengths) for option in schema['anyOf'])})"
     if "enum" in schema:
         return f"({' | '.join(_literal(_literal(option)) for option in schema['enum'])})"
     if schema["type"] == "string":
-        return rf'"\"" character{{{schema.get("minLength", 0)},{schema["maxLength"]}}} "\""'
+        shortest, longest = schema.get("minLength", 0), schema["maxLength"]
+        lengths.add((shortest, longest))
+        return f"string-{shortest}-{longest}"
     if schema["type"] == "number":
         return '"-"? ("0" | [1-9] [0-9]{0,17}) ("." [0-9]{1,12})?'
     if schema["type"] == "array":
-        item, fewest, most = _rule(schema["items"]), schema["minItems"], schema["maxItems"]
+        item, fewest, most = _rule(schema["items"], lengths), schema["minItems"], schema["maxItems"]
         items = f'({item} (", " {item}){{{max(fewest - 1, 0)},{most - 1}}})'
         return f'"[" {items}{"" if fewest else "?"} "]"'
-    fields = (f"{_literal(f'{_literal(n)}: ')} {_rule(s)}" for n, s in schema["properties"].items())
+    fields = (
+        f"{_literal(f'{_literal(name)}: ')} {_rule(field, lengths)}"
+        for name, field in schema["properties"].items()
+    )
     return '"{" ' + ' ", " '.join(fields) + ' "}"'
 
 
