@@ -132,7 +132,7 @@ def judge(call):
 
 def confirm(call):
     failure_first = re.search(
-        r"^A\. (It omits|This is not true|The text (drops|states))", call.prompt, re.M
+        r"^A\. (It omits|This is not true|The text (drops|contradicts))", call.prompt, re.M
     )
     return '{"answer": "B"}' if failure_first else '{"answer": "A"}'
 

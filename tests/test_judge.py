@@ -84,9 +84,16 @@ async def test_json_is_found_among_thoughts_and_prose(agent, server):
     assert (await verdict_on(agent, one())).status == "PASS"
 
 
+async def test_a_judge_is_sent_a_schema_only_after_an_unreadable_answer(agent, server):
+    server.says("judge", "It is fine.")
+    await verdict_on(agent, one())
+    assert ["response_format" in call.body for call in server.calls] == [False, True]
+
+
 async def test_a_server_that_refuses_schemas_is_asked_without_one_from_then_on(
-    agent, fruit, server
+    make_agent, fruit, server
 ):
+    agent = make_agent(careful=True)
     server.intercept = lambda call: "response_format" in call.body and Fault(400, "Not supported")
     assert (await agent.run_program(fruit)).passed
     assert sum("response_format" in call.body for call in server.calls) == 1

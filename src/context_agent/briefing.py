@@ -23,9 +23,9 @@ Give the whole result."""
 
 MUTATOR = """\
 You coach a writer whose texts keep failing some criteria. From the history, work out why, and \
-give the writer a new strategy: at most three short, concrete instructions that would make the \
-failing criteria pass without losing the others. Do not write the text itself, and suggest no \
-facts of your own. Answer with the instructions alone."""
+give the writer a new strategy: at most three concrete instructions, of one short line each, that \
+would make the failing criteria pass without losing the others. Do not write the text itself, and \
+suggest no facts of your own. Answer with those lines alone."""
 
 REMEMBERED_CYCLES = 3
 
