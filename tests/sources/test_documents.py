@@ -42,7 +42,7 @@ def pdf(*texts, password=None, typed=None):
             mapping(AcroForm=mapping(Fields=ArrayObject([writer._add_object(field)])))
         )
     if password is not None:
-        writer.encrypt(password, "owner")
+        writer.encrypt(password, "owner", algorithm="AES-128")
     return saved(writer.write)
 
 
@@ -116,6 +116,17 @@ async def test_a_word_file_reads_as_it_looks_with_changes_accepted(read_file):
     source = await read_file("a.docx", data)
     assert source.text == "Dose:5\n\n10^9\n\nTyped"
     assert source.left_out == "Left out: text that tracked changes delete, hidden text."
+
+
+async def test_struck_text_and_a_fraction_are_not_read_as_plain_text(read_file):
+    one, two = (f"<m:r><m:t>{digit}</m:t></m:r>" for digit in "12")
+    half = f"<m:f><m:num>{one}</m:num><m:den>{two}</m:den></m:f>"
+    data = word(
+        run("5", "<w:strike/>") + run("0", "<w:strike/>") + run("5", '<w:strike w:val="0"/>'),
+        *(f"<m:oMath {nsdecls('m')}>{inner}</m:oMath>" for inner in (one, half)),
+    )
+    source = await read_file("a.docx", data)
+    assert (source.text, source.left_out) == ("~~50~~5\n\n1\n\n[equation]", "Left out: equations.")
 
 
 @pytest.mark.parametrize(

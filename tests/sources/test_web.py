@@ -27,6 +27,26 @@ async def test_a_page_is_its_readable_text_served_or_saved(site, read_file):
         assert (source.text, "pictures" in source.left_out) == (READABLE, True)
 
 
+async def test_values_keep_their_columns_without_end_tags_and_below_a_merged_cell(read_file):
+    page = b"<table><tr><th>Work<th>Fee<tr><td rowspan=2>Deck<td>40<tr><td>55<tr><td>Shed<td>9"
+    rows = (await read_file("a.html", page)).text.splitlines()
+    assert rows[2:] == ["| Deck | 40 |", "|  | 55 |", "| Shed | 9 |"]
+
+
+async def test_a_page_with_a_main_part_says_that_the_rest_is_left_out(read_file):
+    source = await read_file("a.html", b"<title>Fees</title><main>Pay</main><p>Advert")
+    assert (source.text, "all but the main part" in source.left_out) == ("Fees\n\nPay", True)
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [("", "cp1252"), ("iso-8859-1", "cp1252"), ("iso-8859-1", "utf-8"), ("cp1250", "cp1250")],
+)
+async def test_a_page_reads_the_same_under_any_usual_label(read_file, label, encoding):
+    page = f'<meta charset="{label}"><p>The café takes “€5” a day.'.encode(encoding)
+    assert (await read_file("a.html", page)).text == "The café takes “€5” a day."
+
+
 @pytest.mark.parametrize("charset", ["utf-8", "shift_jis", "utf-16"])
 async def test_text_is_read_in_the_charset_that_the_server_names(site, charset):
     headers = {"Content-Type": f"text/plain; charset={charset}"}

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from ..errors import ConnectionFault, InputError, missing_extra
@@ -58,10 +57,7 @@ def _from_answer(answer: web.Answer, name: str) -> Source:
         return parse_document(data, name)
     if "html" in answer.media_type:
         return _from_html(data, name, answer.charset)
-    if answer.charset:
-        with suppress(LookupError, UnicodeError):
-            data = data.decode(answer.charset).encode()
-    return _from_text(data, name)
+    return _from_text(web.recoded(data, answer.charset), name)
 
 
 def _from_html(data: bytes, name: str, charset: str | None = None) -> Source:

@@ -1,5 +1,7 @@
 """One HTTP GET, within limits of time, size and destination."""
 
+import codecs
+from contextlib import suppress
 from dataclasses import dataclass
 
 import anyio
@@ -27,6 +29,14 @@ class Answer:
     media_type: str
     charset: str | None
     body: bytes
+
+
+def recoded(data: bytes, charset: str | None) -> bytes:
+    """In UTF-8, unless the label is a Western one, which servers put on anything by default."""
+    with suppress(LookupError, ValueError):
+        if charset and codecs.lookup(charset).name not in ("iso8859-1", "cp1252"):
+            return data.decode(charset).encode()
+    return data
 
 
 def address(text: str, setting: str = "A URL") -> httpx2.URL:

@@ -30,6 +30,7 @@ _LOST = {
     "hidden text": ".//w:r/w:rPr/w:vanish",
     "the numbers of automatic lists": ".//w:numPr",
     "characters from symbol fonts": ".//w:sym",
+    "equations": ".//m:oMath[*[not(self::m:r)]]",
     "embedded documents": ".//w:altChunk",
 }
 
@@ -83,6 +84,10 @@ def _value(element: Xml, path: str) -> str | None:
     return None if found is None else str(found.get(f"{_W}val", ""))
 
 
+def _is_on(run: Xml, style: str) -> bool:
+    return _value(run, f"rPr/{style}") in ("", "1", "true", "on")
+
+
 def _within(parent: Xml, *tags: str) -> Iterator[Xml]:
     """The nearest elements with these tags, through wrappers such as content controls."""
     for child in parent:
@@ -100,7 +105,7 @@ def _blocks(parent: Xml, styles: dict[str, str]) -> Iterator[str]:
 
 
 def _paragraph(paragraph: Xml, styles: dict[str, str]) -> str:
-    text = _inline(paragraph).strip()
+    text = _inline(paragraph).replace("~~~~", "").strip()  # Word splits a phrase into runs.
     style = styles.get(_value(paragraph, "pPr/pStyle") or "", "")
     if text and (heading := re.fullmatch(r"Heading ([1-6])|Title", style)):
         return f"{'#' * int(heading[1] or 1)} {text}"
@@ -110,8 +115,10 @@ def _paragraph(paragraph: Xml, styles: dict[str, str]) -> str:
 
 def _inline(element: Xml) -> str:
     tag = _tag(element)
-    if tag in _UNSEEN or _value(element, "rPr/vanish") in ("", "1", "true"):
+    if tag in _UNSEEN or _is_on(element, "vanish"):
         return ""
+    if tag == "oMath" and any(_tag(child) != "r" for child in element):
+        return "[equation]"  # Flattened, a half would read as 12.
     if tag == "t":
         return str(element.text or "")
     if tag == "txbxContent":
@@ -119,6 +126,8 @@ def _inline(element: Xml) -> str:
     if tag in ("footnoteReference", "endnoteReference"):
         return f"[{tag.removesuffix('Reference')} {element.get(f'{_W}id')}]"
     text = _CHARACTERS.get(tag) or "".join(map(_inline, element))
+    if text.strip() and (_is_on(element, "strike") or _is_on(element, "dstrike")):
+        return f"~~{text}~~"
     # Run together, ten to the ninth would read as 109.
     raised = _value(element, "rPr/vertAlign") == "superscript"
     return f"^{text}" if raised and re.match(r"[-−]?\d", text) else text
