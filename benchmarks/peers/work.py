@@ -1,4 +1,4 @@
-"""The inputs that every contestant gets. All are synthetic. The peers' environment reads this too."""
+"""The made-up inputs that every contestant gets. The peers' environment reads this too."""
 
 from dataclasses import dataclass
 from itertools import cycle, islice, product
@@ -21,7 +21,8 @@ that materials can be moved. Please keep bicycles and pushchairs out of the corr
 
 The plumbers will need to get at the stop valve in each flat, which in most cases is under the \
 kitchen sink. Please clear that cupboard beforehand. If you will not be at home, you can leave a \
-key with the caretaker, who will stay with the plumbers while they are inside and lock up after them.
+key with the caretaker, who will stay with the plumbers while they are inside and lock up \
+after them.
 
 When the supply comes back, the water may look brown or cloudy at first. This is harmless, but it \
 can stain laundry, so do not use a washing machine or a dishwasher until it runs clear. The cost \
@@ -99,11 +100,13 @@ class Case:
 
     @property
     def when(self):
-        return f"the question asks what it costs to send {self.goods} by {self.route} to the {self.zone} zone"
+        freight = f"{self.goods} by {self.route} to the {self.zone} zone"
+        return f"the question asks what it costs to send {freight}"
 
     @property
     def then(self):
-        return f"multiply the tonnes by the base rate, and then add a flat surcharge of {self._surcharge} to that"
+        surcharge = f"a flat surcharge of {self._surcharge}"
+        return f"multiply the tonnes by the base rate, and then add {surcharge} to that"
 
     @property
     def is_answered_wrongly(self):
