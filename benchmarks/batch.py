@@ -25,7 +25,7 @@ PROGRAM = """\
 name: fruit
 candidates: 1
 criteria:
-  - {name: short, check: {max_words: 400}}
+  - {name: short, check: {max_words: 500}}
   - {name: apples, pass_when: It mentions apples, fail_when: It omits apples}
   - {name: pears, pass_when: It mentions pears, fail_when: It omits pears}
 """
