@@ -68,6 +68,11 @@ def test_a_table_reads_the_same_however_it_was_saved(files, name, content):
     assert read(name, column="text", id_column="id") == {f"{name}#7": "Café, or\ntea?"}
 
 
+def test_the_rows_of_an_array_on_one_line_have_names_of_their_own(files):
+    files({"t.json": '[{"text": "a"}, {"text": "b"}]'})
+    assert read("t.json", column="text") == {"t.json:1": "a", "t.json:2": "b"}
+
+
 def test_the_first_accent_may_come_late(files):
     files({"t.csv": ("text\n" + "x" * 200_000 + "\nUn café à côté\n").encode("cp1252")})
     assert read("t.csv", column="text")["t.csv:3"] == "Un café à côté"

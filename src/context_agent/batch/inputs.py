@@ -11,9 +11,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ..errors import InputError
+from ..files.tables import BadRow
 from ..files.text import MAX_BYTES, TextFile, read_text
 from ..sources.documents import is_document, read_document
-from .rows import BadRow, read_rows
+from .rows import read_rows
 
 _WILDCARD = re.compile(r"[*?[]")
 _BACKUP = re.compile(r"\.bak(\.\d+)?$")

@@ -24,6 +24,7 @@ class Teller:
     to_do: int = 0
     _before: Usage = field(default_factory=Usage)
     _began: float = 0
+    _told_left: int | None = None
     _next_tally: float = 0
     _next_notice: float = 0
 
@@ -50,9 +51,9 @@ class Teller:
 
     def tally(self, standing: Standing) -> None:
         left = self.to_do - standing.settled
-        if left and time.monotonic() < self._next_tally:
+        if left == self._told_left or (left and time.monotonic() < self._next_tally):
             return
-        self._next_tally = time.monotonic() + TALLY_SECONDS
+        self._told_left, self._next_tally = left, time.monotonic() + TALLY_SECONDS
         done, seconds = self.total - left, time.monotonic() - self._began
         message = f"{done:,} of {self.total:,} items"
         if left and standing.settled:

@@ -1,33 +1,28 @@
 """A table's rows, read as they are needed. A bad row is one error, and the rest go on."""
 
-import csv
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import TextIO
 
 from ..errors import InputError
 from ..files.tables import (
-    _JSON_START,
     HEADER_WITHIN_LINES,
+    JSON_START,
+    BadRow,
     Record,
-    _find_header,
-    _json_row,
-    _refuse_repeats,
     column_key,
+    json_row,
     read_table,
+    separated_rows,
 )
 from ..files.text import decode
 
 LONGEST_LINE = 20_000_000
 _SAMPLE_BYTES = 65_536
 _UNDECODED = re.compile("[\udc80-\udcff]")
-
-
-class BadRow(NamedTuple):
-    line: int
-    problem: str
+_OTHER_ENCODING = "the row is in another encoding. Save the table as UTF-8."
 
 
 def read_rows(path: Path, columns: Sequence[str]) -> Iterator[Record | BadRow]:
@@ -41,10 +36,11 @@ def read_rows(path: Path, columns: Sequence[str]) -> Iterator[Record | BadRow]:
             is_whole = first.endswith("}") or (path.suffix == ".jsonl" and first != "{")
             if first.startswith("{") and is_whole:
                 yield from _json_lines(path, chain(head, lines), columns)
-            elif _JSON_START.match("".join(head)) or path.suffix.lower() == ".json":
+            elif JSON_START.match("".join(head)) or path.suffix.lower() == ".json":
                 yield from read_table(path, [columns]).records  # It has no lines to read it by.
             else:
-                yield from _separated(path, head, lines, columns)
+                *_, rows = separated_rows(path, chain(head, lines), [columns])
+                yield from (_if_decoded(path, row) for row in rows)
     except UnicodeError:
         raise InputError(f"{path} breaks off in the middle of a character.") from None
     except OSError as error:
@@ -80,8 +76,9 @@ def _json_lines(
             continue
         where = f"{path}, line {number}"
         try:
-            _refuse_undecoded(row, where)
-            cells, end = _json_row(row, 0, where)
+            if _UNDECODED.search(row):
+                raise InputError(f"{where}: {_OTHER_ENCODING}")
+            cells, end = json_row(row, 0, where)
             if end < len(row):
                 raise InputError(f"{where}: more follows the row. Put each on a line of its own.")
             record = Record(number, {column_key(name): cell for name, cell in cells.items()})
@@ -94,56 +91,7 @@ def _json_lines(
             yield record
 
 
-def _separated(
-    path: Path, head: list[str], rest: Iterator[str], columns: Sequence[str]
-) -> Iterator[Record | BadRow]:
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-    start, separator = _find_header(path, head, [columns])
-    reader = csv.reader(
-        chain(head[start:], rest),
-        delimiter=separator,
-        skipinitialspace=separator != " ",
-        strict=True,
-    )
-    names: list[str] = []
-    while True:
-        line = start + reader.line_num + 1
-        where = f"{path}, line {line}"
-        try:
-            cells = next(reader)
-        except StopIteration:
-            return
-        except csv.Error:
-            problem = (
-                f"{where}: a cell opens with a double quote, but does not end with one, and the "
-                f"row runs on to line {start + reader.line_num}. "
-                'Put quotes around the whole cell, and write a quote inside it as "".'
-            )
-            if not names:
-                raise InputError(problem) from None
-            yield BadRow(line, problem)
-            continue
-        if not names:
-            _refuse_repeats(names := cells, where)
-        elif cells != names and "".join(cells).strip(" \t\n:-" if separator == "|" else None):
-            try:
-                yield Record(line, _by_column(names, cells, where))
-            except InputError as error:
-                yield BadRow(line, str(error))
-
-
-def _by_column(names: list[str], cells: list[str], where: str) -> dict[str, str]:
-    keys = [column_key(name) for name in names]
-    width = max(at for at, key in enumerate(keys, 1) if key)
-    _refuse_undecoded("".join(cells), where)
-    if "".join(cells[width:]).strip():
-        raise InputError(
-            f"{where}: the row has more cells than the header's {width}. "
-            "Put double quotes around a cell that holds the separator."
-        )
-    return dict(zip(keys, cells, strict=False))
-
-
-def _refuse_undecoded(text: str, where: str) -> None:
-    if _UNDECODED.search(text):
-        raise InputError(f"{where}: the row is in another encoding. Save the table as UTF-8.")
+def _if_decoded(path: Path, row: Record | BadRow) -> Record | BadRow:
+    if isinstance(row, Record) and any(map(_UNDECODED.search, row.cells.values())):
+        return BadRow(row.line, f"{path}, line {row.line}: {_OTHER_ENCODING}")
+    return row
