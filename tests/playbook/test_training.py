@@ -144,6 +144,15 @@ async def test_similar_bullets_are_only_nominated_and_the_curator_rules(
     assert [(b.helpful, b.harmful) for b in ace.playbook.bullets[:-1]] == left
 
 
+@pytest.mark.parametrize(("action", "asked"), [("add", ["lesson"]), ("?", ["lesson", "pair"])])
+async def test_a_lesson_that_the_curator_found_new_does_not_come_back_as_a_pair(
+    make_ace, pupil, rows, action, asked
+):
+    pupil.says("curator", json.dumps({"lesson 1": {"action": action}}))
+    await make_ace(playbook=playbook_of("The code for apples is ZZ.")).train([rows[0], rows[3]])
+    assert [call.tag("items").split()[0] for call in pupil.of("curator")] == asked
+
+
 async def test_a_patch_that_wears_a_bullet_down_becomes_a_new_bullet(make_ace, pupil, rows):
     pupil.says("curator", '{"lesson 1": {"action": "patch misc-00001", "text": "Codes."}}')
     await (ace := make_ace(playbook=playbook_of("The code for apples is ZZ."))).train(rows[:1])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from pydantic import BaseModel, JsonValue, RootModel, ValidationError
 
@@ -38,6 +39,12 @@ class Lesson:
     related: Sequence[Bullet]
 
 
+class Curation(NamedTuple):
+    changes: list[Change]
+    told_apart: set[frozenset[str]]
+    """The texts of a lesson and a related bullet, where the Curator said that the lesson is new."""
+
+
 class _Ruling(BaseModel):
     action: str
     text: str | None = ""
@@ -50,7 +57,7 @@ async def curate(
     lessons: Sequence[Lesson],
     pairs: Sequence[Pair],
     instructions: str,
-) -> list[Change]:
+) -> Curation:
     """Raises `RunPaused`. A ruling that cannot be read, or names an unknown id, changes least."""
     open_lessons = {f"lesson {n}": x for n, x in enumerate(lessons, 1) if x.related}
     open_pairs = {f"pair {n}": pair for n, pair in enumerate(pairs, 1)}
@@ -80,11 +87,15 @@ async def curate(
         rulings = parsed.root if (parsed := reply.parse(RootModel[dict[str, JsonValue]])) else {}
 
     changes: list[Change] = []
+    told_apart: set[frozenset[str]] = set()
     for number, lesson in enumerate(lessons, 1):
-        changes += _placed(playbook, lesson, _ruling(rulings.get(f"lesson {number}")), changes)
+        ruling = _ruling(rulings.get(f"lesson {number}"))
+        changes += _placed(playbook, lesson, ruling, changes)
+        if ruling.action.lower() == "add":
+            told_apart |= {frozenset((lesson.add.text, bullet.text)) for bullet in lesson.related}
     for name, pair in open_pairs.items():
         changes += _resolved(pair, _ruling(rulings.get(name)))
-    return changes
+    return Curation(changes, told_apart)
 
 
 def _for_lesson(lesson: Lesson) -> Schema:

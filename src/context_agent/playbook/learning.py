@@ -36,6 +36,9 @@ class Learner:
     shelf: Shelf
     unreadable: int = 0
     _ruled_on: set[frozenset[str]] = field(default_factory=set)
+    """Pairs of ids."""
+    _told_apart: set[frozenset[str]] = field(default_factory=set)
+    """Pairs of texts, since a lesson has no id yet."""
 
     async def learn(self, cycle: int, playbook: Playbook, outcomes: Sequence[Outcome]) -> Delta:
         """Raises `RunPaused`."""
@@ -58,10 +61,10 @@ class Learner:
         ]
         pairs = [(by_id[a], by_id[b]) for a, b in nominated.pairs]
         instructions = self.program.mutator_instructions
-        changes += await curate(
-            self.run, f"{cycle}/curator", playbook, lessons, pairs, instructions
-        )
-        return Delta(changes=tuple(changes), run_id=self.run.id)
+        curated = await curate(self.run, f"{cycle}/curator", playbook, lessons, pairs, instructions)
+        if not self.run.models["curator"].small:  # A small one gets a second look, at the pair.
+            self._told_apart |= curated.told_apart
+        return Delta(changes=(*changes, *curated.changes), run_id=self.run.id)
 
     async def _reflect(self, cycle: int, playbook: Playbook, outcome: Outcome) -> Reflection | None:
         explained = outcome.is_right and _credited(playbook, outcome) and not outcome.row.feedback
@@ -103,7 +106,8 @@ class Learner:
         for bullet, similar in zip(fresh, alike[len(taught) :], strict=True):
             for other in similar:
                 both = frozenset((other.id, bullet.id))
-                if len(both) == 2 and both not in self._ruled_on and agree(bullet.text, other.text):
+                is_settled = both in self._ruled_on or {bullet.text, other.text} in self._told_apart
+                if len(both) == 2 and not is_settled and agree(bullet.text, other.text):
                     pairs.setdefault(both, (other.id, bullet.id))
         return Nominated(related=related, pairs=list(pairs.values())[:MOST_PAIRS])
 
