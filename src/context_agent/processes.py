@@ -24,8 +24,12 @@ class NotStarted(ContextAgentError):
 
 def split(command: str) -> list[str]:
     """The command's words. Raises `ValueError` for one that needs a shell."""
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if sys.platform == "win32":  # There a backslash is part of a path.
+        words.escape = ""
     try:
-        arguments = shlex.split(command)
+        arguments = list(words)
     except ValueError as error:
         raise ValueError(f"the command cannot be read: {str(error).lower()}.") from None
     if not arguments:

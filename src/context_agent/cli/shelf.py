@@ -1,7 +1,6 @@
 """`context-agent playbook`: the commands that call no chat model."""
 
 import os
-import shlex
 import subprocess
 import tempfile
 from enum import StrEnum
@@ -151,6 +150,7 @@ def edit(where: PlaybookFlags) -> None:
     from ..files.text import read_text
     from ..playbook.formats import as_text, edited
     from ..playbook.merge import in_words
+    from ..processes import split
     from .screen import say
 
     chain = existing(where.open(), where.playbook)
@@ -160,9 +160,7 @@ def edit(where: PlaybookFlags) -> None:
     with os.fdopen(descriptor, "w", encoding="utf-8") as file:
         file.write(as_text(before) or "## OTHERS\n")
     try:
-        command = shlex.split(
-            editor or ("notepad" if os.name == "nt" else "vi"), posix=os.name != "nt"
-        )
+        command = split(editor or ("notepad" if os.name == "nt" else "vi"))
         subprocess.run([*command, name], check=True)
         delta = edited(before, read_text(Path(name)).text)
     except (OSError, ValueError, subprocess.CalledProcessError) as error:

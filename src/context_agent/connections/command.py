@@ -1,7 +1,6 @@
 """The `cli` connection: one program at a time, with no shell and no keys."""
 
 import os
-import shlex
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -45,7 +44,7 @@ class CommandConnection(Connection):
             words = split(arguments["command"])
         except ValueError:
             return True  # It never starts, and the model is told why.
-        return any(_matches(shlex.split(pattern), words) for pattern in self.allowed)
+        return any(_matches(split(pattern), words) for pattern in self.allowed)
 
     def how_to_allow(self, key: str) -> str:
         return "To allow a command, add it to CONTEXT_AGENT_CLI_ALLOW, or agree on a terminal."
@@ -62,7 +61,7 @@ def command_connection() -> Found:
         except ValueError as error:
             return Found(problems={"cli": f"CONTEXT_AGENT_CLI_ALLOW has {pattern!r}: {error}"})
     allowed = (*INSPECTING, *own)
-    present = [p.removesuffix(" *") for p in allowed if shutil.which(shlex.split(p)[0])]
+    present = [p.removesuffix(" *") for p in allowed if shutil.which(split(p)[0])]
     description = f"Run one command on this machine, with no shell. Allowed: {', '.join(present)}."
     tool = Tool(run_command, description=description)
     connection = CommandConnection(
