@@ -91,7 +91,7 @@ def test_an_mcp_server_whose_program_is_missing_is_a_problem(cli):
     os.environ["CONTEXT_AGENT_MCP_CONFIG"] = "mcp.json"
     ran = cli("doctor")
     [problem] = problems(ran)
-    assert re.match("mcp:gone .* `no-such-program` is not installed", problem)
+    assert re.match("mcp:gone .* `no-such-program`. Install it", problem)
     assert re.search(r"ok +mcp:here, from CONTEXT_AGENT_MCP_CONFIG", ran.out)
 
 

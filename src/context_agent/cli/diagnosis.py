@@ -27,7 +27,10 @@ from .options import ModelFlags, StoreFlag
 # Each extra's purpose, and the distributions that show that it is installed.
 EXTRAS = {
     "local": ("A model on this machine", "xllamacpp gguf huggingface-hub loky tqdm fastembed"),
-    "documents": ("Reading PDF, Word and HTML", "pypdf python-docx beautifulsoup4 markdownify"),
+    "documents": (
+        "Reading PDF, Word and HTML",
+        "pypdf python-docx lxml beautifulsoup4 markdownify",
+    ),
     "mcp": ("An MCP server", "fastmcp-slim json5"),
     "fhir": ("Validating FHIR resources", "fhir.resources"),
     "ui": ("The web page", "gradio authlib itsdangerous"),

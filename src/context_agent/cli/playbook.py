@@ -23,9 +23,9 @@ class PlaybookFlags(StoreFlag):
 @dataclass(frozen=True)
 class TaskFlags:
     instructions: Annotated[str | None, flag("What the task is.", "Task")] = None
-    choices: Annotated[
-        list[str] | None, flag("The only answers, with commas between; or repeat it.", "Task")
-    ] = None
+    choices: Annotated[list[str] | None, flag("The only answers, with commas between.", "Task")] = (
+        None
+    )
     reasoning: Annotated[bool | None, flag("Reason before answering.", "Task")] = None
     top_k: Annotated[int | None, flag("Bullets in each prompt (5).", "Task", min=1)] = None
 
