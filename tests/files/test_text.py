@@ -23,15 +23,11 @@ def test_a_file_reads_alike_and_is_written_back_in_its_own_form(bom, encoding, e
 
 
 @pytest.mark.parametrize(
-    "text", ["hi", "é", "Done ✅ 🎉", "你好", "{}[]();;<<>>", "\x1b[31mred\x1b[0m"]
+    "text",
+    ["hi", "é", "✅ 🎉", "你好", "Müller " + "鼓赋拌编" * 4, "{}[]();;<<>>", "\x1b[31mred\x1b[0m"],
 )
 def test_short_or_unusual_utf8_is_read_as_it_is(text):
     assert decode(text.encode(), "note").text == text
-
-
-@pytest.mark.xfail(strict=True, reason="charset-normalizer takes it for Windows-1252")
-def test_a_few_emoji_with_no_words_are_read_as_utf8():
-    assert decode("✅ 🎉".encode(), "note").text == "✅ 🎉"
 
 
 def test_unchanged_lines_keep_their_own_ends():

@@ -5,6 +5,7 @@ import difflib
 import hashlib
 import re
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import charset_normalizer
@@ -79,15 +80,11 @@ def decode(data: bytes, name: str, max_bytes: int = MAX_BYTES) -> TextFile:
     if len(data) > max_bytes:
         limit = f"{max_bytes / 1e6:g} MB" if max_bytes >= 1e6 else f"{max_bytes} bytes"
         raise InputError(f"{name} is larger than the limit of {limit}. Give a part of it.")
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None or "\0" in str(match):
+    encoding = _encoding(data)
+    if encoding is None or "\0" in (raw := data.decode(encoding)):
         raise InputError(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as plain UTF-8 text."
         )
-    encoding = match.encoding
-    if encoding == "utf_16":
-        encoding = "utf_16_be" if data.startswith(codecs.BOM_UTF16_BE) else "utf_16_le"
-    raw = data.decode(encoding)
     text = _LINE_END.sub("\n", raw.removeprefix(_BOM))
     if not text.strip():
         raise InputError(f"{name} is empty. Give a file that holds some text.")
@@ -95,9 +92,22 @@ def decode(data: bytes, name: str, max_bytes: int = MAX_BYTES) -> TextFile:
     usual = Counter(ends).most_common(1)[0][0] if ends else "\n"
     return TextFile(
         text=text,
-        encoding="utf_8" if raw.isascii() and encoding == "cp1252" else encoding,
+        encoding=encoding,
         bom=raw.startswith(_BOM),
         line_end=usual,
         other_line_ends={at: end for at, end in enumerate(ends) if end != usual},
         sha256=hashlib.sha256(data).hexdigest(),
     )
+
+
+def _encoding(data: bytes) -> str | None:
+    # Left to guess, the library takes valid UTF-8 that mixes scripts for Windows-1252.
+    with suppress(UnicodeDecodeError):
+        data.decode()
+        return "utf_8"
+    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_16", "cp1252"]).best()
+    if match is None:
+        return None
+    if match.encoding == "utf_16":
+        return "utf_16_be" if data.startswith(codecs.BOM_UTF16_BE) else "utf_16_le"
+    return match.encoding
