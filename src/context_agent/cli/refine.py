@@ -113,14 +113,21 @@ def refine(
 def read_input(name: str) -> "TextFile":
     from ..files.text import MAX_BYTES, TextFile, decode, read_text
     from ..sources.documents import is_document, read_document
+    from ..sources.fhir.summary import LOOKS_LIKE_FHIR
+    from ..sources.reading import is_path
     from .screen import say
 
     if name == "-":
         return decode(sys.stdin.buffer.read(MAX_BYTES + 1), "Standard input")
+    if not is_path(name):
+        raise InputError("--input takes a file. Give a URL or a fhir: query with --source.")
     path = Path(name).expanduser()
     if is_document(path):
         document = read_document(path)
         if document.left_out:
             say(f"{document.name}: {document.left_out}", "yellow")
         return TextFile(text=document.text, path=path.absolute())
-    return read_text(path).model_copy(update={"path": path.absolute()})
+    file = read_text(path)
+    if LOOKS_LIKE_FHIR.match(file.text):
+        say(f"{path.name} goes to the model whole. With --source it is summarised.", "yellow")
+    return file.model_copy(update={"path": path.absolute()})

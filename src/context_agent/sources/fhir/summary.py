@@ -18,9 +18,7 @@ MAX_PATIENTS = 20
 MAX_LISTED = 200
 _SHORT_ID = 6
 _CLINICAL = "|".join(("Patient", "Medication[A-Z][a-z]+", *CHART))
-_LOOKS_LIKE_FHIR = re.compile(
-    rf'\s*[{{\[].*?"resourceType"\s*:\s*"(Bundle|{_CLINICAL})"', re.DOTALL
-)
+LOOKS_LIKE_FHIR = re.compile(rf'\s*[{{\[].*?"resourceType"\s*:\s*"(Bundle|{_CLINICAL})"', re.DOTALL)
 
 
 def summarise(resources: Iterable[Resource], name: str) -> Source:
@@ -52,7 +50,7 @@ def summary_of_json(text: str, name: str) -> Source | None:
 
     A questionnaire or a value set is better read as it is.
     """
-    if not _LOOKS_LIKE_FHIR.match(text):
+    if not LOOKS_LIKE_FHIR.match(text):
         return None
     lines = [line for line in text.split("\n") if line.strip()]
     is_bulk = all(line.startswith("{") and line.rstrip().endswith("}") for line in lines)

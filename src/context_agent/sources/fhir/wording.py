@@ -33,6 +33,9 @@ _DETAILS = {
     "conclusionCode": "conclusion:",
     "note": "note:",
 }
+_TIMES_IN_WORDS = {"onset": "onset", "abatement": "ended"} | dict.fromkeys(
+    ("effective", "performed", "occurrence", "authoredOn"), "when:"
+)
 _HOSPITAL_CLASSES = {"EMER": "emergency"} | dict.fromkeys(
     ("IMP", "ACUTE", "NONAC", "OBSENC", "SS"), "admitted"
 )
@@ -195,13 +198,15 @@ def result_unit(observation: Element) -> str:
 def result(observation: Element) -> str:
     if pair := _pressures(observation):
         return f"{words(pair[0]).removesuffix(f' {unit(pair[0])}')}/{words(pair[1])}"
-    parts = [words(observation.either("value"))]
+    is_bare_unit = observation["valueQuantity"] and not observation["valueQuantity"]["value"]
+    value = Element() if is_bare_unit else observation.either("value")
+    parts = [words(value)]
     for part in observation["component"]:
         flag = words(part["interpretation"])
         parts.append(f"{words(part['code'])} {result(part)}" + (flag and f" (flagged {flag})"))
     if said := joined(parts):
         return said
-    if observation.either("value"):
+    if value:
         return "a value that cannot be shown as text"
     reason = words(observation["dataAbsentReason"])
     return "no value" + (reason and f" ({reason})")
@@ -247,8 +252,8 @@ def details(resource: Element) -> Iterator[str]:
         step, state = words(activity["detail"]["code"]), str(activity["detail"]["status"])
         yield step if not step or state in ("", "in-progress") else f"{step} ({state})"
     yield joined(words(each["code"]) for each in resource["condition"])
-    for field, label in (("onset", "onset"), ("abatement", "ended")):
-        if (when := resource.either(field)) and not _as_time(when):
+    for field, label in _TIMES_IN_WORDS.items():
+        if words(when := resource.either(field)) and not _as_time(when):
             yield f"{label} {'at age ' if resource[f'{field}Age'] else ''}{words(when)}"
     if resource["presentedForm"] or resource["content"].first["attachment"]:
         yield "has an attachment, which was not read"
