@@ -84,6 +84,7 @@ def test_the_first_accent_may_come_late(files):
         ("t.csv", "2,b,c", "more cells"),
         ("t.csv", '2,"b"c', "double quote"),
         ("t.csv", "2, ", "empty"),
+        ("t.csv", "2,b\0", "NUL"),
         ("t.csv", "1,b", "no other row has"),
         ("t.jsonl", '{"id": 2, "text": ', "not valid JSON"),
         ("t.jsonl", '{"id": 2}', "has no 'text'"),

@@ -43,6 +43,8 @@ class Listed:
         if self.cell is not None:
             if not self.cell.strip() or len(self.cell) > MAX_BYTES:
                 raise InputError(f"The cell is empty, or over {MAX_BYTES:,} characters long.")
+            if "\0" in self.cell:
+                raise InputError("The cell holds a NUL character, so it is not text.")
             return TextFile(text=self.cell)
         _refuse_special(self.path)
         if is_document(self.path):

@@ -21,6 +21,7 @@ from ..files.text import decode
 
 LONGEST_LINE = 20_000_000
 _SAMPLE_BYTES = 65_536
+_UTF_16 = re.compile("\xff\xfe|\xfe\xff|.?\0", re.DOTALL)
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _OTHER_ENCODING = "the row is in another encoding. Save the table as UTF-8."
 
@@ -37,7 +38,8 @@ def read_rows(path: Path, columns: Sequence[str]) -> Iterator[Record | BadRow]:
             if first.startswith("{") and is_whole:
                 yield from _json_lines(path, chain(head, lines), columns)
             elif JSON_START.match("".join(head)) or path.suffix.lower() == ".json":
-                yield from read_table(path, [columns]).records  # It has no lines to read it by.
+                whole = read_table(path, [columns]).records  # Its rows may share a line.
+                yield from (Record(number, row.cells) for number, row in enumerate(whole, 1))
             else:
                 *_, rows = separated_rows(path, chain(head, lines), [columns])
                 yield from (_if_decoded(path, row) for row in rows)
@@ -51,11 +53,12 @@ def _encoding(path: Path) -> str:
     """By the first lines, and then by those that can tell: an accent may come anywhere."""
     with path.open(encoding="latin_1", newline="") as file:  # A character for each byte.
         sample = file.read(_SAMPLE_BYTES)
-        if "\0" not in sample:  # It is not UTF-16.
+        if not _UTF_16.match(sample):
             sample += file.readline(LONGEST_LINE)
             enough = len(sample) + _SAMPLE_BYTES
             while len(sample) < enough and (line := file.readline(LONGEST_LINE)):
                 sample += "" if line.isascii() else line
+            sample = sample.replace("\0", "")  # One costs its row, and not the table.
         else:
             sample = sample[: sample.rfind("\0") // 2 * 2 + 2]
     return decode(sample.encode("latin_1"), str(path), 2 * LONGEST_LINE).encoding
