@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 from ..errors import InputError
@@ -15,10 +16,11 @@ MAX_BYTES = 200_000_000
 HEADER_WITHIN_LINES = 100
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\0"
-_JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')
+JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')
 _BETWEEN_OBJECTS = re.compile(r"[\s,]*")
 
 _Wanted = Sequence[Sequence[str]]
+_Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,12 @@ class Record:
     def get(self, name: str) -> str:
         """The cell in this column, or "" if there is none."""
         return self.cells.get(column_key(name), "")
+
+
+@dataclass(frozen=True, slots=True)
+class BadRow:
+    line: int
+    problem: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +64,7 @@ def read_table(path: Path, wanted: _Wanted) -> Table:
     set. Blank rows are left out, so there may be no records. A bad row raises `InputError`.
     """
     text = read_text(path, MAX_BYTES).text
-    if _JSON_START.match(text) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+    if JSON_START.match(text) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
         return _json_table(path, text, wanted)
     return _separated_table(path, text, wanted)
 
@@ -81,28 +89,51 @@ def _refuse_repeats(names: Iterable[str], where: str) -> None:
 
 
 def _separated_table(path: Path, text: str, wanted: _Wanted) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     # Not `splitlines`, which also splits at form feeds and other characters that cells may hold.
-    lines = [line + "\n" for line in text.split("\n")]
-    start, separator = _find_header(path, lines[:HEADER_WITHIN_LINES], wanted)
-    rows = _rows(path, lines, start, separator)
-    _, names = next(rows)
-    _refuse_repeats(names, f"{path}, line {start + 1}")
+    lines = (line + "\n" for line in text.split("\n"))
+    header, separator, rows = separated_rows(path, lines, wanted)
+    records = []
+    for row in rows:
+        if isinstance(row, BadRow):
+            raise InputError(row.problem)
+        records.append(row)
+    return Table(_matching(header, wanted), header, records, separator)
+
+
+def separated_rows(
+    path: Path, lines: Iterator[str], wanted: _Wanted
+) -> tuple[tuple[str, ...], str, Iterator[Record | BadRow]]:
+    """The header, the separator, and the rows, which take lines as they are needed."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
+    head = list(islice(lines, HEADER_WITHIN_LINES))
+    start, separator = _find_header(path, head, wanted)
+    rows = _rows(path, chain(head[start:], lines), start, separator)
+    if isinstance(first := next(rows), BadRow):
+        raise InputError(first.problem)
+    _refuse_repeats(names := first[1], f"{path}, line {start + 1}")
+    header = tuple(name.strip() for name in names if name.strip())
+    return header, separator, _records(path, rows, names, separator)
+
+
+def _records(
+    path: Path, rows: Iterator[_Row | BadRow], names: list[str], separator: str
+) -> Iterator[Record | BadRow]:
     keys = [column_key(name) for name in names]
     width = max(at for at, key in enumerate(keys, 1) if key)
-    records = []
-    for line, cells in rows:
-        is_rule = separator == "|" and all(re.fullmatch(r"\s*(:?---+:?\s*)?", c) for c in cells)
-        if cells == names or is_rule or not "".join(cells).strip():
+    for row in rows:
+        if isinstance(row, BadRow):
+            yield row
             continue
+        line, cells = row
+        is_rule = separator == "|" and all(re.fullmatch(r"\s*(:?---+:?\s*)?", c) for c in cells)
         if "".join(cells[width:]).strip():
-            raise InputError(
+            yield BadRow(
+                line,
                 f"{path}, line {line}: the row has more cells than the header's {width}. "
-                f"Put double quotes around a cell that holds {separator!r}, or name the column."
+                f"Put double quotes around a cell that holds {separator!r}, or name the column.",
             )
-        records.append(Record(line, dict(zip(keys, cells, strict=False))))
-    header = tuple(name.strip() for name in names if name.strip())
-    return Table(_matching(header, wanted), header, records, separator)
+        elif cells != names and not is_rule and "".join(cells).strip():
+            yield Record(line, dict(zip(keys, cells, strict=False)))
 
 
 def _find_header(path: Path, lines: list[str], wanted: _Wanted) -> tuple[int, str]:
@@ -125,22 +156,21 @@ def _find_header(path: Path, lines: list[str], wanted: _Wanted) -> tuple[int, st
     raise _missing_columns(path, likeliest, wanted)
 
 
-def _rows(
-    path: Path, lines: list[str], start: int, separator: str
-) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(
-        lines[start:], delimiter=separator, skipinitialspace=separator != " ", strict=True
-    )
-    line = start + 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = start + reader.line_num + 1
-    except csv.Error:
-        raise InputError(
-            f"{path}, line {line}: a cell opens with a double quote, but does not end with one. "
-            'Put quotes around the whole cell, and write a quote inside it as "".'
-        ) from None
+def _rows(path: Path, lines: Iterator[str], start: int, separator: str) -> Iterator[_Row | BadRow]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ", strict=True)
+    while True:
+        line = start + reader.line_num + 1
+        try:
+            yield line, next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            yield BadRow(
+                line,
+                f"{path}, line {line}: a cell opens with a double quote, but does not end with "
+                f"one, and the row runs on to line {start + reader.line_num}. "
+                'Put quotes around the whole cell, and write a quote inside it as "".',
+            )
 
 
 class _Number(str):
@@ -164,7 +194,7 @@ def _json_table(path: Path, text: str, wanted: _Wanted) -> Table:
     line, counted = 1, 0
     while (gap := _BETWEEN_OBJECTS.match(text, at, end)) and gap.end() < end:
         line, counted = line + text.count("\n", counted, gap.end()), gap.end()
-        cells, at = _json_row(text, gap.end(), f"{path}, line {line}")
+        cells, at = json_row(text, gap.end(), f"{path}, line {line}")
         header |= {column_key(name): name for name in cells}
         if "".join(cells.values()).strip():
             records.append(Record(line, {column_key(name): cell for name, cell in cells.items()}))
@@ -173,7 +203,7 @@ def _json_table(path: Path, text: str, wanted: _Wanted) -> Table:
     return Table(columns, (*header.values(),), records)
 
 
-def _json_row(text: str, start: int, where: str) -> tuple[dict[str, str], int]:
+def json_row(text: str, start: int, where: str) -> tuple[dict[str, str], int]:
     """The cells of the object that starts here, and where it ends."""
     try:
         row, end = _DECODER.raw_decode(text, start)
