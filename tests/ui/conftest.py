@@ -22,6 +22,7 @@ class Visitor:
         page.on("request", lambda request: self.asked.append(request.url))
         page.on("dialog", lambda dialog: dialog.accept())
         self.tab = page.get_by_role("tabpanel")
+        self.text = self.tab.get_by_role("textbox", name="Text", exact=True)
         self.alert = page.locator("#alert")
 
     def arrive(self):
@@ -53,7 +54,7 @@ class Visitor:
 
     def propose(self, request="Write a note about our fruit", text=""):
         self.field("Request").fill(request)
-        self.tab.get_by_role("textbox", name="Text").fill(text)
+        self.text.fill(text)
         self.press("Propose criteria")
         return self.stage("review")
 
@@ -107,7 +108,7 @@ def chromium():
     assert program, "These tests need Chromium: apt-get install chromium"
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        # The provider's sign-in form would fetch its style sheet from another site.
+        # The provider's sign-in form would fetch a font from another site.
         only_loopback = (
             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
         )

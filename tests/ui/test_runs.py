@@ -31,7 +31,7 @@ def test_a_whole_run_from_the_request_to_its_downloads_and_a_revision(user, serv
     notice.add_paragraph("Our stall opens on Saturday.")
     notice.save(file := io.BytesIO())
     user.attach("Upload the text", "stall.docx", file.getvalue())
-    expect(user.field("Text")).to_have_value(re.compile("Our stall opens on Saturday."))
+    expect(user.text).to_have_value(re.compile("Our stall opens on Saturday."))
     user.attach("Add sources", "prices.txt", "Plums cost 3 €.".encode("utf-16"))
     user.field("Request").fill("Improve this note about our fruit")
     user.press("Propose criteria")
@@ -154,7 +154,7 @@ def test_each_problem_is_said_and_what_was_typed_stays(user, server):
         user.alert.get_by_role("button", name="Close").click()
         expect(user.alert).to_have_text("")
 
-    user.tab.get_by_role("textbox", name="Text").fill("My draft.")
+    user.text.fill("My draft.")
     user.upload("Upload the text", "scan.pdf", b"%PDF-1.7 and no more")
     expect(user.alert).to_contain_text("scan.pdf")
     expect(user.tab.get_by_role("button", name="Remove scan.pdf")).to_be_hidden()
@@ -172,7 +172,7 @@ def test_each_problem_is_said_and_what_was_typed_stays(user, server):
     server.intercept = lambda call: Fault(401, "No such key")
     user.press("Propose criteria")
     expect(user.stage("refused")).to_contain_text("No such key")
-    expect(user.tab.get_by_role("textbox", name="Text")).to_have_value("My draft.")
+    expect(user.text).to_have_value("My draft.")
 
 
 def test_improving_a_skill_is_a_preset(user, server):
@@ -181,7 +181,7 @@ def test_improving_a_skill_is_a_preset(user, server):
     )
     user.tab.get_by_label("Improve a skill").check()
     user.attach("Upload the text", "SKILL.md", skill)
-    expect(user.field("Text")).to_have_value(skill)
+    expect(user.text).to_have_value(skill)
     user.press("Propose criteria")
     expect(user.stage("review")).to_contain_text("frontmatter")
     assert not server.calls

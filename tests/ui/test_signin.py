@@ -1,5 +1,8 @@
 """Signing in at an OpenID Connect provider on loopback, and what each user can then reach."""
 
+import json
+import shutil
+import subprocess
 from pathlib import Path
 
 import httpx2
@@ -17,31 +20,44 @@ USERS = {
 }
 
 
-@pytest.fixture
-def address(serve, monkeypatch):
-    from oidc_provider_mock import User, run_server_in_thread
+@pytest.fixture(scope="module")
+def provider_script(tmp_path_factory):
+    assert shutil.which("npm"), "These tests need Node and npm."
+    folder = tmp_path_factory.mktemp("provider")
+    install = "npm install --no-package-lock --no-audit --no-fund --ignore-scripts --prefix ."
+    subprocess.run([*install.split(), "oidc-provider@8.8.1"], cwd=folder, check=True)
+    return shutil.copy(Path(__file__).with_name("provider.mjs"), folder)
 
-    monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")  # The provider's own demand for https.
-    users = [User(sub=sub, claims=claims) for sub, claims in USERS.items()]
-    with run_server_in_thread(user_claims=users, require_nonce=True) as provider:
-        yield serve(
-            issuer=f"http://localhost:{provider.server_port}",
-            client_id="page",
-            client_secret=SECRET,
-            allow=["@ward.example", "group:planning"],
-        )
+
+@pytest.fixture
+def address(serve, provider_script):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(["node", provider_script], **pipes) as node:
+        client = {"client_id": "page", "client_secret": SECRET}
+        issuer = node.stdout.readline().strip()
+        address = serve(issuer=issuer, allow=["@ward.example", "group:planning"], **client)
+        client["redirect_uris"] = [f"{address}/signed-in"]
+        print(json.dumps({"client": client, "accounts": USERS}), file=node.stdin, flush=True)
+        assert node.stdout.readline() == "ready\n"
+        yield address
 
 
 @pytest.fixture
 def sign_in(visit, address):
-    def press_at_the_provider(button):
+    def at_the_provider(login):
         user = visit(address)
         user.page.goto(address)
         user.page.get_by_role("link", name="Sign in").click()
-        user.page.get_by_role("button", name=button, exact=True).first.click()
+        if login is None:
+            user.page.get_by_role("link", name="Cancel").click()
+            return user
+        user.page.get_by_placeholder("Enter any login").fill(login)
+        user.page.get_by_placeholder("and password").fill("any")
+        user.page.get_by_role("button", name="Sign-in").click()
+        user.page.get_by_role("button", name="Continue").click()
         return user
 
-    return press_at_the_provider
+    return at_the_provider
 
 
 def test_two_users_at_once_see_only_their_own_runs(sign_in, address, hold, tmp_path):
@@ -76,7 +92,9 @@ def test_two_users_at_once_see_only_their_own_runs(sign_in, address, hold, tmp_p
     copied = {cookie["name"]: cookie["value"] for cookie in nurse.page.context.cookies(address)}
     assert httpx2.get(result, cookies=copied, trust_env=False).text.startswith("Bed 4")
     nurse.page.get_by_role("button", name="Sign out").click()
-    expect(nurse.page.get_by_role("link", name="Sign in")).to_be_visible()
+    nurse.page.get_by_role("link", name="Sign in").click()
+    # The provider still knows her, but the next person at this computer must give a password.
+    expect(nurse.page.get_by_placeholder("and password")).to_be_visible()
     assert httpx2.get(result, cookies=copied, trust_env=False).status_code == 401
     stores = list(Path(tmp_path, "store", "runs.db-users").glob("*.db*"))
     assert len([file for file in stores if file.suffix == ".db"]) == 2
@@ -84,12 +102,12 @@ def test_two_users_at_once_see_only_their_own_runs(sign_in, address, hold, tmp_p
 
 
 def test_those_who_are_not_on_the_list_stay_outside(sign_in, address):
-    for button, told in [
+    for login, told in [
         ("stranger", "stranger@elsewhere.example may not use this page"),
         ("unverified", "someone@ward.example may not use this page"),
-        ("Deny", "The sign-in was refused"),
+        (None, "The sign-in was refused"),
     ]:
-        user = sign_in(button)
+        user = sign_in(login)
         expect(user.page.get_by_role("alert")).to_contain_text(told)
         event = user.page.request.post(
             f"{address}/gradio_api/run/predict", data={"fn_index": 0}, headers={"origin": address}
