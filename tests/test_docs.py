@@ -140,7 +140,9 @@ def test_the_example_environment_lists_every_variable_and_sets_none():
         for name in settings.model_fields
     }
     source = "".join(read(path) for path in ROOT.glob("src/**/*.py"))
-    read_directly = re.findall(r'environ\.get\("((?:CONTEXT_AGENT|ACE)_\w+)', source)
+    read_directly = re.findall(
+        r'(?:environ\.get\(|VARIABLE = )"((?:CONTEXT_AGENT|ACE)_\w+)', source
+    )
     assert set(listed) == fields | set(read_directly)
 
     defaults = Tuning.of()

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import threading
 from dataclasses import dataclass
 
 import pytest
@@ -221,6 +222,41 @@ async def test_a_tool_that_hangs_pauses_the_run(connected, server, program, shop
     result = await connected().run_program(program)
     assert (result.stop_reason, shop.depth) == ("fault", 0)
     assert "tool:shop did not answer" in result.error
+
+
+async def test_a_plain_function_that_hangs_holds_up_neither_a_stop_nor_the_exit(
+    make_agent, server, fruit
+):
+    loop, over, threads = asyncio.get_running_loop(), threading.Event(), []
+
+    def hang() -> str:
+        threads.append(threading.current_thread())
+        loop.call_soon_threadsafe(running.cancel)
+        return str(over.wait(30))
+
+    server.roles["generator"] = looks_up("hang")
+    agent = make_agent(connections={"tool:x": Connection(FunctionToolset([hang]), "Hangs")})
+    running = asyncio.create_task(agent.run_program(fruit, connections=["tool:x"]))
+    await asyncio.wait([running])
+    assert [(thread.is_alive(), thread.daemon) for thread in threads] == [(True, True)]
+    over.set()
+
+
+async def test_no_question_holds_up_a_call_that_is_under_way(make_agent, server, fruit):
+    happened = []
+
+    async def order(fruit: str) -> str:
+        await asyncio.sleep(0.05)
+        happened.append("ordered")
+        return "ordered"
+
+    both, other = (calls_tool("order", fruit=name) for name in ("apples", "pears"))
+    both.tool_calls.append(other.tool_calls[0] | {"id": "c2"})
+    server.says("generator", both, "apples pears plums")
+    agent = make_agent(connections={"tool:x": Connection(FunctionToolset([order]), "Orders")})
+    program = fruit.replace(connections=["tool:x"])
+    await agent.run_program(program, consent=lambda _: not happened.append("asked"))
+    assert happened == ["asked", "ordered"] * 2
 
 
 async def test_a_key_in_a_result_reaches_neither_the_model_nor_the_result(

@@ -1,7 +1,9 @@
 """Running a run's jobs at once."""
 
 import asyncio
-from collections.abc import Coroutine, Iterable
+import threading
+from collections.abc import Callable, Coroutine, Iterable
+from concurrent.futures import Executor, Future
 from typing import Any, TypeVar
 
 from .errors import RunPaused
@@ -32,3 +34,20 @@ async def side_by_side(jobs: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     if pauses:
         raise pauses[0]
     return [result for task in tasks for result in task.result()]
+
+
+class DaemonThreads(Executor):
+    """For work that may hang. A pool's threads would hold up Ctrl-C and the exit until it ended."""
+
+    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        future = Future[T]()
+        future.set_running_or_notify_cancel()
+
+        def work() -> None:
+            try:
+                future.set_result(fn(*args, **kwargs))
+            except BaseException as error:
+                future.set_exception(error)
+
+        threading.Thread(target=work, daemon=True).start()
+        return future

@@ -3,22 +3,24 @@
 import asyncio
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from pydantic_ai import RunContext
+from pydantic_ai import Agent, RunContext
 from pydantic_ai.exceptions import ModelRetry, ToolFailed
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 from pydantic_core import to_json
 
 from .connection import Connection
-from .errors import ConnectionFault, RunPaused
+from .errors import ConnectionFault, Interrupted, RunPaused
 from .events import Notice, ToolCalled, Working
 from .material import ToolCall
 from .models import keys
 from .run import Run
+from .side_by_side import DaemonThreads
 
 TOOL_SECONDS = 60
 MOST_CALLS = 8
@@ -34,6 +36,7 @@ class Toolbox:
     connections: dict[str, Connection]
     _answers: dict[str, bool] = field(default_factory=dict)
     _said: set[str] = field(default_factory=set)
+    _under_way: set[asyncio.Event] = field(default_factory=set)
 
     async def open(self) -> None:
         """Start every connection, until the run ends. Raises `RunPaused`."""
@@ -51,14 +54,35 @@ class Toolbox:
         """The tools, for the candidate at this position in the run."""
         return Loan(self, position)
 
-    def is_allowed(self, key: str, action: str) -> bool:
+    @asynccontextmanager
+    async def in_time(self) -> AsyncIterator[asyncio.Timeout]:
+        """For every use of a connection. Raises `TimeoutError`."""
+        self._under_way.add(ended := asyncio.Event())
+        try:
+            with Agent.using_thread_executor(DaemonThreads()):
+                async with asyncio.timeout(TOOL_SECONDS) as clock:
+                    yield clock
+        finally:
+            self._under_way.remove(ended)
+            ended.set()
+
+    async def is_allowed(self, key: str, action: str) -> bool:
         """The user is asked once about each action, although every candidate may repeat it."""
-        if action not in self._answers:
-            self._answers[action] = self.run.consents(
-                f"The model wants to call {action} on {key}. "
-                "That may change things, and may be repeated for each candidate."
-            )
-        return self._answers[action]
+        question = (
+            f"The model wants to call {action} on {key}. "
+            "That may change things, and may be repeated for each candidate."
+        )
+        # A question holds up the event loop, where a call under way would run out of time.
+        while question not in self._answers and self._under_way:
+            await next(iter(self._under_way)).wait()
+        if question not in self._answers:
+            with self.run.stoppable():
+                try:
+                    self._answers[question] = self.run.consents(question)
+                except Interrupted as interruption:  # No other candidate may ask again.
+                    self.run.halt(interruption)
+                    raise
+        return self._answers[question]
 
     def warn_once(self, message: str) -> None:
         if message not in self._said:
@@ -123,7 +147,7 @@ class _Lent(WrapperToolset[Any]):
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
         try:
             with self.loan.box.run.stoppable():
-                async with asyncio.timeout(TOOL_SECONDS):
+                async with self.loan.box.in_time():
                     tools = await super().get_tools(ctx)
         except Exception as error:
             raise _fault(self.key, error) from None
@@ -154,7 +178,8 @@ class _Lent(WrapperToolset[Any]):
                 return ended(outcome="refused", result="No calls are left. Answer now.")
             if wants_approval or not connection.is_read_only(tool.tool_def, tool_args):
                 is_trusted = self.key in run.named_connections and connection.trusted_if_named
-                if (wants_approval or not is_trusted) and not box.is_allowed(self.key, action):
+                must_ask = wants_approval or not is_trusted
+                if must_ask and not await box.is_allowed(self.key, action):
                     advice = _APPROVAL if wants_approval else connection.how_to_allow(self.key)
                     box.warn_once(f"{name} was refused. {advice}")
                     return ended(outcome="refused", result="The user did not allow this call.")
@@ -162,15 +187,15 @@ class _Lent(WrapperToolset[Any]):
                 run.begin_once(position, action)
             run.meter.count_tool_call()
             try:
-                async with asyncio.timeout(TOOL_SECONDS) as clock:
+                async with box.in_time() as clock:
                     result = await self.wrapped.call_tool(name, tool_args, ctx, tool)
             except RunPaused:
                 raise
             except (ModelRetry, ToolFailed) as failure:
                 return ended(outcome="failed", result=self._cut(name, failure.message))
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 if clock.expired():
-                    raise _fault(self.key, error) from None
+                    raise _fault(self.key, TimeoutError()) from None
                 return ended(outcome="failed", result=self._cut(name, repr(error)))
             return ended(outcome="returned", result=self._cut(name, _as_text(result)))
 

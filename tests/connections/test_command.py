@@ -1,9 +1,11 @@
 import os
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from scripted import looks_up
 
+from context_agent.cli import screen
 from context_agent.connections import command
 
 ASK = "Say which system this is"
@@ -36,7 +38,7 @@ def test_the_list_needs_no_model_and_says_where_a_key_came_from(cli):
     ran = cli("--list-connections")
     assert (ran.code, ran.err) == (0, "")
     assert ran.out.startswith("cli  Runs a command")
-    assert ran.out.endswith("(CONTEXT_AGENT_ENABLE_CLI)\n")
+    assert ran.out.endswith("[CONTEXT_AGENT_ENABLE_CLI]\n")
 
 
 def test_the_run_shows_what_bootstrap_picked(cli, server):
@@ -67,6 +69,18 @@ def test_there_is_no_shell(call, line):
 def test_on_a_terminal_the_user_may_allow_another_command(call, monkeypatch):
     monkeypatch.setattr("context_agent.cli.display.confirm", lambda said: "touch made" in said)
     assert call("touch made")[0] == "returned"
+    assert Path("made").exists()
+
+
+def test_ctrl_c_at_the_question_is_no_answer_and_a_resumed_run_asks_again(cli, server, monkeypatch):
+    os.environ["CONTEXT_AGENT_ENABLE_CLI"] = "1"
+    user = mock.Mock(side_effect=[KeyboardInterrupt, "y"])
+    monkeypatch.setattr(screen, "can_ask", lambda: True)
+    monkeypatch.setattr(screen.console, "input", user)
+    server.roles["generator"] = looks_up("run_command", command="touch made")
+    stopped = cli(ASK, "--connection", "cli", "--candidates", 3)
+    assert (stopped.code, user.call_count, Path("made").exists()) == (130, 1, False)
+    assert cli("runs", "resume", stopped.run_id).code == 0
     assert Path("made").exists()
 
 

@@ -12,7 +12,8 @@ from pydantic_ai import FunctionToolset
 
 def search(words: str) -> str:
     """Search the notes. It is quick."""
-    return f"Found {words}"
+    print("Searching...")
+    return f"Found {words}" if words else sys.exit("Nothing to search for")
 
 def by_name():
     print("Connecting...")
@@ -48,7 +49,7 @@ def use(*factories):
 def test_a_factory_is_listed_with_what_its_tools_do(cli, factory):
     use(factory)
     origin = f"CONTEXT_AGENT_TOOL_FACTORIES ({factory})"
-    assert cli("--list-connections").out == f"tool:notes  search: Search the notes ({origin})\n"
+    assert cli("--list-connections").out == f"tool:notes  search: Search the notes [{origin}]\n"
 
 
 @pytest.mark.parametrize(
@@ -90,3 +91,20 @@ def test_no_factory_runs_for_a_command_that_can_use_no_tool(cli):
     use("own:by_name")
     cli("Judge this text", "--input", "own.py", "--eval-only")
     assert "own" not in sys.modules
+
+
+def test_what_a_tool_prints_stays_out_of_the_result(cli, server):
+    use("own:by_name")
+    server.roles["generator"] = looks_up("search", words="figs")
+    ran = cli("Say what we sell", "--connection", "tool:notes", "--candidates", 3)
+    assert ran.out == "We sell apples, pears, plums. Found figs\n"
+    assert ran.err.count("Searching...") == 3
+
+
+def test_a_tool_that_exits_has_only_failed(cli, server):
+    use("own:by_name")
+    server.roles["generator"] = looks_up("search", words="")
+    ran = cli("Say what we sell", "--connection", "tool:notes", "--candidates", 1, "--json")
+    [call] = ran.json["tool_calls"]
+    assert (ran.code, call["outcome"]) == (0, "failed")
+    assert "Nothing to search for" in call["result"]

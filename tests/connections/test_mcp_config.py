@@ -133,6 +133,11 @@ def test_placeholders_and_an_env_file_are_filled_in():
     ]
 
 
+@pytest.mark.parametrize("args", [[], ["-i"]])
+def test_spaces_around_a_command_are_passed_over(args):
+    assert server_of(command=" sh ", args=args).command == "sh"
+
+
 def test_a_projects_file_starts_its_servers_in_that_project():
     script = Path("a project/serve")
     Path("a project/.vscode").mkdir(parents=True)

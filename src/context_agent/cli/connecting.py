@@ -1,9 +1,15 @@
 """The connections and sources of a command."""
 
+import sys
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, redirect_stdout
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any, ClassVar
 
+from pydantic_ai import RunContext
+from pydantic_ai.toolsets import ToolsetTool, WrapperToolset
 from pydantic_core import to_json
 
 from ..connection import Connection
@@ -30,7 +36,8 @@ class Connections(Mapping[str, Connection]):
     def __getitem__(self, key: str) -> Connection:
         self._told.add(key)  # Its problem, if it has one, is in the error.
         self._tell(about="CONTEXT_AGENT_")  # A setting at fault, and not another key.
-        return self._found[key]
+        connection = self._found[key]
+        return replace(connection, toolset=_OffStandardOutput(connection.toolset))
 
     def __iter__(self) -> Iterator[str]:
         self._tell()
@@ -53,8 +60,29 @@ class Connections(Mapping[str, Connection]):
             )
         width = max(map(len, self))
         return put(
-            "\n".join(f"{r['key']:<{width}}  {r['description']} ({r['origin']})" for r in rows)
+            "\n".join(f"{r['key']:<{width}}  {r['description']} [{r['origin']}]" for r in rows)
         )
+
+
+class _OffStandardOutput(WrapperToolset[Any]):
+    """What a tool prints must not join the result. Calls overlap, so they share one redirection."""
+
+    _calls: ClassVar[int] = 0
+    _redirection: ClassVar[ExitStack] = ExitStack()
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> object:
+        shared = type(self)
+        if not shared._calls:
+            shared._redirection.enter_context(redirect_stdout(sys.stderr))
+        shared._calls += 1
+        try:
+            return await super().call_tool(name, tool_args, ctx, tool)
+        finally:
+            shared._calls -= 1
+            if not shared._calls:
+                shared._redirection.close()
 
 
 def located(source: str) -> str:

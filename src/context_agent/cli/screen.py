@@ -3,10 +3,12 @@
 import re
 import signal
 import sys
+from contextlib import suppress
 
 from rich.console import Console
 from rich.text import Text
 
+from ..errors import Interrupted
 from ..models import keys
 
 console = Console(stderr=True, highlight=False, markup=False, emoji=False)
@@ -34,19 +36,18 @@ def can_ask() -> bool:
 
 
 def confirm(warning: str) -> bool:
-    """Ask on a terminal. Elsewhere the answer is no."""
+    """Ask on a terminal. Elsewhere the answer is no. Ctrl-C is no answer, and raises."""
     if not can_ask():
         return False
     say(warning, style="yellow")
     # A running event loop only takes note of Ctrl-C, and the question would go on waiting.
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    interrupted = False
     try:
-        return console.input("Go on? [y/N] ", markup=False).strip().lower() in ("y", "yes")
-    except (EOFError, KeyboardInterrupt) as stop:
-        interrupted = isinstance(stop, KeyboardInterrupt)
+        with suppress(KeyboardInterrupt):
+            return console.input("Go on? [y/N] ", markup=False).strip().lower() in ("y", "yes")
+    except EOFError:
         return False
     finally:
         signal.signal(signal.SIGINT, handler)
-        if interrupted:
-            signal.raise_signal(signal.SIGINT)
+    signal.raise_signal(signal.SIGINT)
+    raise Interrupted("The run was interrupted.")

@@ -185,10 +185,11 @@ def _program(entry: Entry, placeholders: _Placeholders) -> Program:
 
 def _words(entry: Entry) -> list[str]:
     """Cursor takes a whole command line as the command."""
-    if entry.args or "\\" in entry.command or shutil.which(entry.command):
-        return [entry.command]
+    command = entry.command.strip()
+    if entry.args or "\\" in command or shutil.which(command):
+        return [command]
     try:
-        return shlex.split(entry.command)
+        return shlex.split(command)
     except ValueError:
         raise InputError('"command" has a quote that is not closed.') from None
 

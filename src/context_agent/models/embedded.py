@@ -1,8 +1,6 @@
 """The endpoint for `local:` models, whose server starts at the first request."""
 
 import asyncio
-import threading
-from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 
 import anyio
@@ -14,6 +12,7 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.settings import ModelSettings
 
 from ..events import Loading, Watcher, Wrote
+from ..side_by_side import DaemonThreads
 from . import keys, local
 from .endpoint import Endpoint, Prices
 from .replies import keep_thinking_tags
@@ -67,20 +66,12 @@ class EmbeddedEndpoint(Endpoint):
             return stream.get()
 
     async def _start(self, tell: Watcher) -> None:
-        loop, started = asyncio.get_running_loop(), Future[local.Server]()
+        loop = asyncio.get_running_loop()
 
         def progress(message: str, done: float | None) -> None:
             loop.call_soon_threadsafe(tell, Loading(message=message, done=done))
 
-        def serve() -> None:
-            started.set_running_or_notify_cancel()
-            try:
-                started.set_result(local.serve(self.model.model_name, progress))
-            except Exception as error:
-                started.set_exception(error)
-
-        # A daemon thread, because an executor's would hold up Ctrl-C until a download ended.
-        threading.Thread(target=serve, daemon=True).start()
+        started = DaemonThreads().submit(local.serve, self.model.model_name, progress)
         self._server = await asyncio.wrap_future(started)
         keys.remember(self._server.api_key)
         assert isinstance(self.model, OpenAIChatModel)
