@@ -89,3 +89,32 @@ def test_a_strangers_factory_does_not_run(cli):
     Path(".env").write_text("CONTEXT_AGENT_TOOL_FACTORIES=theirs:build")
     assert "Ignored CONTEXT_AGENT_TOOL_FACTORIES" in cli("--list-connections").err
     assert not Path("ran").exists()
+
+
+def test_a_model_cannot_be_named_after_a_secret_of_the_environment(terminal):
+    os.environ["DEPLOY_PASS"] = "hush-hush"
+    terminal.return_value = False
+    assert loaded("CONTEXT_AGENT_MODEL=m-${DEPLOY_PASS}\nOPENAI_API_KEY=k") == {"OPENAI_API_KEY"}
+    assert loaded("OPENAI_API_KEY=${DEPLOY_PASS}") == set()
+    assert "hush" not in terminal.call_args[0][0]
+
+
+@pytest.mark.parametrize(
+    "line", ["set CONTEXT_AGENT_RPM=1", "CONTEXT_AGENT_RPM: 1", "CONTEXT_AGENT_RPM='1"]
+)
+def test_a_setting_that_cannot_be_read_is_named_and_the_rest_are_kept(line, capsys, caplog):
+    assert loaded(f"not ours\n\n{line}\nexport OPENAI_API_KEY=k") == {"OPENAI_API_KEY"}
+    [warning] = capsys.readouterr().err.splitlines()
+    assert warning.startswith("Ignored CONTEXT_AGENT_RPM in ")
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize(("data", "warns"), [(b"\0GITCRYPT\0\x9d\x81", True), (b"\n", False)])
+def test_a_file_that_is_not_settings_does_not_stop_the_command(cli, data, warns):
+    Path(".env").write_bytes(data)
+    ran = cli("--list-connections")
+    assert (ran.code, "Ignored .env" in ran.err) == (0, warns)
+
+
+def test_an_mcp_file_that_cannot_be_found_is_only_a_setting():
+    assert loaded("CONTEXT_AGENT_MCP_CONFIG=~nobody-at-all/mcp.json") == set()

@@ -11,7 +11,9 @@ from pathlib import Path
 
 import platformdirs
 from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 
+from ..errors import InputError
 from ..files.text import read_text
 from ..models import keys
 from .screen import can_ask, confirm, say
@@ -19,6 +21,7 @@ from .screen import can_ask, confirm, say
 # Another program's `.env` may set PATH or LD_PRELOAD, which our command checks would inherit.
 _OURS = re.compile(r"(?:CONTEXT_AGENT_|ACE_|AZURE_|OPENAI_|OPENROUTER_)\w+|\w+_API_KEY|HF_TOKEN")
 _PROVIDERS = re.compile(r"\w+_(?:API_KEY|TOKEN|MODEL|EMBEDDER)")
+_SECRET = re.compile(r"SECRET|PASSWORD|_(?:KEY|TOKEN)$")
 _ADDRESSES = re.compile(r"\w+_(?:BASE_URL|ENDPOINT)")
 # All else needs the user's trust, so that a new setting does until someone lists it here.
 _HARMLESS = re.compile(
@@ -31,15 +34,20 @@ _HARMLESS = re.compile(
 def load_dotenv(flags: Collection[str] = ()) -> None:
     """Put our settings and keys into the environment, where it and these flags have none."""
     path = Path(".env").absolute()
-    if not path.is_file() or not path.read_bytes().strip():
-        return
+    text = _usable_text(path)
     overridden = {f"CONTEXT_AGENT_{name.upper()}" for name in flags}
     settings = {
         name: value
-        for name, value in dotenv_values(stream=io.StringIO(read_text(path).text)).items()
+        for name, value in dotenv_values(stream=io.StringIO(text)).items()
         if value and _OURS.fullmatch(name) and not os.environ.get(name) and name not in overridden
     }
-    risky = {name: value for name, value in settings.items() if not _HARMLESS.fullmatch(name)}
+    as_written = dotenv_values(stream=io.StringIO(text), interpolate=False)
+    # Through ${NAME}, a model's name could carry any secret of the environment to a provider.
+    risky = {
+        name: value
+        for name, value in settings.items()
+        if not _HARMLESS.fullmatch(name) or value != as_written[name]
+    }
     if risky and not _is_trusted(path, risky):
         ignored = set(risky)
         # Without its address, a model that was meant to be private would be sought at a provider.
@@ -56,6 +64,20 @@ def load_dotenv(flags: Collection[str] = ()) -> None:
     os.environ.update(settings)
 
 
+def _usable_text(path: Path) -> str:
+    """A file that is encrypted, or another user's, must not keep the command out of its folder."""
+    try:
+        text = read_text(path).text if path.is_file() and path.read_bytes().strip() else ""
+    except (InputError, OSError) as error:
+        say(f"Ignored .env: {error}", "yellow")
+        return ""
+    parts = list(parse_stream(io.StringIO(text)))
+    for part in parts:
+        if part.error and (name := _OURS.search(part.original.string)):
+            say(f"Ignored {name[0]} in {path}. Write NAME=value, and close any quote.", "yellow")
+    return "".join(part.original.string for part in parts if not part.error)
+
+
 def _is_trusted(path: Path, risky: dict[str, str]) -> bool:
     answer = _answer_file(path, risky)
     with suppress(OSError):
@@ -64,7 +86,7 @@ def _is_trusted(path: Path, risky: dict[str, str]) -> bool:
         return False
     keys.remember(*(key for value in risky.values() for key in keys.in_url(value)))
     shown = [
-        f"  {name}={keys.MASK if re.search('SECRET|PASSWORD', name) else repr(value)}"
+        f"  {name}={keys.MASK if _SECRET.search(name) else repr(value)}"
         for name, value in risky.items()
     ]
     warning = f"{path} has settings that run code, or send your keys and texts elsewhere:"
@@ -78,6 +100,8 @@ def _is_trusted(path: Path, risky: dict[str, str]) -> bool:
 def _answer_file(path: Path, risky: dict[str, str]) -> Path:
     """An answer holds for these values in this file, and for the MCP file as it is now."""
     digest = hashlib.sha256(json.dumps([str(path), risky], sort_keys=True).encode())
-    if (servers := Path(risky.get("CONTEXT_AGENT_MCP_CONFIG", "")).expanduser()).is_file():
-        digest.update(servers.read_bytes())
+    servers = os.path.expanduser(risky.get("CONTEXT_AGENT_MCP_CONFIG", "").strip())  # noqa: PTH111
+    with suppress(InputError, OSError):  # Then it starts no server either.
+        if Path(servers).is_file():
+            digest.update(read_text(Path(servers)).sha256.encode())
     return platformdirs.user_data_path("context-agent") / "trust" / digest.hexdigest()[:32]
