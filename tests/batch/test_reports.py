@@ -4,6 +4,7 @@ from pathlib import Path
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
+import docx
 from bs4 import BeautifulSoup
 
 
@@ -45,6 +46,17 @@ def test_cells_that_look_like_formulas_stay_text(batch, files):
     assert [(row["item"], row["text"]) for row in rows_of("r.csv")] == [
         (f"'=t.jsonl:{line}", f"'{text}") for line, text in enumerate(texts, 1)
     ]
+
+
+def test_what_a_document_loses_is_said_and_reported(batch):
+    document = docx.Document()
+    document.add_paragraph("apples, pears")
+    document.add_picture(str(Path(__file__).parents[2] / "docs/report.png"))
+    document.save("a.docx")
+    ran = batch("a.docx", "--eval-only", "--report", "r.csv")
+    [row] = rows_of("r.csv")
+    assert (ran.code, "picture" in row["left_out"]) == (0, True)
+    assert f"a.docx: {row['left_out']}" in ran.err
 
 
 def test_junit_does_not_pass_a_batch_that_stopped(batch, notes):

@@ -64,8 +64,11 @@ class Standing(BaseModel):
 
 
 class Handout(Frozen):
+    """An input that has been read."""
+
     name: str
     given: Input
+    left_out: str = ""
 
 
 class Stopped(RunPaused):

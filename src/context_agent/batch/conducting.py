@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..agent import ContextAgent, RunOptions
 from ..errors import InputError, RunPaused, StoreFault, missing_extra
-from ..events import Watcher, Working
+from ..events import Notice, Watcher, Working
 from ..models import keys
 from ..models.budget import Budget
 from ..program import ContextProgram
@@ -24,7 +24,7 @@ from ..store.runs import StoredJournal
 from ..task import Input
 from . import ledger, planning, wording
 from .book import TERMS, Book, Handout, Standing
-from .inputs import Inputs, Listed
+from .inputs import Document, Inputs, Listed
 from .item import Item
 from .member import Member
 from .outputs import Outputs, check_destination
@@ -192,7 +192,7 @@ class Batch:
     def _to_do(self, book: Book) -> Generator[Listed]:
         return (each for each, item in planning.enlisted(self.inputs, book) if not item.is_scored)
 
-    async def _read(self, listed: Listed, outputs: Outputs) -> Input | None:
+    async def _read(self, listed: Listed, outputs: Outputs) -> Handout | None:
         """An input that cannot be read gets its result here."""
         try:
             is_slow = not listed.row and is_document(listed.path)
@@ -204,16 +204,19 @@ class Batch:
             self._told(item, outputs.work.book.settle(item))
             await asyncio.sleep(0)
             return None
-        return Input(text=file.text, name=listed.input_name)
+        if left_out := file.left_out if isinstance(file, Document) else "":
+            self._teller.tell(Notice(message=f"{listed.name}: {left_out}"))
+        given = Input(text=file.text, name=listed.input_name)
+        return Handout(name=listed.name, given=given, left_out=left_out)
 
     async def _here(self, work: Work, outputs: Outputs) -> None:
         to_do = self._to_do(work.book)
 
         async def lane() -> None:
             for listed in to_do:
-                if (given := await self._read(listed, outputs)) is None:
+                if (handout := await self._read(listed, outputs)) is None:
                     continue
-                item, standing = await work.on(listed.name, given)
+                item, standing = await work.on(handout)
                 if outputs.is_due(listed, item):
                     item = await asyncio.to_thread(outputs.deliver, listed, item)
                 self._told(item, standing)
@@ -233,8 +236,7 @@ class Batch:
         cluster = await Cluster.at(self.order.temporal, self.order.task_queue)
         book, count = work.book, 0
         for page in planning.pages(self._to_do(book), size=100):
-            read = [(listed.name, await self._read(listed, outputs)) for listed in page]
-            if texts := [Handout(name=name, given=given) for name, given in read if given]:
+            if texts := [text for listed in page if (text := await self._read(listed, outputs))]:
                 book.hand_out(count, texts)
                 count += len(texts)
             await asyncio.sleep(0)

@@ -20,6 +20,11 @@ _WILDCARD = re.compile(r"[*?[]")
 _BACKUP = re.compile(r"\.bak(\.\d+)?$")
 
 
+class Document(TextFile):
+    left_out: str
+    """What of a PDF or a Word file is not in the text."""
+
+
 @dataclass(frozen=True)
 class Listed:
     """A file, or a cell of a table."""
@@ -48,7 +53,8 @@ class Listed:
             return TextFile(text=self.cell)
         _refuse_special(self.path)
         if is_document(self.path):
-            return TextFile(text=read_document(self.path).text)
+            document = read_document(self.path)
+            return Document(text=document.text, left_out=document.left_out)
         return read_text(self.path)
 
 

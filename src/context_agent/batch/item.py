@@ -14,6 +14,8 @@ class Item(Frozen):
     name: str
     status: Literal["PASS", "FAIL", "ERROR", "UNFINISHED"] = "UNFINISHED"
     error: str | None = None
+    left_out: str = ""
+    """What of a document could not be read, and so was not scored."""
     before: dict[str, Status] = {}  # noqa: RUF012
     """How the input did on each criterion, if it is a draft."""
     verdicts: tuple[Verdict, ...] = ()

@@ -71,7 +71,7 @@ def _csv(result: BatchResult, _: Path) -> Iterator[str]:
     parts = ("before", "after", "reason") if improves else ("verdict", "reason")
     header = ["item", "status", *["score_before"] * improves, "score", "max_score", "error"]
     header += [f"{name} ({part})" for name in names for part in parts]
-    header += ["calls", "cost", "run_id", "output", *["text"] * result.has_rows]
+    header += ["calls", "cost", "run_id", "output", "left_out", *["text"] * result.has_rows]
     yield "\ufeff" + _csv_row(header)  # Without the mark, Excel does not read UTF-8.
     for item in result.items():
         verdicts = {v.criterion: [v.status, v.reason] for v in item.verdicts}
@@ -81,7 +81,7 @@ def _csv(result: BatchResult, _: Path) -> Iterator[str]:
         row += [*(scores if item.verdicts else [None] * len(scores)), item.error]
         for name in names:
             row += [*[item.before.get(name)] * improves, *verdicts.get(name, [None, None])]
-        row += [item.usage.calls, item.usage.cost, item.run_id, item.output]
+        row += [item.usage.calls, item.usage.cost, item.run_id, item.output, item.left_out]
         yield _csv_row([*row, _text_of(result, item)] if result.has_rows else row)
 
 

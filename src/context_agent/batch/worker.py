@@ -80,7 +80,7 @@ class Workshop:
             self._say(f"Refused batch {book.id}. {refusal}")
             book.stop("fault", f"A worker refused the batch. {refusal}")
             return Outcome.stopped
-        _, standing = await work.on(handout.name, handout.given)
+        _, standing = await work.on(handout)
         return Outcome.stopped if book.is_over(standing) else Outcome.done
 
     async def _work_for(self, book: Book) -> Work:

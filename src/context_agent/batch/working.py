@@ -16,7 +16,7 @@ from ..reports.account import PAUSES
 from ..run import Run
 from ..store.runs import ITEM, StillRunning, StoredJournal
 from ..task import Input
-from .book import Book, Standing, Stopped
+from .book import Book, Handout, Standing, Stopped
 from .item import Item
 from .ledger import BatchLedger, out_of_time, write_off
 from .member import Member
@@ -43,8 +43,9 @@ class Work:
     def run_id_of(self, given: Input) -> str:
         return f"{self.book.id}{ITEM}{self.terms.digest_of(given)}"
 
-    async def on(self, name: str, given: Input) -> tuple[Item, Standing]:
+    async def on(self, handout: Handout) -> tuple[Item, Standing]:
         """Raises `StoreFault`, and `Stopped` if the batch was deleted."""
+        name, given = handout.name, handout.given
         run_id = self.run_id_of(given)
         try:
             async with asyncio.timeout(self._time_left):
@@ -57,6 +58,7 @@ class Work:
             return Item(name=name), self.book.stop("budget", str(spent))
         except TimeoutError:
             return Item(name=name), self.book.stop("budget", str(out_of_time(self.terms.budget)))
+        item = item.model_copy(update={"left_out": handout.left_out})
         return item, self.book.settle(item, consequence)
 
     async def _seen_through(
