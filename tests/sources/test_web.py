@@ -54,13 +54,9 @@ async def test_text_is_read_in_the_charset_that_the_server_names(site, charset):
     assert (await read_source(site.url)).text == "用量は5です\n"
 
 
-async def test_a_password_and_a_query_are_sent_and_never_shown(site, other_site):
-    site.pages["/a"] = redirect(f"{other_site.url}/b")
-    other_site.pages["/b"] = b"text"
-    source = await read_source(site.url.replace("//", "//me:secret@") + "/a?sig=1234")
-    assert source.name == f"{site.url}/a?…"
-    assert "Authorization" in site.requests[0].headers
-    assert "Authorization" not in other_site.requests[0].headers
+async def test_a_query_is_sent_and_never_shown(site):
+    site.pages["/a?keyword=fees&design=2"] = b"text"
+    assert (await read_source(f"{site.url}/a?keyword=fees&design=2")).name == f"{site.url}/a?…"
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,13 @@ class TextFile(Frozen):
 
 
 def read_text(path: Path, max_bytes: int = MAX_BYTES) -> TextFile:
-    """Read a text file, or raise `InputError`. A pipe is read no further than the limit."""
+    """Read a text file, or raise `InputError`."""
+    data = read_bytes(path, max_bytes)
+    return decode(data, str(path), max_bytes).model_copy(update={"path": path})
+
+
+def read_bytes(path: Path, max_bytes: int) -> bytes:
+    """Raises `InputError`. A pipe is read no further than the limit."""
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -72,14 +78,19 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> TextFile:
         raise InputError(f"{path} is a folder. Give a file in it.") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    return decode(data, str(path), max_bytes).model_copy(update={"path": path})
+    _refuse_oversized(data, str(path), max_bytes)
+    return data
+
+
+def _refuse_oversized(data: bytes, name: str, max_bytes: int) -> None:
+    if len(data) > max_bytes:
+        limit = f"{max_bytes / 1e6:g} MB" if max_bytes >= 1e6 else f"{max_bytes} bytes"
+        raise InputError(f"{name} is larger than the limit of {limit}. Give a part of it.")
 
 
 def decode(data: bytes, name: str, max_bytes: int = MAX_BYTES) -> TextFile:
     """Read bytes as `read_text` does. From a stream, pass at most `max_bytes + 1` of them."""
-    if len(data) > max_bytes:
-        limit = f"{max_bytes / 1e6:g} MB" if max_bytes >= 1e6 else f"{max_bytes} bytes"
-        raise InputError(f"{name} is larger than the limit of {limit}. Give a part of it.")
+    _refuse_oversized(data, name, max_bytes)
     encoding = _encoding(data)
     if encoding is None or "\0" in (raw := data.decode(encoding)):
         raise InputError(

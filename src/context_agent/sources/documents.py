@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ..errors import InputError, missing_extra
 from ..files.text import MAX_BYTES as MAX_CHARACTERS
+from ..files.text import read_bytes
 from ..material import Source
 
 MAX_BYTES = 50_000_000
@@ -33,24 +34,7 @@ def starts_as_document(data: bytes) -> bool:
 
 def read_document(path: Path) -> Source:
     """Read a PDF or Word file, or raise `InputError`."""
-    return parse_document(read_bytes(path), path.name)
-
-
-def read_bytes(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except FileNotFoundError:
-        raise InputError(f"{path} does not exist. Check the path.") from None
-    except IsADirectoryError:
-        raise InputError(f"{path} is a folder. Give a file in it.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(data) > MAX_BYTES:
-        raise InputError(
-            f"{path} is larger than the limit of {MAX_BYTES / 1e6:g} MB. Give a part of it."
-        )
-    return data
+    return parse_document(read_bytes(path, MAX_BYTES), path.name)
 
 
 def parse_document(data: bytes, name: str) -> Source:

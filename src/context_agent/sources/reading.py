@@ -5,14 +5,15 @@ import re
 from pathlib import Path
 
 from ..errors import ConnectionFault, InputError, missing_extra
-from ..files.text import decode
+from ..files.text import decode, read_bytes
 from ..material import Source
-from . import web
-from .documents import is_document, parse_document, read_bytes, starts_as_document
+from . import documents, web
+from .documents import is_document, parse_document, starts_as_document
 from .fhir.client import FhirClient
 from .fhir.summary import read_server, summary_of_json
 
 _SCHEME = re.compile(r"fhir:|[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+_CREDENTIAL = re.compile(r"(?:.*[-_]|api|access)?(?:key|token|secret|password|sig|signature)")
 
 
 def is_path(spec: str) -> bool:
@@ -33,7 +34,7 @@ async def read_source(spec: str) -> Source:
 
 
 def _read_file(path: Path) -> Source:
-    data = read_bytes(path)
+    data = read_bytes(path, documents.MAX_BYTES)
     if is_document(path):
         return parse_document(data, path.name)
     if path.suffix.lower() in (".html", ".htm"):
@@ -44,6 +45,11 @@ def _read_file(path: Path) -> Source:
 async def _read_url(spec: str) -> Source:
     url = web.address(spec)
     name = web.shown(url)
+    if url.userinfo or any(_CREDENTIAL.fullmatch(each.lower()) for each in url.params):
+        raise InputError(
+            f"The address of {name} holds a password or a key, and a run's sources are stored. "
+            "Download the file, and give that."
+        )
     async with web.client_for(url) as client:
         answer = await web.get(client, url)
     if answer.status >= 300:
