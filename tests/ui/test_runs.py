@@ -52,6 +52,10 @@ def test_a_whole_run_from_the_request_to_its_downloads_and_a_revision(user, serv
     name, program = user.download("Download program")
     assert "sources" not in yaml.safe_load(program)
 
+    user.page.set_viewport_size({"width": 360, "height": 800})
+    box = panel.bounding_box()
+    assert box["x"] + box["width"] <= 360  # On a phone the grid scrolls, and nothing is cut off.
+
     user.go_to("Past runs")
     user.tab.get_by_role("button", name="4 of 4 passed").click()
     expect(user.stage("ended")).to_contain_text("Improve this note about our fruit")

@@ -75,7 +75,7 @@ class Desk:
             program = program.for_evaluation() if wish.eval_only else program
             self._write(run_id, Order(program, wish.model, wish.given))
 
-        self._launch(run_id, work)
+        self._launch(run_id, "Working out the criteria", work)
         return run_id
 
     def prepare(self, order: Order) -> str:
@@ -115,7 +115,7 @@ class Desk:
             agent = self._agent(order.model)
             await agent.run_program(order.program, order.given.text or None, **options)
 
-        self._launch(run_id, work)
+        self._launch(run_id, "Starting", work)
 
     async def stop(self, run_id: str) -> None:
         if task := self._tasks.get(run_id):
@@ -158,7 +158,7 @@ class Desk:
     def _write(self, run_id: str, order: Order) -> None:
         write_order(self.store, run_id, confined(order), self._offer(order.model).settings)
 
-    def _launch(self, run_id: str, work: Callable[[Watch], Awaitable[None]]) -> None:
+    def _launch(self, run_id: str, activity: str, work: Callable[[Watch], Awaitable[None]]) -> None:
         if run_id in self._tasks:
             return
         if len(self._tasks) >= MOST_AT_ONCE:
@@ -177,7 +177,7 @@ class Desk:
             del self.watches[run_id], self._tasks[run_id]
 
         self.problems.pop(run_id, None)
-        self.watches[run_id] = Watch(run_id)
+        self.watches[run_id] = Watch(run_id, activity)
         self._tasks[run_id] = asyncio.create_task(attend())
         self._tasks[run_id].add_done_callback(ended)
 

@@ -10,10 +10,10 @@ NOTICES_SHOWN = 4
 
 @dataclass
 class Watch:
-    """A watcher."""
+    """Called with each event of one run."""
 
     run_id: str
-    activity: str = "Starting"
+    activity: str
     detail: str = ""
     done: float | None = None
     """How far a local model's download has come, from 0 to 1."""
