@@ -146,11 +146,13 @@ def test_concurrency_counts_calls_over_all_items(batch, many, server):
     assert max(seen) == 3
 
 
-def test_the_rate_limit_counts_calls_over_all_items(batch, many, server):
-    many(6)
-    ran = batch("in", "--eval-only", "--rpm", 2, "--max-time", 4)
-    assert (ran.code, len(server.calls)) == (3, 2)
-    assert "The batch reached --max-time 4." in ran.err
+def test_the_time_limit_is_the_batchs(batch, notes, server):
+    over = threading.Event()
+    server.intercept = lambda call: over.wait(60) and None
+    ran = batch("in", "--eval-only", "--max-time", 0.3, "--json")
+    over.set()
+    assert (ran.code, ran.json["unfinished"]) == (3, 3)
+    assert "The batch reached --max-time 0.3." in ran.err
 
 
 @pytest.mark.parametrize(("answer", "code", "calls"), [(False, 130, 0), (True, 1, 3)])

@@ -1,3 +1,4 @@
+import asyncio
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,21 @@ async def test_a_spent_budget_raises_nothing_and_the_batch_resumes(make_agent, n
         result = await run_batch(agent, "Is it good?", "in", eval_only=True, run_id=run_id)
         assert (result.stop_reason, len(server.calls)) == (stop_reason, calls)
         run_id = result.run_id
+
+
+async def test_the_rate_limit_counts_calls_over_all_items(make_agent, fruit, notes, server):
+    waits = asyncio.Event()
+
+    def hear(event):
+        if isinstance(event, events.Notice) and "to keep to 2 a minute" in event.message:
+            waits.set()
+
+    running = asyncio.create_task(run_batch(make_agent(rpm=2), fruit, "in", on_event=hear))
+    await asyncio.wait_for(waits.wait(), 60)
+    running.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await running
+    assert len(server.calls) <= 2
 
 
 async def test_no_inputs_is_bad_usage(agent, fruit):

@@ -14,6 +14,7 @@ from ..models.budget import Budget
 from ..models.calling import Refused
 from ..reports.account import PAUSES
 from ..run import Run
+from ..state import ProgramResult
 from ..store.runs import ITEM, StillRunning, StoredJournal
 from ..task import Input
 from .book import Book, Handout, Standing, Stopped
@@ -77,7 +78,8 @@ class Work:
         member = Member(self.agent, self.ledger_for(journal))
         options = self.options | RunOptions(run_id=journal.run_id, input_name=given.name)
         try:
-            result = await member.run_program(self.terms.program, given.text, **options)
+            program = self.terms.program
+            result: ProgramResult = await member.run_program(program, given.text, **options)
         except ContextAgentError:
             raise
         except Exception as error:
