@@ -20,8 +20,9 @@ import anyio
 import pydantic_ai
 from pydantic import BaseModel, JsonValue
 from pydantic_ai import Agent, RunContext
+from pydantic_ai.direct import model_request
 from pydantic_ai.exceptions import UnexpectedModelBehavior, UsageLimitExceeded
-from pydantic_ai.messages import ModelMessage, ModelResponse
+from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse
 from pydantic_ai.models import CompletedStreamedResponse, ModelRequestParameters, StreamedResponse
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.output import OutputObjectDefinition
@@ -143,18 +144,23 @@ class Run:
         # A server that enforces a schema leaves the model no way to call a tool.
         shape = OutputObjectDefinition(schema, name=OURS) if schema and not toolsets else None
         model = RecordedModel(self, key, role, answer_tokens, shape)
-        # An answer that the agent finds unusable is on record, and `Reply` names its defect.
-        with suppress(UnexpectedModelBehavior, UsageLimitExceeded):
-            await AGENTS[role].run(
-                prompt,
-                instructions=instructions,
-                model=model,
-                model_settings=self.models.settings_for(role, stop),
-                capabilities=self.models.instrumentation,
-                toolsets=toolsets,
-                retries={"tools": 2 if toolsets else 0},
-                usage_limits=UsageLimits(request_limit=MOST_STEPS),
-            )
+        settings = self.models.settings_for(role, stop)
+        if toolsets or self.models.trace:
+            # An answer that the agent finds unusable is on record, and `Reply` names its defect.
+            with suppress(UnexpectedModelBehavior, UsageLimitExceeded):
+                await AGENTS[role].run(
+                    prompt,
+                    instructions=instructions,
+                    model=model,
+                    model_settings=settings,
+                    capabilities=self.models.instrumentation,
+                    toolsets=toolsets,
+                    retries={"tools": 2 if toolsets else 0},
+                    usage_limits=UsageLimits(request_limit=MOST_STEPS),
+                )
+        else:  # An agent would only add its span, and takes three times the CPU of the request.
+            asked = ModelRequest.user_text_prompt(prompt, instructions=instructions.strip() or None)
+            await model_request(model, [asked], model_settings=settings)
         last = model.answers[-1]
         if last.response.tool_calls:
             return Reply("", last.model, "the model went on calling tools, and gave no answer")
