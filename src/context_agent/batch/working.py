@@ -10,6 +10,7 @@ from functools import cached_property
 
 from ..agent import ContextAgent, RunOptions
 from ..errors import BudgetSpent, ContextAgentError, Diverged, InputError, StoreFault
+from ..journal import CHARGES, INPUT, PROGRAM
 from ..models.budget import Budget
 from ..models.calling import Refused
 from ..reports.account import PAUSES
@@ -133,6 +134,8 @@ class Work:
             stack.callback(self._open.remove, run_id)
             if self.among_workers:
                 write_off(self.book, run_id)
+            # The ledger has each charge at once, and the rest can be had again for nothing.
+            journal.may_wait = (INPUT, PROGRAM, CHARGES)
             yield journal
 
 

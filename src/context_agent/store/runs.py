@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
@@ -134,6 +134,9 @@ class Store:
 class StoredJournal:
     store: Store
     run_id: str
+    may_wait: tuple[str, ...] = ()
+    """Entries whose keys begin so are written with the next other one, and a kill loses them."""
+    _waiting: dict[str, str] = field(default_factory=dict)
     _has_row: bool = False
 
     @property
@@ -145,7 +148,10 @@ class StoredJournal:
         return self.store.entries(self.run_id)
 
     def write(self, key: str, entry: str) -> None:
-        self._write(_PUT_ENTRY, {"run": self.run_id, "key": key, "entry": entry})
+        if key.startswith(self.may_wait):
+            self._waiting[key] = entry
+        else:
+            self._write(_PUT_ENTRY, {"run": self.run_id, "key": key, "entry": entry})
 
     def keep(self, result: ProgramResult) -> None:
         summary = result.model_dump(include={"name", "stop_reason", "best_score", "max_score"})
@@ -169,7 +175,10 @@ class StoredJournal:
                 raise StoreFault(f"Another process took up run {self.run_id}.")
             if not self._has_row:
                 connection.execute(_ADD_RUN, {"run": self.run_id, "started": time.time()})
+            if waiting:
+                connection.execute(_PUT_ENTRY, waiting)
             connection.execute(statement, values)
 
+        waiting = [{"run": self.run_id, "key": k, "entry": e} for k, e in self._waiting.items()]
         self.store.database.write(write)
-        self._has_row = True
+        self._has_row, self._waiting = True, {}
