@@ -4,7 +4,9 @@ Run it from the repository's root. Three figures are calls / prompt characters /
 """
 
 import argparse
+from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -44,10 +46,12 @@ def main():
     arguments = parser.parse_args()
     if unknown := set(arguments.rows) - set(ROWS):
         parser.error(f"there is no row {min(unknown)}; choose from {', '.join(ROWS)}")
+    peers = partial(python_with_peers, arguments.environment)
     print(HEAD)
     for name in arguments.rows or TABLE:
-        for line in ROWS[name](partial(python_with_peers, arguments.environment)):
-            print(line, flush=True)
+        for _, lines in groupby(ROWS[name](peers), key=lambda line: line.work):
+            for number, line in enumerate(lines):
+                print(replace(line, work="") if number else line, flush=True)
 
 
 main()

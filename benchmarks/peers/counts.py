@@ -45,9 +45,9 @@ def checks(peers):
         perform("us", work),
         *(perform("gepa", work, python=peers(), checks_first=first) for first in (False, True)),
     )
-    yield Line(name, US, _counts(ours), "fewer calls than GEPA", ours.calls < plain.calls)
-    yield Line(name, "GEPA", _counts(plain))
-    yield Line(name, "GEPA, with an evaluator that checks first", _counts(thrifty))
+    yield Line(name, US, _counts(ours))
+    for who, bill in (("GEPA", plain), ("GEPA, with an evaluator that checks first", thrifty)):
+        yield Line(name, who, _counts(bill), "ours makes fewer calls", ours.calls < bill.calls)
 
 
 def training(peers):

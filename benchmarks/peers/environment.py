@@ -14,7 +14,7 @@ def python_with_peers(folder):
         return python
     if not shutil.which("uv"):
         raise SystemExit("The peers are installed with uv, which is not on the PATH.")
-    steps = [] if python.exists() else [["venv", "--no-project", "--python", ">=3.12", folder]]
+    steps = [] if python.exists() else [["venv", "--no-project", "--python", "3.12", folder]]
     for step in [*steps, ["pip", "install", "--python", python, "-r", REQUIREMENTS]]:
         if subprocess.run(["uv", "--quiet", *step]).returncode:
             raise SystemExit(

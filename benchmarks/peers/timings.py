@@ -60,6 +60,8 @@ def growth(peers):
         ("a table of 40 and 400 rows", (Training(40), Training(400)), {"batch_size": BATCH}),
         ("a history of 5 and 50 cycles", (few, many), {}),
     ):
+        options = options | {"latency": 0}
+        options["imports"] = perform("us", works[0], **options).modules
         (usual_time, usual_peak), (seconds, peak) = (_costs(work, options) for work in works)
         slower, larger = seconds / usual_time, peak / usual_peak
         measured = (
@@ -76,9 +78,7 @@ def growth(peers):
 
 def _costs(work, options):
     """Tracing memory is slow, so it has a run of its own."""
-    options = options | {"latency": 0}
-    options["imports"] = perform("us", work, **options).modules
-    seconds = median(perform("us", work, **options).cpu_seconds for _ in range(3))
+    seconds = min(perform("us", work, **options).cpu_seconds for _ in range(3))
     return seconds, perform("us", work, traced=True, **options).peak_bytes
 
 
