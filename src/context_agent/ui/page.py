@@ -49,7 +49,7 @@ THEME = gr.themes.Base(
 )
 
 
-def mounted(app: FastAPI, office: Office, address: str | None) -> FastAPI:
+def mount(app: FastAPI, office: Office, address: str | None) -> None:
     with gr.Blocks(title="context-agent", analytics_enabled=False, fill_width=True) as page:
         header = view(filled("header.html.jinja", user_name=""))
         wire = Wiring(alert=view(elem_id="alert"))
@@ -65,7 +65,7 @@ def mounted(app: FastAPI, office: Office, address: str | None) -> FastAPI:
 
         wire(page.load, greet, [header], by_user=False)
 
-    return gr.mount_gradio_app(
+    gr.mount_gradio_app(
         app,
         page,
         "/",

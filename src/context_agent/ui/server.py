@@ -65,7 +65,8 @@ def application(office: Office, settings: PageSettings, address: str) -> FastAPI
     app.include_router(panel.routes)
     app.get("/page.css")(lambda: Response(filled("page.css"), media_type="text/css"))
     app.get("/favicon.ico")(lambda: Response(filled("icon.svg"), media_type="image/svg+xml"))
-    return page.mounted(app, office, address if sign_in else None)
+    page.mount(app, office, address if sign_in else None)
+    return app
 
 
 def serve(office: Office, settings: PageSettings) -> None:
