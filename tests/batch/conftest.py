@@ -1,6 +1,9 @@
+import shutil
 from pathlib import Path
 
 import pytest
+
+from context_agent import Store
 
 PROGRAM = """\
 name: fruit
@@ -33,8 +36,17 @@ def many(files):
     return lambda count: files({f"in/{n:03}.txt": f"Note {n}." for n in range(count)})
 
 
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    """Copying it is quicker than making another."""
+    folder = tmp_path_factory.mktemp("store")
+    Store(folder / "runs.db").database.close()
+    return folder
+
+
 @pytest.fixture
-def batch(cli, files):
+def batch(cli, files, empty_store):
+    shutil.copytree(empty_store, "store")
     return lambda *arguments: cli("batch", "--program", "fruit.yaml", *arguments)
 
 

@@ -2,8 +2,19 @@ import asyncio
 from pathlib import Path
 
 import pytest
+from pydantic_ai import FunctionToolset
+from scripted import looks_up
 
-from context_agent import Budget, ContextProgram, Criterion, InputError, Store, events, run_batch
+from context_agent import (
+    Budget,
+    Connection,
+    ContextProgram,
+    Criterion,
+    InputError,
+    Store,
+    events,
+    run_batch,
+)
 
 
 async def test_the_result_has_the_summary_the_items_and_their_runs(agent, fruit, notes):
@@ -46,6 +57,21 @@ async def test_the_rate_limit_counts_calls_over_all_items(make_agent, fruit, not
     with pytest.raises(asyncio.CancelledError):
         await running
     assert len(server.calls) <= 2
+
+
+async def test_the_budget_of_tool_calls_is_the_batchs(make_agent, fruit, many, server):
+    many(4)
+    looked = []
+
+    def stock() -> str:
+        looked.append(True)
+        return "Plenty."
+
+    server.roles["generator"] = looks_up("stock")
+    shop = Connection(toolset=FunctionToolset([stock]), description="The shop")
+    agent = make_agent(connections={"shop": shop}, budget=Budget(max_tool_calls=2))
+    result = await run_batch(agent, fruit, "in", connections=["shop"])
+    assert (result.stop_reason, result.usage.tool_calls, len(looked)) == ("budget", 2, 2)
 
 
 async def test_no_inputs_is_bad_usage(agent, fruit):

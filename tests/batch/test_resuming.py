@@ -117,9 +117,9 @@ def test_one_budget_covers_all_items_and_sittings(batch, cli, many, server, loca
 
 def test_calls_in_flight_cannot_pass_a_budget_of_tokens(batch, many, server):
     many(16)
-    ran = batch("in", "--eval-only", "--max-tokens", 4000, "--json")
+    ran = batch("in", "--eval-only", "--max-tokens", 2000, "--json")
     assert ran.json["stop_reason"] == "budget"
-    assert 0 < server.tokens <= 4000
+    assert 0 < server.tokens <= 2000
 
 
 @pytest.mark.parametrize(("sent", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])

@@ -134,7 +134,9 @@ class Batch:
             ledger.renew(book)
         sources = await planning.read_sources(order, journal, resumes=bool(self.run_id))
         async with AsyncExitStack() as stack:
-            teller.tell(Working(activity="Working out the criteria"))
+            teller.tell(
+                Working(activity="Working out the criteria" if order.prompt else "Starting")
+            )
             named = await planning.program_for(
                 self.agent, order, self.inputs, sources, book, self._budget, self._options
             )

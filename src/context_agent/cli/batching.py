@@ -15,7 +15,7 @@ from ..batch.planning import Plan
 from ..batch.reports import check_report, is_report, pages_of
 from ..batch.result import BatchResult
 from ..batch.terms import Order
-from ..errors import InputError
+from ..errors import InputError, Interrupted
 from ..files.writing import check_writable
 from ..frozen import Frozen
 from ..loading import load_program, program_text, save_program
@@ -108,7 +108,8 @@ class BatchJob(Frozen):
         described = planned(display.run_id, plan)
         calls = plan.estimate.calls if plan.estimate else plan.to_do
         if asks and not dry_run and calls >= LARGE and can_ask():
-            display.was_approved = display.confirm(described)
+            with suppress(Interrupted):
+                display.was_approved = display.confirm(described)
         else:
             self._say(described)
             display.was_approved = not dry_run
