@@ -7,9 +7,13 @@ from .models.schemas import choice, record, several, string
 from .run import Run
 
 INSTRUCTIONS = """\
-You choose tools for a writer. Choose a connection only if the request cannot be answered well \
-without facts or actions that it gives. Most requests need none. Answer with one line of JSON:
+You choose tools for a writer, who has general knowledge but cannot see the user's machine, data \
+or calendar. Choose a connection only if the request asks for a fact or an action that it gives. \
+Writing, explaining and editing need none. Answer with one line of JSON:
 {"needs": "what must be looked up or done, or nothing", "connections": ["key"]}"""
+# Without a question after the request, a small model hardly ever chooses a connection.
+QUESTION = """\
+What must be looked up or done for this request, if anything, and which connection gives it?"""
 
 
 class Choice(BaseModel):
@@ -28,6 +32,7 @@ async def choose_connections(run: Run, request: str) -> list[str]:
         paragraphs(
             listed("Connections:", [f'"{key}": {about}' for key, about in offered.items()]),
             framed("request", request),
+            QUESTION,
         ),
         answer_tokens=200,
         schema=record(
