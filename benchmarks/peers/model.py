@@ -34,8 +34,9 @@ class Editor:
             return "judge", self._verdicts(call)
         if call.role == "mutator":
             return "mutator", ADVICE
-        if "[[ ## advice ## ]]" in call.system:
-            return "mutator", _fields(discussion=ADVICE, advice=json.dumps({"self": ADVICE}))
+        if "<advice>" in call.system + call.prompt:
+            advice = f'<entry key="self">{ADVICE}</entry>'
+            return "mutator", _fields(discussion=ADVICE, advice=advice)
         return "writer", self._text(call)
 
     def _text(self, call):
@@ -47,7 +48,7 @@ class Editor:
             last = call.tag("draft").splitlines()[-1]
             return json.dumps({"edits": [{"fault": "gaps", "search": last, "replace": ending}]})
         text = work.draft.removesuffix("The managing agent") + ending
-        if "[[ ## improved ## ]]" in call.system:
+        if "<improved>" in call.system + call.prompt:
             return _fields(improved=text)
         return f"```\n{text}\n```" if "within ``` blocks" in call.prompt else text
 
@@ -66,8 +67,8 @@ class Editor:
 
 
 def _fields(**values):
-    """DSPy's chat format."""
-    return "\n\n".join(f"[[ ## {k} ## ]]\n{v}" for k, v in (values | {"completed": ""}).items())
+    """DSPy's default format."""
+    return "\n\n".join(f"<{name}>\n{value}\n</{name}>" for name, value in values.items())
 
 
 class Clerk:
