@@ -3,7 +3,7 @@ import json
 import pytest
 
 from context_agent import ContextProgram, Criterion
-from context_agent.edits import Edit, apply, schema
+from context_agent.edits import Edit, apply, guided
 
 DRAFT = "one two\nthree two\naaa\n"
 LONG = "".join(f"Line {n} says something.  \n" for n in range(200))
@@ -52,11 +52,18 @@ def test_an_edit_that_says_nothing_is_no_cut():
     assert apply(DRAFT, [Edit(search="one")])[0] == DRAFT
 
 
-def test_a_small_model_chooses_among_the_lines_that_stand_once():
-    for edit in schema("---\n  a b\n\nb\n---\nc\n", small=True)["properties"]["edits"]["items"][
-        "anyOf"
-    ]:
-        assert edit["properties"]["search"]["enum"] == ["a b", "c"]
+def test_a_small_model_mends_each_fault_at_one_of_the_lines_that_stand_once():
+    schema = guided("---\n  a b\n\nb\n---\nc\n", ["too long", "too dull"])
+    asked = [
+        edit["anyOf"][0]["properties"] for edit in schema["properties"]["edits"]["prefixItems"]
+    ]
+    assert [edit["fault"]["enum"] for edit in asked] == [["too long"], ["too dull"]]
+    assert [edit["search"]["enum"] for edit in asked] == [["a b", "c"]] * 2
+
+
+def test_an_edit_that_the_grammar_cut_off_is_refused():
+    text, [refusal] = apply("One.", [Edit(search="One.", add="Half a sen")], cut_at=10)
+    assert (text, "too long a new text" in refusal) == ("One.", True)
 
 
 async def test_a_long_draft_is_edited_and_a_refusal_is_fed_back(agent, server):

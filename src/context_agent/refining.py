@@ -136,14 +136,16 @@ class Refining:
         if (base := state.nearest) is None:
             return [afresh]
         if self._edits:
+            small = self.run.models["generator"].small
+            faults = [verdict.reason for verdict in base.faults]
             revise = replace(
                 afresh,
                 id="edit",
                 instructions=self._instructions(edits.INSTRUCTIONS),
                 prompt=self.briefing.revision(state, base, edits.REVISE),
                 answer_tokens=edits.ANSWER_TOKENS * more_room,
-                schema=edits.schema(base.text, small=self.run.models["generator"].small),
-                read=partial(edits.edited, base.text),
+                schema=edits.guided(base.text, faults) if small else edits.FREE,
+                read=partial(edits.edited, base.text, cut_at=edits.SHORT_EDIT if small else None),
                 stop=None,
             )
         else:

@@ -37,6 +37,10 @@ def several(item: Schema, fewest: int, most: int) -> Schema:
     return {"type": "array", "items": item, "minItems": fewest, "maxItems": most}
 
 
+def in_order(*items: Schema) -> Schema:
+    return {"type": "array", "prefixItems": list(items), "minItems": len(items), "items": False}
+
+
 def grammar(schema: Schema) -> str:
     """One of these schemas as a llama.cpp grammar for JSON on one line.
 
@@ -65,6 +69,8 @@ def _rule(schema: Any, lengths: set[tuple[int, int]]) -> str:
         return f"string-{shortest}-{longest}"
     if schema["type"] == "number":
         return '"-"? ("0" | [1-9] [0-9]{0,17}) ("." [0-9]{1,12})?'
+    if "prefixItems" in schema:
+        return '"[" ' + ' ", " '.join(_rule(s, lengths) for s in schema["prefixItems"]) + ' "]"'
     if schema["type"] == "array":
         item, fewest, most = _rule(schema["items"], lengths), schema["minItems"], schema["maxItems"]
         items = f'({item} (", " {item}){{{max(fewest - 1, 0)},{most - 1}}})'
