@@ -82,6 +82,13 @@ async def test_the_mode_overrides_the_size(agent, server, mode, draft, edited):
     assert ('"edits"' in server.calls[0].system) == edited
 
 
+async def test_after_a_rewrite_loses_a_part_the_draft_is_edited(agent, server):
+    server.says("generator", "Hello. We sell apples.", edits(("Hello", "Apples for")))
+    kept = Criterion(name="kept", check={"keeps": "placeholders"}, required=True)
+    result = await agent.run_program(wanting("Apples").with_criteria([kept]), "Hello {name}.")
+    assert result.best_output == "Apples for {name}."
+
+
 def test_what_no_edit_touches_stays_byte_for_byte(cli, server, tmp_path):
     before = ("Café crème, à la carte.\r\n" + LONG.replace("\n", "\r\n", 120)).encode("cp1252")
     (tmp_path / "a.txt").write_bytes(before)

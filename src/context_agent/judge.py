@@ -169,7 +169,7 @@ async def _confirmed(
         if picked is None:
             return _verdict(criterion, "ERROR", "the judge gave no readable confirmation")
         if picked != wanted:
-            return _verdict(criterion, "FAIL", f"on a second look the judge chose: {fails}")
+            return _verdict(criterion, "FAIL", f"{fails.rstrip('.')} (on a second look)")
     return verdict
 
 

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Self
 
 from . import briefing, edits, judge
+from .checks import Keeps
 from .connection import resolved
 from .criteria import Candidate
 from .errors import InputError
@@ -135,7 +136,7 @@ class Refining:
         )
         if (base := state.nearest) is None:
             return [afresh]
-        if self._edits:
+        if self._edits or (self.program.mode == "auto" and self._has_lost_parts(state)):
             small = self.run.models["generator"].small
             faults = [verdict.reason for verdict in base.faults]
             revise = replace(
@@ -200,6 +201,12 @@ class Refining:
     def _edits(self) -> bool:
         mode = self.program.mode
         return mode == "edit" or (mode == "auto" and len(self.draft or "") > edits.ABOVE)
+
+    def _has_lost_parts(self, state: LoopState) -> bool:
+        """A writer that lost part of the draft in one rewrite mostly does so in the next."""
+        keeping = {c.name for c in self.rubric.criteria if isinstance(c.check, Keeps)}
+        cycles = [cycle.candidates for cycle in state.history if cycle.cycle and cycle.candidates]
+        return any(all(keeping & c.names("FAIL") for c in written) for written in cycles)
 
     @property
     def _usual_answer(self) -> int:
