@@ -3,17 +3,18 @@
 from pydantic import BaseModel, JsonValue
 
 from .framing import framed, listed, paragraphs
-from .models.schemas import choice, record, several, string
+from .models.schemas import choice, record, several
 from .run import Run
 
 INSTRUCTIONS = """\
 You choose tools for a writer, who has general knowledge but cannot see the user's machine, data \
-or calendar. Choose a connection only if the request asks for a fact or an action that it gives. \
-Writing, explaining and editing need none. Answer with one line of JSON:
-{"needs": "what must be looked up or done, or nothing", "connections": ["key"]}"""
-# Without a question after the request, a small model hardly ever chooses a connection.
-QUESTION = """\
-What must be looked up or done for this request, if anything, and which connection gives it?"""
+or calendar. Writing, explaining and editing need no tool. Answer with one line of JSON.
+For "Write a poem about rain": {"needs": "general knowledge alone", "connections": []}
+For "Is it raining at my house?": {"needs": "a tool", "connections": ["tool:weather"]}
+For "Make this script faster": {"needs": "general knowledge alone", "connections": []}"""
+# Asked openly what is needed, a small model answers "none" or names a tool, whatever the request.
+QUESTION = "Is general knowledge alone enough for this request, or does it need a tool?"
+NEEDS = choice("general knowledge alone", "a tool")
 
 
 class Choice(BaseModel):
@@ -35,9 +36,7 @@ async def choose_connections(run: Run, request: str) -> list[str]:
             QUESTION,
         ),
         answer_tokens=200,
-        schema=record(
-            {"needs": string(120), "connections": several(choice(*offered), 0, len(offered))}
-        ),
+        schema=record({"needs": NEEDS, "connections": several(choice(*offered), 0, len(offered))}),
     )
     chosen = reply.parse(Choice)
     return [key for key in offered if chosen and key in chosen.connections]
