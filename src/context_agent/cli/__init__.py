@@ -1,6 +1,7 @@
 """The `context-agent` command. Its modules import the library late, so that `--help` is quick."""
 
 import difflib
+import gc
 import io
 import os
 import sys
@@ -22,6 +23,7 @@ NAMES = ["runs", "playbook", "improve-skill", "audit", "batch", "worker", "docto
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # By default, collecting takes a twelfth of a batch's CPU.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

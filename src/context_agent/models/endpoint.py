@@ -39,6 +39,8 @@ class Endpoint:
     """It runs in this process's care, slowly, and its word alone is not to be trusted."""
     takes_schemas: bool = True
     """Until a refusal shows otherwise."""
+    _is_listed: bool = True
+    """In the price list, until a search fails, which is slow."""
     _starts: deque[float] = field(default_factory=deque)
 
     @property
@@ -55,6 +57,8 @@ class Endpoint:
             return (usage.input_tokens * prices.input + usage.output_tokens * prices.output) / 1e6
         if usage.cost is not None:
             return float(usage.cost)
+        if not self._is_listed:
+            return None
         answer = ModelResponse(
             parts=[],
             usage=usage,
@@ -65,6 +69,7 @@ class Endpoint:
         try:
             return float(answer.cost().total_price)
         except LookupError:
+            self._is_listed = False
             return None
 
     async def pace(self, tell: Watcher) -> None:

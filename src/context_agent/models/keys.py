@@ -10,7 +10,7 @@ MASK = "[key]"
 # A shorter key is a placeholder such as "ollama", and hiding it would garble honest text.
 REAL_KEY_LENGTH = 12
 SHORTEST_KEY = 7
-_KEY_VARIABLE = re.compile(r"(API_KEY|ACCESS_KEY|_TOKEN)$")
+_KEY_ENDINGS = ("API_KEY", "ACCESS_KEY", "_TOKEN")
 _KEY_PARAMETER = re.compile(r"key|token|secret|password|sig|code|auth", re.IGNORECASE)
 _known: set[str] = set()
 
@@ -33,7 +33,7 @@ def variables() -> dict[str, str]:
     return {
         name: os.environ[name].strip()
         for name in os.environ
-        if _KEY_VARIABLE.search(name) and os.environ[name].strip()
+        if name.endswith(_KEY_ENDINGS) and os.environ[name].strip()
     }
 
 
