@@ -95,6 +95,11 @@ def test_overlapping_quotations_each_name_their_criterion():
     assert Page(marked).text == text
 
 
+def test_a_quotation_that_breaks_off_in_a_word_is_marked_to_its_end():
+    marked = highlighted("Open on Saturday.", [quoting("a", "on Sat")])
+    assert re.findall(r">([^<]*)</mark>", marked) == ["on Saturday"]
+
+
 def test_the_diff_marks_changed_words_as_text():
     marked = compared("Take a pill\n", "Take <b> pill\n")
     assert ">Take <del>a</del> pill\n<" in marked

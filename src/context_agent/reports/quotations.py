@@ -1,11 +1,15 @@
 """A text cut at the edges of its quotations, so that overlapping ones can be highlighted."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from ..criteria import Verdict
+
+_REST_OF_WORD = re.compile(r"(?<=\w)\w{1,20}\b")
+"""A label follows each quotation, and must not split a word in which the judge broke off."""
 
 
 class Stretch(NamedTuple):
@@ -22,7 +26,9 @@ def stretches(text: str, verdicts: Sequence[Verdict]) -> Iterator[Stretch]:
     for number, verdict in enumerate(verdicts):
         if verdict.quote and (start := text.find(verdict.quote)) >= 0:
             starts[start].add(number)
-            stops[start + len(verdict.quote)].add(number)
+            stop = start + len(verdict.quote)
+            rest = _REST_OF_WORD.match(text, stop)
+            stops[rest.end() if rest else stop].add(number)
     covering: set[int] = set()
     for start, stop in pairwise(sorted({0, len(text), *starts, *stops})):
         covering = (covering - stops[start]) | starts[start]
