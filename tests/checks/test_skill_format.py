@@ -69,6 +69,13 @@ async def test_only_a_new_missing_link_fails_new_links(path):
     assert (await check("new_links", path, old + " [b](b.md) [c](../c.md)", old)).distance == 2
 
 
+async def test_a_made_up_file_of_the_skill_fails_new_links_in_inline_code_too(path):
+    old = VALID + "Load `examples/faq.md`."
+    assert (await check("new_links", path, old + " See `examples/faq.md`, `src/a.py`.", old)).passed
+    found = await check("new_links", path, old + " Or `examples/outage.md`.", old)
+    assert found.reason == "examples/outage.md is not in the skill's folder"
+
+
 async def test_links_cannot_be_decided_without_a_path():
     with pytest.raises(CheckError, match="no path"):
         await check("links", PurePath(), VALID + "[a](b.md)")

@@ -27,6 +27,7 @@ _WORDING = {
     "new_links": "adds no link to a missing file",
 }
 _NOT_RELATIVE = re.compile(r"[a-zA-Z][\w+.-]*:|[/\\#~]|.*[{<$]")
+_BUNDLED_FILE = re.compile(r"(?:references?|scripts|assets|examples)/[\w./-]+\.\w+")
 
 
 class SkillCheck(CodeCheck):
@@ -74,6 +75,8 @@ class SkillCheck(CodeCheck):
             case "new_links":
                 old = _relative_links(original)
                 new = [link for link in _relative_links(skill) if link not in old]
+                named = filter(_BUNDLED_FILE.fullmatch, outline(skill.body).spans)
+                new += [name for name in dict.fromkeys(named) if name not in original.body]
                 return _said_missing([n for n in new if not (self._file and self._exists(n))]), []
 
     def _name_faults(self, skill: Skill) -> list[str]:
