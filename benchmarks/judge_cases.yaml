@@ -18,6 +18,13 @@ tuning:
       "CET": []
       "The server is in Pacific Time.": [facts_supported]
       "The clock reads 09:14.": [names_zone]
+  - request: Which Python is installed? Use a tool if needed.
+    material: 'run_command({"command":"python --version"}) returned: Python 3.12.4'
+    criteria:
+      states_version: [The output clearly states the version, The output does not clearly state the version, be]
+    texts:
+      "Python 3.12.4": []
+      "Some release of Python is installed.": [states_version]
   - request: Write a production Dockerfile for a Node service.
     criteria:
       non_root: [It runs as a user other than root, It runs as root]

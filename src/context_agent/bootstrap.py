@@ -94,14 +94,18 @@ async def bootstrap(
     has_reference = bool(given.text or sources or connections) and not eval_only
     settled = len(rules) + len(formats) + has_reference
     listed_rules = len(_LISTED_RULE.findall(request)) - len(rules)
-    # Of an input, a small model's fifth criterion mostly repeats one of the first four.
-    room = min(MOST - settled, 4 if (given.text or has_reference) and is_small(run) else MOST)
+    reports = has_reference and (role == "material" or not given.text)
+    room = MOST - settled
+    if is_small(run) and reports:  # Its further ones ask for facts that the writer must invent.
+        room = min(room, 2 if given.text or sources else 1)
+    elif is_small(run) and given.text:  # Its fifth mostly repeats one of the first four.
+        room = min(room, 4)
     most = min(max(room, listed_rules, 1), 20)
-    fewest = min(max(FEWEST - len(rules), 1), most)
+    fewest = 1 if reports else min(max(FEWEST - len(rules), 1), most)
 
     run.emit(Working(activity="Working out the criteria"))
     count = range(fewest, most + 1)
-    proposal = await propose(run, request, given, rules, count, role, eval_only, for_many)
+    proposal = await propose(run, request, given, rules, count, role, eval_only, for_many, reports)
     role = role or ("material" if proposal.input_role == "material" else "draft")
     criteria = [*rules, *(formats if role == "draft" else [])]
     criteria += _grounded(proposal, request, criteria)

@@ -9,7 +9,7 @@ from .criteria import Criterion
 from .errors import ModelFault
 from .evidence import numbers_only_in
 from .framing import framed, listed, paragraphs
-from .models.schemas import Schema, choice, record, several, string
+from .models.schemas import Schema, choice, opening_with, record, several, string
 from .program import InputRole
 from .run import Run
 from .task import Input
@@ -63,6 +63,13 @@ The input itself will be marked, so word each criterion as what a good document 
 SAMPLE = """\
 The input is one of many, so word each criterion as what every good document of its kind has."""
 REUSABLE = "The criteria must suit any input of this kind, so copy no names or values into them."
+# Without this, a review's criteria demand that what it reviews is sound, and the writer says so.
+REPORTS = """\
+The writer will find the facts, and they may be good or bad news. Word each criterion as a \
+question that the request asks the result to answer, such as "It says whether each bill is paid". \
+Take nothing from the request's samples, name no tool, and ask for nothing more."""
+QUESTION_WORDS = "whether", "what", "which", "when", "where", "who", "why", "how"
+"""A small model follows `REPORTS` only when its grammar holds it to these."""
 CHECKS = """\
 If the request states a literal or a number that code could check, and it is not checked yet, \
 add "checks": a list of JSON strings such as "{\\"contains\\": \\"--force\\"}", with contains, \
@@ -120,6 +127,7 @@ async def propose(
     role: InputRole | None,
     eval_only: bool,
     for_many: bool,
+    reports: bool,
 ) -> Proposal:
     may_check = not is_small(run)
     approach = FROM_FLAWS if given.text and role == "draft" else FROM_EXAMPLES
@@ -135,8 +143,11 @@ async def propose(
             [r.wording for r in rules],
         ),
         paragraphs(about, REUSABLE) if given.text else "",
+        REPORTS if reports else "",
         CHECKS if may_check else "",
-        f"Give {count[0]} to {count[-1]} criteria, the most important first.",
+        f"Give {count[0]} to {count[-1]} criteria, the most important first."
+        if count[-1] > 1
+        else "Give the one most important criterion.",
     )
     for attempt in (1, 2):
         reply = await run.ask(
@@ -145,7 +156,7 @@ async def propose(
             INSTRUCTIONS.format_map(approach),
             paragraphs(prompt, objection),
             answer_tokens=(400 + 150 * count[-1]) * attempt,
-            schema=_schema(count, approach["lead"], asks_role=role is None, may_check=may_check),
+            schema=_schema(count, approach["lead"], role is None, may_check, reports),
         )
         proposal = reply.parse(Proposal) or Proposal(criteria=[])
         sample = excerpt if for_many else ""
@@ -176,13 +187,17 @@ def _copied(wording: str, sample: str, request: str) -> list[str]:
     return values + [name for name in names if name.casefold() not in request.casefold()]
 
 
-def _schema(count: range, lead: str, *, asks_role: bool, may_check: bool) -> Schema:
+def _schema(count: range, lead: str, asks_role: bool, may_check: bool, reports: bool) -> Schema:
+    def wording(start: str) -> Schema:
+        questions = [f"{start} {word} " for word in QUESTION_WORDS]
+        return opening_with(questions, 240) if reports and not may_check else string(240)
+
     criterion = record(
         {
             lead: string(100),
             "name": string(40),
-            "pass_when": string(240),
-            "fail_when": string(240),
+            "pass_when": wording("It says"),
+            "fail_when": wording("It does not say"),
             "must": choice("have", "lack", "be"),
         }
     )

@@ -50,6 +50,13 @@ def test_the_run_shows_what_bootstrap_picked(cli, server):
     assert os.uname().sysname in ran.out
 
 
+def test_a_question_is_not_padded_with_criteria_that_no_tool_can_meet(call, server):
+    call("uname -s")
+    [asked] = server.of("bootstrap")
+    assert "ask for nothing more" in asked.prompt
+    assert "Give 1 to 5 criteria" in asked.prompt
+
+
 @pytest.mark.parametrize(
     "line", ["touch made", "./uname", "date -f secrets", "cat /etc/os-release x", "env uname"]
 )

@@ -16,7 +16,7 @@ def test_a_schema_becomes_a_grammar_for_one_line_of_json():
     option = json.dumps(json.dumps('say "x"'))
     assert rule == (
         rf'root ::= "{{" "\"a\": " "[" (({option}) (", " ({option})){{0,1}})? "]" ", " '
-        r'"\"b\": " string-0-9 "}"'
+        r'"\"b\": " "\"" ("") string-0-9 "\"" "}"'
     )
 
 
@@ -53,6 +53,14 @@ async def test_the_server_takes_the_grammar_for_edits(draft):
     agent = ContextAgent(TINY, settings={"generator": {"max_tokens": 20}})
     result = await agent.run_program(program, draft)
     assert result.usage.calls == 1, "a refused grammar costs a second call"
+
+
+@pytest.mark.real_model
+async def test_a_local_model_words_criteria_about_material_so_that_bad_news_can_pass():
+    program = await ContextAgent(TINY).bootstrap("Summarise this inspection", "The roof leaks.")
+    *proposed, guard = program.criteria
+    assert guard.name == "facts_supported"
+    assert {criterion.pass_when[:8] for criterion in proposed} == {"It says "}
 
 
 @pytest.mark.real_model

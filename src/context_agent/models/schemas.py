@@ -1,7 +1,7 @@
 """JSON Schemas for answers. Every string and list has a cap, or a small model may never stop."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import JsonValue
@@ -22,6 +22,11 @@ def record(fields: Mapping[str, Schema]) -> Schema:
 
 def string(longest: int, shortest: int = 0) -> Schema:
     return {"type": "string", "maxLength": longest, **({"minLength": shortest} if shortest else {})}
+
+
+def opening_with(openings: Sequence[str], longest: int) -> Schema:
+    """The openings are plain words."""
+    return string(longest) | {"pattern": f"^({'|'.join(openings)})"}
 
 
 def string_or_number(longest: int) -> Schema:
@@ -50,7 +55,7 @@ def grammar(schema: Schema) -> str:
     root = _rule(schema, lengths)
     # Strings get rules of their own: llama.cpp refuses one long repetition inside another.
     strings = [
-        rf'string-{shortest}-{longest} ::= "\"" character{{{shortest},{longest}}} "\""'
+        f"string-{shortest}-{longest} ::= character{{{shortest},{longest}}}"
         for shortest, longest in sorted(lengths)
     ]
     character = r'character ::= [^"\\\x00-\x1f] | "\\" ["\\/nt]'
@@ -66,7 +71,8 @@ def _rule(schema: Any, lengths: set[tuple[int, int]]) -> str:
     if schema["type"] == "string":
         shortest, longest = schema.get("minLength", 0), schema["maxLength"]
         lengths.add((shortest, longest))
-        return f"string-{shortest}-{longest}"
+        openings = " | ".join(map(_literal, schema.get("pattern", "").strip("^()").split("|")))
+        return rf'"\"" ({openings}) string-{shortest}-{longest} "\""'
     if schema["type"] == "number":
         return '"-"? ("0" | [1-9] [0-9]{0,17}) ("." [0-9]{1,12})?'
     if "prefixItems" in schema:
