@@ -30,6 +30,11 @@ def test_short_or_unusual_utf8_is_read_as_it_is(text):
     assert decode(text.encode(), "note").text == text
 
 
+@pytest.mark.parametrize("text", ["a", "Plain words.\n" * 99, "<meta charset=windows-1252> café"])
+def test_what_is_valid_utf8_is_written_back_as_utf8(text):
+    assert decode(text.encode(), "note").encoding == "utf_8"
+
+
 def test_unchanged_lines_keep_their_own_ends():
     file = decode(b"a\r\nb\nc\r\nd\r\ne", "mixed")
     file = TextFile.model_validate_json(file.model_dump_json())

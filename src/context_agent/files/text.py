@@ -3,9 +3,9 @@
 import codecs
 import difflib
 import hashlib
+import math
 import re
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 
 import charset_normalizer
@@ -91,11 +91,23 @@ def _refuse_oversized(data: bytes, name: str, max_bytes: int) -> None:
 def decode(data: bytes, name: str, max_bytes: int = MAX_BYTES) -> TextFile:
     """Read bytes as `read_text` does. From a stream, pass at most `max_bytes + 1` of them."""
     _refuse_oversized(data, name, max_bytes)
-    encoding = _encoding(data)
-    if encoding is None or "\0" in (raw := data.decode(encoding)):
+    # With no sample to find odd, it goes by what decodes. Odd UTF-8 would lose to Windows-1252.
+    match = charset_normalizer.from_bytes(
+        data,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None or "\0" in str(match):
         raise InputError(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as plain UTF-8 text."
         )
+    encoding = match.encoding
+    if encoding == "utf_16":
+        encoding = "utf_16_be" if data.startswith(codecs.BOM_UTF16_BE) else "utf_16_le"
+    raw = data.decode(encoding)
     text = _LINE_END.sub("\n", raw.removeprefix(_BOM))
     if not text.strip():
         raise InputError(f"{name} is empty. Give a file that holds some text.")
@@ -109,16 +121,3 @@ def decode(data: bytes, name: str, max_bytes: int = MAX_BYTES) -> TextFile:
         other_line_ends={at: end for at, end in enumerate(ends) if end != usual},
         sha256=hashlib.sha256(data).hexdigest(),
     )
-
-
-def _encoding(data: bytes) -> str | None:
-    # Left to guess, the library takes valid UTF-8 that mixes scripts for Windows-1252.
-    with suppress(UnicodeDecodeError):
-        data.decode()
-        return "utf_8"
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_16", "cp1252"]).best()
-    if match is None:
-        return None
-    if match.encoding == "utf_16":
-        return "utf_16_be" if data.startswith(codecs.BOM_UTF16_BE) else "utf_16_le"
-    return match.encoding
