@@ -79,7 +79,10 @@ def ruling_faults(application: str, review: str) -> Iterator[str]:
         elif (figure := number(proposed[1])) not in stated:
             yield f"{section}: the application has no {figure:g}; if it gives none, say NOT STATED"
         elif ruling != (right := "COMPLIES" if limit.allows(figure) else "FAILS"):
-            yield f"{section} {right}: {figure:g} against {limit.bound} {limit.amount:g}"
+            comparison = (
+                f"{figure:g} is {'not ' * (right == 'FAILS')}{limit.bound} {limit.amount:g}"
+            )
+            yield f"{section} must say {right}, since {comparison}"
 
 
 def decision_faults(review: str) -> Iterator[str]:

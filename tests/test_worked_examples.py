@@ -183,7 +183,7 @@ def test_a_manifest_that_the_validator_refuses_does_not_replace_the_draft(exampl
 def test_the_writer_is_told_what_code_found(example, server):
     server.says("generator", REVIEW.replace("5 ft, FAILS", "5 ft, COMPLIES"), REVIEW)
     assert example("permit_compliance_reviewer").code == 0
-    assert "Z-3 FAILS: 4 against at least 5" in server.of("generator")[1].prompt
+    assert "Z-3 must say FAILS, since 4 is not at least 5" in server.of("generator")[1].prompt
 
 
 @pytest.mark.parametrize(
