@@ -17,9 +17,9 @@ from prompt_runner import Brief, checked, draft_for, main
 from context_agent import Source
 
 PROMPT = """\
-Write a care-gap report for this patient's nurse. Go through the schedule in order, giving each \
-item a line that starts with its name, has the date and [id] of its latest entry, and says \
-CURRENT, OVERDUE or NO RECORD. Then say what to arrange next."""
+Write a care-gap report for this patient's nurse, with one line for each of these, and no others: \
+{items}. A line starts with that name, has the date and [id] of its latest entry, and says \
+CURRENT, OVERDUE or NO RECORD, as the schedule decides. Then say what to arrange next."""
 
 
 class Item(NamedTuple):
@@ -101,7 +101,8 @@ def brief(source: Source) -> Brief:
         ),
     ]
     label = draft_for("This is not medical advice. A qualified clinician")
-    return Brief(PROMPT, checks, sources=[source, schedule], label=label)
+    prompt = PROMPT.format(items=", ".join(item.name for item in SCHEDULE))
+    return Brief(prompt, checks, sources=[source, schedule], label=label)
 
 
 if __name__ == "__main__":
