@@ -1,56 +1,66 @@
-"""Train a playbook on CLINC150 intents, and score it beside no playbook. It resumes if stopped.
+"""A playbook for CLINC150's intents, beside no playbook and the nearest examples. It resumes.
 
-python benchmarks/clinc.py DATA/clinc --model local:HuggingFaceTB/SmolLM2-1.7B-Instruct
+python benchmarks/clinc.py DATA/clinc --model MODEL [--domain travel] [--skillbook FILE]
+
+Tuning is on the validation rows, and reporting on the test rows.
 """
 
-import argparse
 import csv
 from pathlib import Path
 
-from measuring import RESULTS
+from measuring import Playbooks, options
 
-from context_agent import ACE, Store, events
+from context_agent import Playbook
+from context_agent.playbook.bullets import Bullet
+from context_agent.playbook.formats import read_playbook
+
+INSTRUCTIONS = "Name the intent of the customer's message."
+SPLITS = {"tuning": "val", "reporting": "test"}
 
 
-def rows(path, count=None):
+def rows(path):
     with path.open(newline="", encoding="utf-8") as file:
-        return [(row["question"], row["answer"]) for row in csv.DictReader(file)][:count]
+        return [(row["question"], row["answer"]) for row in csv.DictReader(file)]
 
 
-def show(event):
-    if isinstance(event, events.Progress):
-        print(f"{event.message} ({event.usage})", flush=True)
+def as_examples(training):
+    """Every row as it is, to be found and shown just as a playbook's bullets are."""
+    bullets = [
+        Bullet(id=f"misc-{number:05}", section="OTHERS", text=f'"{question}": {answer}')
+        for number, (question, answer) in enumerate(training, 1)
+    ]
+    return Playbook(bullets=bullets)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--model")
-    parser.add_argument("--domain", default="banking")
-    parser.add_argument("--train", type=int, default=75)
-    parser.add_argument("--rows", type=int, default=100, help="validation rows to score")
-    parser.add_argument("--name", default="clinc", help="another name starts afresh")
-    args = parser.parse_args()
-    training = args.folder / f"{args.domain}_train.csv"
-    if not training.exists():
-        return print(f"Skipped: {training} is absent.")
-
-    name = f"{args.name}-{args.domain}-{args.train}"
-    ace = ACE(
+def main(args):
+    if not args.folder.exists():
+        return print(f"Skipped: {args.folder} is absent.")
+    training = rows(args.folder / f"{args.domain}_train.csv")
+    held_out = rows(args.folder / f"{args.domain}_{SPLITS[args.half]}.csv")[: args.rows]
+    playbooks = Playbooks(
+        f"{args.name} {args.domain}",
         args.model,
-        playbook=name,
-        store=Store(RESULTS / "store.db"),
-        instructions="Name the intent of the customer's message.",
-        choices=sorted({answer for _, answer in rows(training)}),
+        instructions=INSTRUCTIONS,
+        choices=sorted({answer for _, answer in training}),
         reasoning=False,
         tuning={"top_k": 3},
     )
-    trained = ace.train_sync(rows(training, args.train), batch_size=5, run_id=name, on_event=show)
-    print(f"Training: {len(ace.playbook.bullets)} bullets ({trained.usage})", flush=True)
-    held_out = rows(args.folder / f"{args.domain}_val.csv", args.rows)
-    scored = ace.evaluate_sync(held_out, compare=True, run_id=f"{name}-{args.rows}", on_event=show)
-    return print(*scored.notes, f"({scored.usage})")
+    playbooks.score("no playbook", Playbook(), args.half, held_out)
+    for count in args.train:
+        seen = training[:count]
+        playbooks.score(f"the nearest of {count} rows", as_examples(seen), args.half, held_out)
+        name = f"a playbook from {count} rows"
+        playbooks.score(name, playbooks.trained(name, seen), args.half, held_out)
+    if args.skillbook:
+        playbooks.score("ace-framework", read_playbook(args.skillbook), args.half, held_out)
+    return None
 
 
 if __name__ == "__main__":
-    main()
+    parser = options(__doc__, "clinc")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--domain", default="banking")
+    parser.add_argument("--train", type=int, nargs="*", default=[75, 20], help="rows to learn from")
+    parser.add_argument("--rows", type=int, default=150, help="rows to score")
+    parser.add_argument("--skillbook", type=Path, help="that ace-framework learned")
+    main(parser.parse_args())

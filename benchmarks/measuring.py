@@ -1,10 +1,11 @@
 """What the benchmarks on real models share: saved rows, a bare model, and counts with intervals."""
 
+import argparse
 import json
 import re
 from pathlib import Path
 
-from context_agent import Budget
+from context_agent import ACE, Budget, Store
 from context_agent.journal import MemoryJournal, new_run_id
 from context_agent.models.roles import Models
 from context_agent.playbook.scores import Score
@@ -21,12 +22,29 @@ def share(hits, total):
     return f"{hits} of {total}, {hits / total:.1%} ({low:.1%} to {high:.1%})"
 
 
+def slug(*words):
+    return re.sub(r"\W+", "-", " ".join(map(str, words)))
+
+
+def saved_as(*name):
+    RESULTS.mkdir(exist_ok=True)
+    return RESULTS / slug(*name)
+
+
+def options(description, name):
+    """A parser with the flags that every benchmark on a real model takes."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--model")
+    parser.add_argument("--half", choices=["tuning", "reporting"], default="reporting")
+    parser.add_argument("--name", default=name, help="another name starts afresh")
+    return parser
+
+
 class Saved:
     """Finished rows, one a line, so that a stopped benchmark goes on where it was."""
 
     def __init__(self, *name):
-        RESULTS.mkdir(exist_ok=True)
-        self.path = RESULTS / (re.sub(r"[^\w.]+", "-", "-".join(map(str, name))) + ".jsonl")
+        self.path = saved_as(*name).with_suffix(".jsonl")
         self.path.touch()
         self.rows = dict(map(json.loads, self.path.read_bytes().splitlines()))
 
@@ -36,6 +54,31 @@ class Saved:
             with self.path.open("a", encoding="utf-8") as file:
                 print(json.dumps([key, self.rows[key]]), file=file)
         return self.rows[key]
+
+
+class Playbooks:
+    """Trains and scores playbooks for one task, in a store that lets each run resume."""
+
+    def __init__(self, name, model, **task):
+        self.model, self.task = model, task
+        self.store = Store(saved_as(name, model).with_suffix(".db"))
+
+    def trained(self, name, rows):
+        ace = ACE(self.model, playbook=name, store=self.store, **self.task)
+        usage = finished(ace.train_sync(rows, batch_size=5, run_id=slug(name))).usage
+        print(f"{name}: learned {len(ace.playbook.bullets)} bullets ({usage})", flush=True)
+        return ace.playbook
+
+    def score(self, name, playbook, half, rows):
+        ace = ACE(self.model, playbook=playbook, store=self.store, **self.task)
+        result = finished(ace.evaluate_sync(rows, run_id=slug(name, half, len(rows))))
+        print(f"{name}: {share(result.best_score, len(rows))} ({result.usage})", flush=True)
+
+
+def finished(result):
+    if result.error:
+        raise SystemExit(result.error)
+    return result
 
 
 class Bare:
