@@ -42,6 +42,7 @@ class Call:
         openings = {
             "You are a senior expert": "bootstrap",
             "You are a strict reviewer": "judge",
+            "You read the text": "judge",
             "You choose tools": "choice",
             "You coach": "mutator",
             "You study": "reflector",

@@ -96,7 +96,9 @@ async def test_a_server_that_refuses_schemas_is_asked_without_one_from_then_on(
     agent = make_agent(careful=True)
     server.intercept = lambda call: "response_format" in call.body and Fault(400, "Not supported")
     assert (await agent.run_program(fruit)).passed
-    assert sum("response_format" in call.body for call in server.calls) == 1
+    first, *later = dict.fromkeys(call.tag("text") for call in server.of("judge"))
+    assert later
+    assert {call.tag("text") for call in server.calls if "response_format" in call.body} == {first}
     assert not any("tools" in call.body for call in server.calls)
 
 
@@ -119,6 +121,14 @@ async def test_the_judge_sees_a_long_text_whole_in_a_tag_that_it_cannot_close(ag
 async def test_a_careful_pass_must_be_picked_in_both_orders(make_agent, server, picks, status):
     server.says("confirm", *picks)
     assert (await verdict_on(make_agent(careful=True), one())).status == status
+
+
+async def test_a_careful_judge_gets_one_criterion_at_a_time(make_agent, fruit, server):
+    agent = make_agent(careful=True)
+    result = await agent.evaluate(fruit, "apples pears plums")
+    assert [len(call.criteria) for call in server.of("judge")] == [1, 1, 1]
+    estimate = await agent.estimate(fruit.for_evaluation(), "apples pears plums")
+    assert result.usage.calls == estimate.calls == 9
 
 
 async def test_the_judge_is_pointed_to_numbers_that_stand_in_no_source(agent, server):
@@ -155,7 +165,7 @@ async def test_a_fault_in_one_confirmation_loses_none_of_those_beside_it(make_ag
 
     server.intercept = refuse_one
     result = await make_agent(careful=True).evaluate(fruit, "apples pears plums")
-    assert (result.stop_reason, result.answered_by) == ("fault", {"scripted": 3})
+    assert (result.stop_reason, result.answered_by) == ("fault", {"scripted": 5})
 
 
 async def test_a_text_does_not_pass_by_reciting_the_criterion(agent, server):

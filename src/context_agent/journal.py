@@ -10,7 +10,7 @@ from .frozen import Frozen
 from .state import ProgramResult, Usage
 
 # Entries that others than the run itself read.
-PROGRAM, INPUT, CHARGES = "program", "input", "charge/"
+PROGRAM, INPUT, CAREFUL, CHARGES = "program", "input", "careful", "charge/"
 
 
 class Charge(Frozen):

@@ -99,6 +99,7 @@ class Run:
         self.earlier_result = journal.kept() if self._earlier else None
         self._model_names: dict[str, str] = {}
         self._scopes: set[anyio.CancelScope] = set()
+        self._fixed: dict[str, JsonValue] = {}
         self._halted = False
         spent = (text for key, text in self._earlier.items() if key.startswith(CHARGES))
         self.meter = Meter(budget, [*map(Charge.model_validate_json, spent)], self._charge)
@@ -198,8 +199,10 @@ class Run:
         """The value as it was in the run's first sitting, which may have had another model."""
         if key in self._earlier:
             return cast(JsonT, json.loads(self._earlier[key]))
-        self.note(key, json.dumps(value))
-        return value
+        if key not in self._fixed:
+            self._fixed[key] = value
+            self.note(key, json.dumps(value))
+        return cast(JsonT, self._fixed[key])
 
     def begin_once(self, key: str, action: str) -> None:
         """Note that something with effects is starting. A second start needs the user's consent."""

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from ..agent import ContextAgent, RunOptions
 from ..errors import BudgetSpent, ContextAgentError, Diverged, InputError, StoreFault
-from ..journal import CHARGES, INPUT, PROGRAM
+from ..journal import CAREFUL, CHARGES, INPUT, PROGRAM
 from ..models.budget import Budget
 from ..models.calling import Refused
 from ..reports.account import PAUSES
@@ -135,7 +135,7 @@ class Work:
             if self.among_workers:
                 write_off(self.book, run_id)
             # The ledger has each charge at once, and the rest can be had again for nothing.
-            journal.may_wait = (INPUT, PROGRAM, CHARGES)
+            journal.may_wait = (INPUT, PROGRAM, CAREFUL, CHARGES)
             yield journal
 
 
