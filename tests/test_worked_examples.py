@@ -130,7 +130,7 @@ def test_a_right_answer_passes_and_says_who_must_review_it(example, server, name
         ("k8s_hardener", "2.4.1", "latest", "keep image"),
         ("k8s_hardener", "[ALL]", "[NET_RAW]", "container api needs securityContext.capab"),
         ("k8s_hardener", "      containers:", "      hostPID: true\n      containers:", "host"),
-        ("permit_compliance_reviewer", "5 ft, FAILS", "5 ft, COMPLIES", "Z-3 FAILS"),
+        ("permit_compliance_reviewer", "5 ft, FAILS", "5 ft, COMPLIES", "Z-3 must say FAILS"),
         ("permit_compliance_reviewer", "NOT STATED", "proposed 8 ft, COMPLIES", "has no 8"),
         ("permit_compliance_reviewer", "Z-4", "Z-9", "Z-4 needs a line"),
         ("permit_compliance_reviewer", "RETURN", "APPROVE", "Decision: RETURN"),

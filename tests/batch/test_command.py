@@ -180,7 +180,7 @@ def test_progress_forecasts_time_and_cost(batch, many, monkeypatch):
     many(4)
     monkeypatch.setattr(batch_display, "LINE_SECONDS", 0)
     monkeypatch.setattr("context_agent.batch.progress.TALLY_SECONDS", 0)
-    ran = batch("in", "--eval-only", "--prices", "1000,1000", "--concurrency", 1, "--json")
+    ran = batch("in", "--eval-only", "--prices", "1000,1000", "--concurrency", 4, "--json")
     [half] = [line for line in ran.err.splitlines() if line.startswith("2 of 4 items, about")]
     assert f"left, ${ran.json['usage']['cost']:.2f} in all" in half
 

@@ -48,6 +48,8 @@ class Standing(BaseModel):
     error: str | None = None
     settled: int = 0
     """The items that this sitting has dealt with."""
+    settled_for: Usage = Usage()
+    """What those took. Unlike `spent`, it has nothing of the items that are under way."""
     faults: int = 0
     """The items that ended in a fault since a model last answered."""
     was_answered: bool = False
@@ -177,6 +179,7 @@ class Book:
         def settle(connection: sa.Connection, standing: Standing) -> Standing:
             if standing.sitting == self.sitting and connection.execute(_SETTLE_ITEM, row).rowcount:
                 standing.settled += 1
+                standing.settled_for += item.usage
                 _wind_clock(standing)
                 if then:
                     then(standing)

@@ -57,17 +57,17 @@ class Teller:
         done, seconds = self.total - left, time.monotonic() - self._began
         message = f"{done:,} of {self.total:,} items"
         if left and standing.settled:
-            message += _forecast(left / standing.settled, seconds, self._before, standing.spent)
+            message += _forecast(left / standing.settled, seconds, self._before, standing.settled_for)
         self.tell(Tally(message=message, usage=standing.spent, done=done, total=self.total))
 
 
-def _forecast(still: float, seconds: float, before: Usage, now: Usage) -> str:
+def _forecast(still: float, seconds: float, before: Usage, done: Usage) -> str:
     """If what is left is `still` times what this sitting has done."""
     said = f", about {duration(seconds * still)} left"
-    if now.cost:
-        return f"{said}, ${now.cost + (now.cost - (before.cost or 0)) * still:,.2f} in all"
-    if now.tokens:
-        return f"{said}, {now.tokens + (now.tokens - before.tokens) * still:,.0f} tokens in all"
+    if done.cost:
+        return f"{said}, ${(before.cost or 0) + done.cost * (1 + still):,.2f} in all"
+    if done.tokens:
+        return f"{said}, {before.tokens + done.tokens * (1 + still):,.0f} tokens in all"
     return said
 
 
