@@ -214,7 +214,8 @@ def test_a_message_over_http_has_the_same_limit(cli, server, over_http, mode, mo
 def test_a_server_that_dies_in_a_call_costs_one_error(cli, server, any_transport):
     server.roles["generator"] = looks_up("die")
     error = the_one_error(cli(*NAMED, "--candidates", 3))
-    assert error.startswith("mcp:orchard failed during die.")
+    # Another candidate may be the first to find it gone.
+    assert error.startswith(("mcp:orchard failed during die.", "mcp:orchard did not list its"))
     assert "out of cider" in error or "Check that it is running" in error
 
 
