@@ -57,7 +57,9 @@ class Teller:
         done, seconds = self.total - left, time.monotonic() - self._began
         message = f"{done:,} of {self.total:,} items"
         if left and standing.settled:
-            message += _forecast(left / standing.settled, seconds, self._before, standing.settled_for)
+            message += _forecast(
+                left / standing.settled, seconds, self._before, standing.settled_for
+            )
         self.tell(Tally(message=message, usage=standing.spent, done=done, total=self.total))
 
 
