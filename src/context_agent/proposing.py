@@ -156,7 +156,13 @@ async def propose(
             INSTRUCTIONS.format_map(approach),
             paragraphs(prompt, objection),
             answer_tokens=(400 + 150 * count[-1]) * attempt,
-            schema=_schema(count, approach["lead"], role is None, may_check, reports),
+            schema=_schema(
+                count,
+                approach["lead"],
+                asks_role=role is None,
+                may_check=may_check,
+                reports=reports,
+            ),
         )
         proposal = reply.parse(Proposal) or Proposal(criteria=[])
         sample = excerpt if for_many else ""
@@ -187,7 +193,7 @@ def _copied(wording: str, sample: str, request: str) -> list[str]:
     return values + [name for name in names if name.casefold() not in request.casefold()]
 
 
-def _schema(count: range, lead: str, asks_role: bool, may_check: bool, reports: bool) -> Schema:
+def _schema(count: range, lead: str, *, asks_role: bool, may_check: bool, reports: bool) -> Schema:
     def wording(start: str) -> Schema:
         questions = [f"{start} {word} " for word in QUESTION_WORDS]
         return opening_with(questions, 240) if reports and not may_check else string(240)
