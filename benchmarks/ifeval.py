@@ -8,25 +8,16 @@ The official checker is in `lm-eval`: docs/benchmarks.md says how to install it.
 import asyncio
 from pathlib import Path
 
-from ifeval_split import read_half
+from ifeval_rows import ANSWER_TOKENS, one_shot, usable_half
+from langdetect import DetectorFactory
 from lm_eval.tasks.ifeval.utils import InputExample, test_instruction_following_strict
-from measuring import Bare, Saved, options, share
+from measuring import Bare, Saved, each, options, share
 
 from context_agent import ContextAgent
 from context_agent.framing import framed, paragraphs
 
-MIS_SCORED = {1122}
-"""By the official checker."""
-LONGEST_ANSWER = 250
-"""Words. A prompt that asks for more takes a small model too long, and is left out."""
-ANSWER_TOKENS = 512
-
-
-def is_usable(row):
-    words = [
-        k["num_words"] for k in row.kwargs if k.get("relation") == "at least" and "num_words" in k
-    ]
-    return row.key not in MIS_SCORED and max(words, default=0) <= LONGEST_ANSWER
+ARMS = "one shot", "best of N", "the loop"
+DetectorFactory.seed = 0  # The checker guesses a text's language, at random by default.
 
 
 def follows(row, text):
@@ -35,19 +26,21 @@ def follows(row, text):
     ).follow_all_instructions
 
 
-async def loop(agent, row):
+async def loop(model, row):
+    agent = ContextAgent(model, settings={"generator": {"max_tokens": ANSWER_TOKENS}})
     result = await agent.run(row.prompt)
+    if result.error and not result.usage.output_tokens:
+        raise SystemExit(result.error)
+    written = [candidate for cycle in result.history for candidate in cycle.candidates]
     return {
         "text": result.best_output,
         "claimed": result.stop_reason == "passed",
         "calls": result.usage.calls,
+        "mended": [name for c in written if c.text == result.best_output for name in c.mended],
         "verdicts": [f"{v.status} {v.criterion}: {v.reason}" for v in result.verdicts],
+        "tries": [candidate.defect or candidate.task for candidate in written],
         "error": result.error,
     }
-
-
-async def one_shot(model, row):
-    return {"text": await model.ask(row.prompt, ANSWER_TOKENS), "claimed": False, "calls": 1}
 
 
 async def best_of_n(model, row, first, calls):
@@ -65,23 +58,26 @@ async def best_of_n(model, row, first, calls):
 async def main(args):
     if not args.prompts.exists():
         return print(f"Skipped: {args.prompts} is absent.")
-    rows = list(filter(is_usable, read_half(args.prompts, args.half)))[: args.rows]
-    limit = {"generator": {"max_tokens": ANSWER_TOKENS}}
-    agent, model = ContextAgent(args.model, settings=limit), Bare(args.model)
     saved, shots = Saved(args.name, args.model), Saved("ifeval-one-shot", args.model)
-    arms = {"one shot": [], "best of N": [], "the loop": []}
-    for row in rows:
+
+    async def measure(row):
+        model = Bare(args.model)
         first = await shots.once(row.key, one_shot, model, row)
-        ours = await saved.once(f"loop {row.key}", loop, agent, row)
+        ours = await saved.once(f"loop {row.key}", loop, args.model, row)
         best = await saved.once(
             f"best {row.key}", best_of_n, model, row, first["text"], ours["calls"]
         )
-        for answers, answer in zip(arms.values(), (first, best, ours), strict=True):
-            answers.append(answer | {"right": follows(row, answer["text"])})
-        print(row.key, {arm: answers[-1]["right"] for arm, answers in arms.items()}, flush=True)
-    for arm, answers in arms.items():
+        answers = [each | {"right": follows(row, each["text"])} for each in (first, best, ours)]
+        print(row.key, *(answer["right"] for answer in answers), flush=True)
+        return answers
+
+    rows = usable_half(args.prompts, args.half)[: args.rows]
+    measured = await each(measure, rows, args.at_once)
+    for arm, answers in zip(ARMS, zip(*measured, strict=True), strict=True):
+        right = [answer for answer in answers if answer["right"]]
         claims = [answer["right"] for answer in answers if answer["claimed"]]
-        print(f"{arm}: {share(sum(answer['right'] for answer in answers), len(answers))}")
+        print(f"{arm}: {share(len(right), len(answers))}")
+        print(f"  right, with a mend by code: {sum(bool(a.get('mended')) for a in right)}")
         print(f"  wrong, of those said to pass: {share(claims.count(False), len(claims))}")
         print(f"  calls: {sum(answer['calls'] for answer in answers)}")
     return None
@@ -91,4 +87,5 @@ if __name__ == "__main__":
     parser = options(__doc__, "ifeval")
     parser.add_argument("prompts", type=Path)
     parser.add_argument("--rows", type=int, default=40)
+    parser.add_argument("--at-once", type=int, default=1, help="rows")
     asyncio.run(main(parser.parse_args()))

@@ -1,6 +1,7 @@
 """What the benchmarks on real models share: saved rows, a bare model, and counts with intervals."""
 
 import argparse
+import asyncio
 import json
 import re
 from pathlib import Path
@@ -38,6 +39,16 @@ def options(description, name):
     parser.add_argument("--half", choices=["tuning", "reporting"], default="reporting")
     parser.add_argument("--name", default=name, help="another name starts afresh")
     return parser
+
+
+async def each(measure, rows, at_once):
+    turns = asyncio.Semaphore(at_once)
+
+    async def in_turn(row):
+        async with turns:
+            return await measure(row)
+
+    return await asyncio.gather(*map(in_turn, rows))
 
 
 class Saved:
@@ -87,11 +98,11 @@ class Bare:
     def __init__(self, model):
         self.models = Models(model=model)
 
-    async def ask(self, prompt, tokens, role="generator"):
+    async def ask(self, prompt, tokens, role="generator", instructions=""):
         run = Run(MemoryJournal(new_run_id()), self.models, Budget())
         async with run.resources:
             await run.open_models()
-            return (await run.ask("bare", role, "", prompt, answer_tokens=tokens)).text
+            return (await run.ask("bare", role, instructions, prompt, answer_tokens=tokens)).text
 
     async def says_yes(self, question):
         answer = await self.ask(f"{question}\nAnswer yes or no.", 8, "evaluator")

@@ -7,7 +7,7 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from ifeval_split import Row, read_half
+from ifeval_rows import Row, read_half
 from measuring import share
 
 from context_agent.checks import Check
@@ -20,6 +20,8 @@ Claim = tuple[str | int, ...]
 def claims_of_check(check: Check) -> set[Claim]:
     form = check.model_dump(mode="json", exclude_defaults=True)
     form = {key: value for key, value in form.items() if not isinstance(value, bool)}
+    if sample := form.pop("marked_like", None):
+        return {("marked", sample[0], form["min"])}
     if text := form.pop("occurrences", None):
         return {claim for side, n in form.items() for claim in frequency(text, side, n)}
     return {
@@ -51,6 +53,10 @@ def claims_of_label(kind: str, given: dict) -> set[Claim] | None:
             return {(f"{side}_{unit}", n)}
         case "number_paragraphs":
             return exactly("paragraphs")
+        case "number_placeholders":
+            return {("marked", "[", given["num_placeholders"])}
+        case "number_highlighted_sections":
+            return {("marked", "*", given["num_highlights"])}
         case "number_bullet_lists":
             return exactly("bullets")
         case "existence":
@@ -68,12 +74,22 @@ def claims_of_label(kind: str, given: dict) -> set[Claim] | None:
         case "postscript":
             return {("contains", given["postscript_marker"].lower())}
     return {
+        "title": {("marked", "<", 1)},
+        "two_responses": {("contains", "******")},
         "no_comma": {("not_contains", ",")},
         "english_lowercase": {("case", "lower")},
         "english_capital": {("case", "upper")},
         "json_format": {("valid", "json")},
         "quotation": {("starts_with", '"'), ("ends_with", '"')},
     }.get(kind)
+
+
+def claims_on_dividers(kind: str, given: dict) -> set[Claim]:
+    """What two kinds of label also demand: a divider between their parts, and no other."""
+    if kind not in ("number_paragraphs", "two_responses"):
+        return set()
+    mark, n = ("******", 1) if kind == "two_responses" else ("***", given["num_paragraphs"] - 1)
+    return frequency(mark, "min", 1) | frequency(mark, "min", n) | frequency(mark, "max", n)
 
 
 def measure(rows: list[Row], show_failures: bool) -> None:
@@ -86,6 +102,7 @@ def measure(rows: list[Row], show_failures: bool) -> None:
         for label, given in zip(row.instruction_id_list, row.kwargs, strict=True):
             kind = label.partition(":")[2]
             labelled += 1
+            stated |= claims_on_dividers(kind, given)
             if kind == "nth_paragraph_first_word":
                 # The label fixes the number of paragraphs too, though no check can say all of it.
                 stated |= claims_of_label("number_paragraphs", given) or set()

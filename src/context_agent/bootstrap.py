@@ -20,7 +20,7 @@ from .material import Source
 from .models.endpoint import estimate_tokens
 from .program import ContextProgram, InputRole, with_unique_names
 from .proposing import Proposal, is_small, propose
-from .rules import is_grounded, read_rules
+from .rules import is_grounded, other_demands, read_rules
 from .run import Run
 from .task import Input
 
@@ -96,22 +96,28 @@ async def bootstrap(
     listed_rules = len(_LISTED_RULE.findall(request)) - len(rules)
     reports = has_reference and (role == "material" or not given.text)
     room = MOST - settled
+    demands: list[Criterion] = []
     if is_small(run) and reports:  # Its further ones ask for facts that the writer must invent.
         room = min(room, 2 if given.text or sources else 1)
     elif is_small(run) and given.text:  # Its fifth mostly repeats one of the first four.
         room = min(room, 4)
+    elif is_small(run):  # It overlooks what the user demands, and makes up demands of its own.
+        demands = [_in_own_words(demand) for demand in other_demands(request)[:MOST]]
+        room, listed_rules = FEWEST - len(rules) - len(demands), listed_rules - len(demands)
     most = min(max(room, listed_rules, 1), 20)
     fewest = 1 if reports else min(max(FEWEST - len(rules), 1), most)
 
     run.emit(Working(activity="Working out the criteria"))
     count = range(fewest, most + 1)
-    proposal = await propose(run, request, given, rules, count, role, eval_only, for_many, reports)
+    known = [*rules, *demands]
+    proposal = await propose(run, request, given, known, count, role, eval_only, for_many, reports)
     role = role or ("material" if proposal.input_role == "material" else "draft")
-    criteria = [*rules, *(formats if role == "draft" else [])]
+    criteria = [*known, *(formats if role == "draft" else [])]
     criteria += _grounded(proposal, request, criteria)
     criteria += _judged(proposal, criteria)[:most]
     if has_reference:
         criteria.append(KEEPS_MEANING if given.text and role == "draft" else FACTS_SUPPORTED)
+    is_code = proposal.result == "code" or any(isinstance(rule.check, Valid) for rule in rules)
     return ContextProgram(
         name=_slug(proposal.name, "-") or "program",
         request=request,
@@ -119,7 +125,7 @@ async def bootstrap(
         evaluator_instructions=proposal.evaluator_instructions,
         mutator_instructions=proposal.mutator_instructions,
         input_role=role,
-        output_format="code" if proposal.result == "code" else "text",
+        output_format="code" if is_code else "text",
         criteria=with_unique_names(criteria),
     ).with_more(sources, connections)
 
@@ -128,16 +134,21 @@ def users_criterion(text: str) -> Criterion:
     """A required criterion from the user's own words."""
     if not text.strip():
         raise InputError("A criterion is empty. Say what must be true of the result.")
-    name = _slug(" ".join(text.split()[:5]), "_") or "criterion"
     rules = read_rules(text)
     # Only if the rule is all that they said: the judge must not be spared the rest.
     says_more = len(text.split()) > 7 or re.search(r"[,;.]\s|\b(?:and|but|with|that|in)\b", text)
+    judged = _in_own_words(text)
     if len(rules) == 1 and not says_more:
-        return Criterion(name=name, check=rules[0].check, required=True)
+        return Criterion(name=judged.name, check=rules[0].check, required=True)
+    return judged.model_copy(update={"required": True})
+
+
+def _in_own_words(text: str) -> Criterion:
+    name = _slug(" ".join(text.split()[:5]), "_") or "criterion"
     shown = re.search(r"\b(?:mention|includ|nam|stat|say|add|giv|list|cit|explain)", text, re.I)
     absent = re.search(r"\b(?:no|not|never|without|avoids?|remove|drop)\b|n['’]t\b", text, re.I)
     must: Literal["have", "lack", "be"] = "lack" if absent else "have" if shown else "be"
-    return Criterion(name=name, pass_when=text.strip(), required=True, must=must)
+    return Criterion(name=name, pass_when=text.strip(), must=must)
 
 
 def _evident_role(request: str) -> InputRole | None:

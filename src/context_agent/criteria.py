@@ -74,6 +74,8 @@ class Candidate(Frozen):
     """How the text was arrived at: reasoning, tool calls, or the edits that were refused."""
     used: tuple[str, ...] = ()
     """The ids of the things in its prompt that the writer says it relied on."""
+    mended: tuple[str, ...] = ()
+    """The criteria for which code changed what the model wrote."""
     tool_calls: tuple[ToolCall, ...] = ()
     """Those that it may rest on: its own, after those of the text that it revises."""
     output: Any = Field(default=None, exclude=True, repr=False)

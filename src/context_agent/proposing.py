@@ -139,7 +139,7 @@ async def propose(
         framed("input", excerpt),
         framed("request", request),
         listed(
-            "Code already checks these, so write no criterion about them:",
+            "These are checked already, so write no criterion about them:",
             [r.wording for r in rules],
         ),
         paragraphs(about, REUSABLE) if given.text else "",

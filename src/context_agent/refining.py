@@ -15,6 +15,7 @@ from .events import Planned
 from .framing import paragraphs
 from .gathering import gather
 from .material import Source, quoted_sources
+from .mending import mended
 from .models.endpoint import estimate_tokens
 from .models.replies import AFTER_A_FILE, CUT_OFF, result_in
 from .ranking import nearest_miss, winner
@@ -191,6 +192,8 @@ class Refining:
         best = state.best
         if self.toolbox and best and best.model and not best.tool_calls:
             notes.append("The writer of this text called no tool.")
+        if best and best.mended:
+            notes.append(f"Code changed the model's text to meet {', '.join(best.mended)}.")
         return self.run.result(self.plan, state).model_copy(update={"notes": tuple(notes)})
 
     def _instructions(self, answer: str) -> str:
@@ -234,4 +237,5 @@ class Refining:
             if text.strip() == self.draft.strip():
                 return Candidate(text=self.draft)
             text += self.draft[len(self.draft.rstrip()) :]
-        return Candidate(text=text)
+        is_new_prose = not (self.draft or self.is_code)
+        return mended(text, self.rubric.criteria) if is_new_prose else Candidate(text=text)

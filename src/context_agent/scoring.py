@@ -133,10 +133,10 @@ class Scorer:
         if criterion.check and criterion.check.runs_code:
             asked = criterion.model_dump_json(exclude_defaults=True) + text
             return await self.run.record(
-                key, asked, Verdict, lambda: _checked(criterion, text, rubric.reference)
+                key, asked, Verdict, lambda: checked(criterion, text, rubric.reference)
             )
         if criterion.check:
-            return await _checked(criterion, text, rubric.reference)
+            return await checked(criterion, text, rubric.reference)
         if criterion.against == "draft" and text == rubric.reference:
             return _verdict(criterion, "PASS", "it is the original")
         has_sources = criterion.against == "sources" and rubric.sources
@@ -152,13 +152,13 @@ def _identity(attempt: Attempt) -> Identity:
     return id(attempt.task.rubric), attempt.candidate.text, attempt.candidate.tool_calls
 
 
-async def _checked(criterion: Criterion, text: str, reference: str, tries: int = 2) -> Verdict:
+async def checked(criterion: Criterion, text: str, reference: str, tries: int = 2) -> Verdict:
     assert criterion.check
     try:
         finding = await criterion.check.run(text, reference)
     except CheckError as error:
         if tries > 1:
-            return await _checked(criterion, text, reference, tries - 1)
+            return await checked(criterion, text, reference, tries - 1)
         return _verdict(criterion, "ERROR", str(error))
     status: Status = "PASS" if finding.passed else "FAIL"
     measures = {"distance": finding.distance, "mendable": finding.mendable}

@@ -65,3 +65,16 @@ def test_characters_are_the_ones_that_a_reader_sees():
 
 def test_blank_lines_are_not_counted():
     assert counting.lines("a\n\n b\n") == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "marks", "expected"),
+    [
+        ("Dear [name], of [home town]. [] [ ] [open\nshut]", ("[", "]"), 2),
+        ("* a bullet\n* *one* and **two**\n***\n2 * 3 * 4", ("*", "*"), 2),
+        ("*one* and **two**", ("**", "**"), 1),
+        ("<<A Title>> <b>", ("<<", ">>"), 1),
+    ],
+)
+def test_marked_passages_are_not_confused_with_bullets_or_rules(text, marks, expected):
+    assert counting.marked(text, *marks) == expected

@@ -20,6 +20,7 @@ FORMS = [
     *({f"min_{unit}": 1, f"max_{unit}": 2} for unit in UNITS),
     {"max_bullets": 0},
     {"occurrences": "a", "min": 2},
+    {"marked_like": "[name]", "min": 2},
     {"case": "lower"},
     {"valid": "toml"},
     {"skill": "new_links"},

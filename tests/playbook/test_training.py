@@ -341,3 +341,14 @@ async def test_an_answer_may_be_a_json_number(make_ace, pupil):
     assert (await make_ace().evaluate([("The ratio?", "0.6")])).passed
     answer = pupil.calls[0].body["response_format"]["json_schema"]["schema"]["properties"]["answer"]
     assert {"type": "number"} in answer["anyOf"]
+
+
+@pytest.mark.parametrize(
+    ("given", "right", "advice"),
+    [("5.5", "0.06", "give a fraction"), ("0.13", "13.33", "give a percentage"), ("7", "0", None)],
+)
+async def test_code_tells_the_reflector_of_a_slip_of_scale(make_ace, pupil, given, right, advice):
+    pupil.says("generator", json.dumps({"answer": given}))
+    await make_ace().train([("What is the code for figs?", right)])
+    [told] = [call.prompt for call in pupil.of("reflector")]
+    assert advice in told if advice else "factor of 100" not in told

@@ -11,6 +11,20 @@ WORD = {"ignore_case": True, "whole_word": True}
 
 WORDINGS = {
     r"""
+        Write a form letter with at least 3 placeholders in square brackets.
+        Write a form letter. Include three placeholders, such as [name].
+    """: [{"marked_like": "[name]", "min": 3}],
+    r"""
+        Write a memo. Highlight at least two parts, like **this**.
+    """: [{"marked_like": "**this**", "min": 2}],
+    r"""
+        Write a poem with a title in double angle brackets.
+        Write a poem. It must have a title, as in <<title>>.
+    """: [{"marked_like": "<<title>>", "min": 1}],
+    r"""
+        Suggest a slogan. Give two different answers, separated by ****.
+    """: [{"occurrences": "****", "min": 1, "max": 1}],
+    r"""
         Tell me about otters, 100 words tops.
         Write a toast for my sister. I'd like it to be no longer than 100 words.
         What is inflation? Limit your answer to 100 words.
@@ -332,6 +346,14 @@ Write a SQL style guide. Keywords in uppercase.
 Write a commit message. Wrap at max 72 characters.
 Explain the error in line 3 and the 2 lines after it.
 Write a story. Keep dialogue under 30 words.
+Fill in the placeholders in square brackets.
+Write a letter with no placeholders like [name].
+Write a letter. Do not leave placeholders such as [name].
+Explain how to highlight text in markdown.
+Write a function that finds placeholders like [name].
+The parts of my file are separated by ***. Summarise it.
+Write a match report in markdown with the highlights.
+Write a memo in markdown and highlight the risks of the plan.
 """
 
 

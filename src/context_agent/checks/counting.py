@@ -52,6 +52,13 @@ def sentences(text: str) -> int:
     return sum(_sentences_in(run) for block in _blocks(text) for run in _runs(block))
 
 
+def marked(text: str, opening: str, closing: str) -> int:
+    """Passages on one line that begin right after their mark, as a bullet's text does not."""
+    inside = rf"[^\n{regex.escape(opening + closing)}]"
+    passage = rf"{regex.escape(opening)}(?!\s){inside}++{regex.escape(closing)}"
+    return len(regex.findall(passage, text))
+
+
 def _unmarked(line: str) -> str:
     marker = _ITEM.match(line)
     return line[marker.end() :] if marker else line

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import ClassVar, Self
 
-from pydantic import NonNegativeInt, model_validator
+import regex
+from pydantic import NonNegativeInt, field_validator, model_validator
 
 from context_agent.checks import counting
 from context_agent.checks.finding import CodeCheck, Finding
@@ -103,17 +104,20 @@ class Bullets(_Bounded):
     max_bullets: NonNegativeInt | None = None
 
 
-class Occurrences(_Bounded):
-    unit = "occurrence"
-
-    occurrences: Phrase
+class _MinMax(_Bounded):
     min: NonNegativeInt | None = None
     max: NonNegativeInt | None = None
-    ignore_case: bool = False
-    whole_word: bool = False
 
     def _limit_names(self) -> tuple[str, str]:
         return "min", "max"
+
+
+class Occurrences(_MinMax):
+    unit = "occurrence"
+
+    occurrences: Phrase
+    ignore_case: bool = False
+    whole_word: bool = False
 
     def _amount(self, number: int | None) -> str:
         return f"{super()._amount(number)} of {quoted(self.occurrences)}"
@@ -123,3 +127,30 @@ class Occurrences(_Bounded):
 
     def describe(self) -> str:
         return super().describe() + matching_note(self.ignore_case, self.whole_word)
+
+
+_SAMPLE = regex.compile(
+    r"([^\p{L}\p{N}\s]{1,3})[\p{L}\p{N}](?:.*[\p{L}\p{N}])?([^\p{L}\p{N}\s]{1,3})"
+)
+
+
+class Marked(_MinMax):
+    unit = "passage"
+
+    marked_like: str
+    """A sample with the marks at each end, such as `[address]` or `**warning**`."""
+
+    @field_validator("marked_like", mode="before")
+    @classmethod
+    def _has_marks(cls, sample: object) -> object:
+        if not (isinstance(sample, str) and _SAMPLE.fullmatch(sample)):
+            raise ValueError('give a word between marks, in quotes, such as "[address]".')
+        return sample
+
+    def _amount(self, number: int | None) -> str:
+        return f"{super()._amount(number)} marked like {self.marked_like}"
+
+    async def run(self, text: str, reference: str) -> Finding:
+        sample = _SAMPLE.fullmatch(self.marked_like)
+        assert sample
+        return self._compare(counting.marked(text, sample[1], sample[2]))

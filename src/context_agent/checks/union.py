@@ -12,6 +12,7 @@ from context_agent.checks.counts import (
     Bullets,
     Characters,
     Lines,
+    Marked,
     Occurrences,
     Paragraphs,
     Sentences,
@@ -42,6 +43,7 @@ _Writable = (
     | Paragraphs
     | Bullets
     | Occurrences
+    | Marked
     | Valid
     | JsonSchema
     | Fhir

@@ -26,7 +26,8 @@ PLAYBOOK = (
     "A <playbook> holds lessons from similar questions, the closest last. Apply those that fit."
 )
 FIELDS = {
-    "reasoning": '"reasoning": "your working, in brief"',
+    # Asked to be brief, a small model names the method and then guesses the result.
+    "reasoning": '"reasoning": "your working, step by step, with every value and result"',
     "used": '"used": ["ids of the lessons that you applied"]',
     "answer": '"answer": "the final answer alone"',
 }

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from ..checks.numbers import only_number
 from ..criteria import Candidate
 from ..framing import framed, listed, paragraphs
 from ..models.schemas import choice, record, several, string
@@ -92,12 +93,12 @@ async def reflect(
     ids = [bullet.id for bullet in involved]
     tags = several(choice(*ids), 0, len(ids))
     label = label_among(playbook, outcome.row)
+    slip = _slip_of_scale(outcome)
+    known = f"the answer is {label}" if label else slip
     fields = {
         "diagnosis": string(300),
         "when": string(200),
-        "then": choice(f"the answer is {label}")
-        if label and run.models["reflector"].small
-        else string(400),
+        "then": choice(known) if known and run.models["reflector"].small else string(400),
         "kind": choice(*SECTION_OF),
     }
     reflection = None
@@ -112,6 +113,7 @@ async def reflect(
             ),
             paragraphs(
                 _facts(outcome, involved),
+                slip and f"It is off by a factor of 100: it should {slip}.",
                 f"{AGAIN}\n{reflection.model_dump_json()}" if reflection else "",
             ),
             answer_tokens=ANSWER_TOKENS,
@@ -134,6 +136,16 @@ async def reflect(
 def label_among(playbook: Playbook, row: Row) -> str | None:
     """The row's label, where the answers are a fixed list and code can tell who names it."""
     return next((c for c in playbook.choices if sameness(c) == sameness(row.answer or "")), None)
+
+
+def _slip_of_scale(outcome: Outcome) -> str:
+    """The advice for mixing up per cent and fractions. A model blames the formula for that."""
+    given, right = only_number(outcome.candidate.text), only_number(outcome.row.answer or "")
+    if not (given and right) or outcome.is_right:
+        return ""
+    if 80 <= given / right <= 125:  # Either may be rounded.
+        return "give a fraction of 1, not a percentage (0.25 for 25%)"
+    return "give a percentage, not a fraction (25 for 25%)" if 80 <= right / given <= 125 else ""
 
 
 def _facts(outcome: Outcome, involved: Sequence[Shown]) -> str:

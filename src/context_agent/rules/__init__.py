@@ -6,6 +6,6 @@ English only.
 """
 
 from .grounding import is_grounded
-from .reader import Rule, read_rules
+from .reader import Rule, other_demands, read_rules
 
-__all__ = ["Rule", "is_grounded", "read_rules"]
+__all__ = ["Rule", "is_grounded", "other_demands", "read_rules"]

@@ -47,6 +47,7 @@ COUNT_NAMED_FIRST = (
     rf"\b(?:the )?(?:total )?(?:number of |(?=\w+ (?:count|limit))){_UNIT}(?: count)?"
     rf"(?: in your \w+)?(?:(?: should| must)? be)?:? {_AMOUNT}{_AFTER}(?=\W*$|[,;)])"
 )
+SO_MANY = _AMOUNT + _AFTER
 TIMES = rf"{_AMOUNT}(?: times?\b|(?<=once)|(?<=twice)){_AFTER}"
 
 

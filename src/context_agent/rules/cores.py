@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from .amounts import COUNT, COUNT_NAMED_FIRST, NEVER, TIMES, bounds, firm_bounds, unit_of
+from .amounts import COUNT, COUNT_NAMED_FIRST, NEVER, SO_MANY, TIMES, bounds, firm_bounds, unit_of
 from .forms import Form
 from .sentences import Sentence, pattern
 
@@ -237,3 +237,35 @@ _RESULT = (
 )
 def _format(found: re.Match[str], sentence: Sentence) -> _Named:
     yield "valid_format", {"valid": found["format"].lower()}
+
+
+_SAMPLE = pattern(r"(?<![\w*<\[])(?:<<|\[|\*\*?)\w(?:[\w -]{0,40}\w)?(?:>>|\]|\*\*?)(?![\w(])")
+_MARKS_BY_NAME = {
+    "title": (r"double ang\w+ brackets", "<<title>>"),
+    "placeholder": ("square bracket", "[name]"),
+    "highlight": (r"highlight .* (?:with|in|using) markdown|markdown to highlight", "*this*"),
+    "italic": ("markdown", "*this*"),
+}
+
+
+@_reads(r"(?<![\w*<\[])(?P<thing>title|placeholder|highlight|italic)(?:s|i[sz]e)?\b")
+def _marked(found: re.Match[str], sentence: Sentence) -> _Named:
+    """Passages that are to be set off, by marks that the sentence shows or names."""
+    thing = found["thing"].lower()
+    marks, usual = _MARKS_BY_NAME[thing]
+    shown = (sample for sample in _SAMPLE.findall(sentence.said) if sample[0] == usual[0])
+    sample = next(shown, usual if pattern(marks).search(sentence.text) else None)
+    counted = pattern(rf"{SO_MANY} (?:\w+ )?(?:{thing}{'|section|part' * ('*' in usual)})")
+    limits = bounds(count) if (count := counted.search(sentence.text)) else {"min": 1}
+    unwanted = pattern(r"\b(?:no $|replac|fill|remov|keep|preserv|leav|ignor)")
+    if sample and "min" in limits and not unwanted.search(sentence.text, 0, found.start()):
+        yield f"marked_{thing}", {"marked_like": sample, "min": limits["min"]}
+
+
+@_reads(r"\b(?:separat|divid)\w+\b[^*]{0,80}?(?<![*\w])(?P<mark>\*{3,})(?![*\w])")
+def _divider(found: re.Match[str], sentence: Sentence) -> _Named:
+    """One between each two parts, if the sentence or the one before it says how many there are."""
+    parts = pattern(rf"{SO_MANY} (?:different )?(?:paragraph|section|part|response|answer)s\b")
+    count = parts.search(sentence.text) or parts.search(sentence.previous)
+    limits = {side: n - 1 for side, n in bounds(count).items()} if count else {"min": 1}
+    yield "marked_divider", {"occurrences": found["mark"], **limits}

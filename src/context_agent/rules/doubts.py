@@ -140,7 +140,11 @@ class Request(NamedTuple):
 
 def is_doubtful(core: Core, sentence: Sentence, request: Request) -> bool:
     clause = _CLAUSE.split(core.before)[-1]
-    if _not_firm(core, clause, sentence) or _not_asked(core, clause) or _narrowed(core, clause):
+    if _not_firm(core, clause, sentence) or _not_asked(core, clause):
+        return True
+    if core.name.startswith("marked_"):  # Marks set off parts, so naming a part raises no doubt.
+        return request.program
+    if _narrowed(core, clause):
         return True
     if _WHOLE.search(clause + core.words + _CLAUSE.split(core.after)[0]):
         return bool(_PART.search(_WHOLE.split(clause)[-1]) or _PART.search(clause[:25]))

@@ -1,4 +1,4 @@
-"""The fixed split of IFEval's prompts into a half for tuning and a half for reporting."""
+"""IFEval's prompts: the fixed halves for tuning and for reporting, and their first answers."""
 
 from hashlib import sha256
 from pathlib import Path
@@ -7,6 +7,11 @@ from typing import Literal
 from pydantic import BaseModel, JsonValue
 
 Half = Literal["tuning", "reporting"]
+MIS_SCORED = {1122}
+"""By the official checker."""
+LONGEST_ANSWER = 250
+"""Words. A prompt that asks for more takes a small model too long, and is left out."""
+ANSWER_TOKENS = 512
 
 
 class Row(BaseModel):
@@ -27,3 +32,17 @@ def read_half(path: Path, half: Half) -> list[Row]:
     """Return the rows of one half of a JSON Lines file."""
     rows = map(Row.model_validate_json, path.read_bytes().splitlines())
     return [row for row in rows if half_of(row.key) == half]
+
+
+def usable_half(path: Path, half: Half) -> list[Row]:
+    """Without the rows that a model is not tried on."""
+
+    def is_long(rule: dict) -> bool:
+        return rule.get("relation") == "at least" and rule.get("num_words", 0) > LONGEST_ANSWER
+
+    rows = read_half(path, half)
+    return [row for row in rows if row.key not in MIS_SCORED and not any(map(is_long, row.kwargs))]
+
+
+async def one_shot(model, row: Row) -> dict:
+    return {"text": await model.ask(row.prompt, ANSWER_TOKENS), "claimed": False, "calls": 1}
