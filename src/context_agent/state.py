@@ -175,3 +175,11 @@ class ProgramResult(Frozen, Generic[OutputT]):
     def unchanged(self) -> bool:
         """The result is the draft as it came in."""
         return self.best_output == self.draft
+
+
+def why_undecided(result: ProgramResult) -> str | None:
+    for verdict in result.verdicts:
+        if verdict.status == "ERROR":
+            return f"{verdict.criterion} could not be decided: {verdict.reason}"
+    advice = "Try --max-output-tokens, or another --model."
+    return None if result.verdicts else f"The model gave no usable text. {advice}"

@@ -7,7 +7,7 @@ from pydantic import field_validator
 
 from ..criteria import Status, Verdict
 from ..frozen import Frozen
-from ..state import ProgramResult, Usage
+from ..state import ProgramResult, Usage, why_undecided
 
 
 class Item(Frozen):
@@ -37,7 +37,7 @@ class Item(Frozen):
     def of(cls, name: str, result: ProgramResult) -> Self:
         """For a run that came to its end."""
         draft = result.history[0].verdicts if result.draft and result.history else ()
-        error = _why_undecided(result)
+        error = why_undecided(result)
         return cls(
             name=name,
             status="ERROR" if error else "PASS" if result.passed else "FAIL",
@@ -65,10 +65,3 @@ class Item(Frozen):
         if self.status != "FAIL" or any(v.criterion in criteria for v in self.failures):
             return self
         return self.model_copy(update={"status": "PASS"})
-
-
-def _why_undecided(result: ProgramResult) -> str | None:
-    for verdict in result.verdicts:
-        if verdict.status == "ERROR":
-            return f"{verdict.criterion} could not be decided: {verdict.reason}"
-    return None if result.verdicts else "The model gave no usable text."

@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, PackageLoader
 from markupsafe import Markup
 from pydantic_core import to_json
 
@@ -19,6 +19,7 @@ from .. import reports
 from ..errors import InputError
 from ..files.writing import check_writable, write_atomically
 from ..reports.characters import printable
+from ..reports.html import templates
 from . import wording
 from .item import Item
 from .result import BatchResult
@@ -26,12 +27,8 @@ from .result import BatchResult
 _OURS = re.compile(
     rb'"item","status"|\{"item":|<testsuites name="context-agent"|content="context-agent"'
 )
-_templates = Environment(
-    loader=ChoiceLoader([PackageLoader(__package__), PackageLoader(reports.__name__)]),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
+_templates = templates.overlay(
+    loader=ChoiceLoader([PackageLoader(__package__), PackageLoader(reports.__name__)])
 )
 
 

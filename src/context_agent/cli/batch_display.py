@@ -1,6 +1,5 @@
 """Drawing a batch: its plan, its progress and its summary."""
 
-import textwrap
 import time
 
 from rich.console import Group, RenderableType
@@ -11,7 +10,7 @@ from ..batch import wording
 from ..batch.planning import Plan
 from ..batch.progress import Tally
 from ..batch.result import BatchResult
-from .display import Display
+from .display import Display, criteria_lines
 from .screen import console, plain
 
 LINE_SECONDS = 10.0
@@ -46,14 +45,10 @@ class BatchDisplay(Display):
 
 
 def planned(run_id: str, plan: Plan) -> str:
-    criteria = [
-        f"  {c.name}{' (required)' * c.required}: {textwrap.shorten(c.wording, 200)}"
-        for c in plan.program.criteria
-    ]
     count = f"Batch {run_id} has {wording.items(plan.total)}"
     if plan.to_do < plan.total:
         count += f", with {plan.total - plan.to_do:,} done and unchanged"
-    lines = [f"{plan.program.name}:", *criteria, f"{count}."]
+    lines = [f"{plan.program.name}:", *criteria_lines(plan.program.criteria), f"{count}."]
     if plan.estimate and plan.estimate.calls:
         lines.append(
             f"Estimate{', if every cycle runs' * bool(plan.program.max_cycles)}: {plan.estimate}."

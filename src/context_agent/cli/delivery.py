@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..files.text import TextFile, read_text
 from ..files.writing import check_writable, replace_in_place, write_atomically
 from ..reports.diff import unified_diff
-from ..state import ProgramResult
+from ..state import ProgramResult, why_undecided
 from .display import outcome, verdict_lines
 from .options import FailOn, OutputFlags
 from .screen import console, put, say
@@ -47,7 +47,7 @@ def check_destinations(flags: OutputFlags, file: TextFile | None, *others: Path 
 def exit_code(result: ProgramResult, fail_on: FailOn | None) -> int:
     if result.stop_reason == "interrupted":
         return 130
-    if result.error or not result.verdicts or any(v.status == "ERROR" for v in result.verdicts):
+    if result.error or why_undecided(result):
         return 3
     counted = {c.name for c in result.criteria if c.required or fail_on != FailOn.required}
     return int(any(v.status == "FAIL" and v.criterion in counted for v in result.verdicts))
@@ -106,15 +106,8 @@ def deliver(
     for message in filter(None, [result.error, *map(str, problems)]):
         say(f"Error: {message}" if code != 130 else message, "red")
     if not result.error and code == 3:
-        say(f"Error: {_why_undecided(result)}", "red")
+        say(f"Error: {why_undecided(result)}", "red")
     return 3 if problems and code in (0, 1) else code
-
-
-def _why_undecided(result: ProgramResult) -> str:
-    for verdict in result.verdicts:
-        if verdict.status == "ERROR":
-            return f"{verdict.criterion} could not be decided: {verdict.reason}"
-    return "The model gave no usable text. Try --max-output-tokens, or another --model."
 
 
 def _write(path: Path, text: str, draft: TextFile | None = None) -> str:

@@ -166,17 +166,20 @@ def outcome(result: ProgramResult) -> str:
     return "\n".join([*lines, *result.notes, str(result.usage)])
 
 
-def _plan(plan: events.Planned) -> str:
-    criteria = [
+def criteria_lines(criteria: Sequence[Criterion]) -> list[str]:
+    return [
         f"  {c.name}{' (required)' * c.required}: {textwrap.shorten(c.wording, 200)}"
-        for c in plan.criteria
+        for c in criteria
     ]
+
+
+def _plan(plan: events.Planned) -> str:
     calls = f"At most {plan.estimate.calls:,} more model calls, not counting second tries."
     beside = [f"Source: {s.name} ({len(s.text):,} characters)" for s in plan.sources]
     if plan.connections:
         beside.append(f"Connections: {', '.join(plan.connections)}")
         calls = calls.replace("second tries", "second tries and the steps of tools")
-    return "\n".join([f"{plan.name}:", *criteria, *beside, calls])
+    return "\n".join([f"{plan.name}:", *criteria_lines(plan.criteria), *beside, calls])
 
 
 def _cycle(cycle: CycleResult) -> str:

@@ -26,12 +26,13 @@ PLAYBOOK = (
     "A <playbook> holds lessons from similar questions, the closest last. Apply those that fit."
 )
 FIELDS = {
-    # Asked to be brief, a small model names the method and then guesses the result.
     "reasoning": '"reasoning": "your working, step by step, with every value and result"',
     "used": '"used": ["ids of the lessons that you applied"]',
     "answer": '"answer": "the final answer alone"',
 }
 ANSWER_TOKENS = 1024
+SHORTEST_WORKING = 200
+"""Characters. Allowed to be brief, a small model names the method and then guesses the result."""
 LONGEST_TOOL_RESULT = 1000
 
 
@@ -62,13 +63,13 @@ def lessons(shown: Sequence[Shown]) -> str:
 
 
 def task_for(
-    id: str, rubric: Rubric, playbook: Playbook, question: str, shown: Sequence[Shown]
+    id: str, rubric: Rubric, playbook: Playbook, question: str, shown: Sequence[Shown], small: bool
 ) -> Task:
     # A bare choice needs no ids: the bullets that it used are those that name it.
     is_bare = playbook.is_bare_choice
     ids = [] if is_bare else [bullet.id for bullet in shown]
     fields = {
-        **({"reasoning": string(1200)} if playbook.reasoning else {}),
+        **({"reasoning": string(1200, SHORTEST_WORKING * small)} if playbook.reasoning else {}),
         **({"used": several(choice(*ids), 0, min(len(ids), 3))} if ids else {}),
         "answer": choice(*playbook.choices) if playbook.choices else string_or_number(1500),
     }

@@ -260,7 +260,8 @@ class Training:
                 else "",
                 instructions=program.evaluator_instructions,
             )
-        task = generator.task_for(id, self._rubrics[id], self.working, row.question, shown)
+        small = self.run.models["generator"].small
+        task = generator.task_for(id, self._rubrics[id], self.working, row.question, shown, small)
         if program.episodes and id.startswith("row"):
             episode = program.episodes[int(id.removeprefix("row ")) - 1]
             return replace(task, write=partial(generator.answered, episode))

@@ -94,18 +94,6 @@ class Database:
 
         return self._patiently("written", attempt)
 
-    @contextmanager
-    def reading(self) -> Iterator[sa.Connection]:
-        with self._faults("read"), self._engine.connect() as connection:
-            yield connection
-
-    @contextmanager
-    def writing(self) -> Iterator[sa.Connection]:
-        with self._faults("written"), self._engine.begin() as connection:
-            if self.file:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
-
     def insert(self, table: sa.Table) -> PostgresInsert | SQLiteInsert:
         """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
         return PostgresInsert(table) if self._is_served else SQLiteInsert(table)

@@ -7,7 +7,12 @@ from hypothesis import strategies as st
 from records import PATIENT, bundle, coded, condition, medicine, outcome, resource, result
 
 from context_agent import InputError
-from context_agent.sources.fhir.summary import summarise
+from context_agent.sources.fhir.summary import summary_of_json
+
+
+def summarise(resources, name):
+    return summary_of_json(json.dumps(resources), name)
+
 
 FOR_DIABETES = [{"reference": "Condition/c1"}]
 RECORD = bundle(

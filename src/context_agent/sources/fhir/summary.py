@@ -12,18 +12,13 @@ from . import wording
 from .bundle import Bundle, next_link, shortfall
 from .chart import Chart
 from .client import CHART, ID, FhirClient
-from .element import Element, Resource, parse
+from .element import Element, parse
 
 MAX_PATIENTS = 20
 MAX_LISTED = 200
 _SHORT_ID = 6
 _CLINICAL = "|".join(("Patient", "Medication[A-Z][a-z]+", *CHART))
 LOOKS_LIKE_FHIR = re.compile(rf'\s*[{{\[].*?"resourceType"\s*:\s*"(Bundle|{_CLINICAL})"', re.DOTALL)
-
-
-def summarise(resources: Iterable[Resource], name: str) -> Source:
-    """Summarise resources or bundles: as a record if they hold a patient's, or else one a line."""
-    return _summary(_together(map(Element, resources)), name)
 
 
 def _together(contents: Iterable[Element]) -> Bundle:
@@ -36,6 +31,7 @@ def _together(contents: Iterable[Element]) -> Bundle:
 
 
 def _summary(bundle: Bundle, name: str) -> Source:
+    """As a record if it holds a patient's, or else one resource a line."""
     patients = [each for each in bundle.matches if each.kind == "Patient"]
     subjects = {bundle.subject(each) for each in bundle.resources if each.kind != "Patient"}
     if subjects.isdisjoint(map(bundle.subject, patients)):
