@@ -145,9 +145,7 @@ async def propose(
         paragraphs(about, REUSABLE) if given.text else "",
         REPORTS if reports else "",
         CHECKS if may_check else "",
-        f"Give {count[0]} to {count[-1]} criteria, the most important first."
-        if count[-1] > 1
-        else "Give the one most important criterion.",
+        _how_many(count),
     )
     for attempt in (1, 2):
         reply = await run.ask(
@@ -182,6 +180,13 @@ async def propose(
         f"{reply.model} proposed no usable criteria ({why}). "
         "Try another --model, or write the criteria in a --program file."
     )
+
+
+def _how_many(count: range) -> str:
+    if count[-1] == 1:
+        return "Give the one most important criterion."
+    number = f"{count[0]} to {count[-1]}" if len(count) > 1 else count[0]
+    return f"Give {number} criteria, the most important first."
 
 
 def _copied(wording: str, sample: str, request: str) -> list[str]:
