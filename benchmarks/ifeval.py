@@ -6,12 +6,12 @@ The official checker is in `lm-eval`: docs/benchmarks.md says how to install it.
 """
 
 import asyncio
-from pathlib import Path
+from statistics import median
 
-from ifeval_rows import ANSWER_TOKENS, one_shot, usable_half
+from ifeval_rows import ANSWER_TOKENS, ifeval_options, one_shot, usable_half
 from langdetect import DetectorFactory
 from lm_eval.tasks.ifeval.utils import InputExample, test_instruction_following_strict
-from measuring import Bare, Saved, each, options, share
+from measuring import Bare, Saved, each, share
 
 from context_agent import ContextAgent
 from context_agent.framing import framed, paragraphs
@@ -79,13 +79,10 @@ async def main(args):
         print(f"{arm}: {share(len(right), len(answers))}")
         print(f"  right, with a mend by code: {sum(bool(a.get('mended')) for a in right)}")
         print(f"  wrong, of those said to pass: {share(claims.count(False), len(claims))}")
+        print(f"  median words: {median(len(answer['text'].split()) for answer in answers)}")
         print(f"  calls: {sum(answer['calls'] for answer in answers)}")
     return None
 
 
 if __name__ == "__main__":
-    parser = options(__doc__, "ifeval")
-    parser.add_argument("prompts", type=Path)
-    parser.add_argument("--rows", type=int, default=40)
-    parser.add_argument("--at-once", type=int, default=1, help="rows")
-    asyncio.run(main(parser.parse_args()))
+    asyncio.run(main(ifeval_options(__doc__, "ifeval", halves=True).parse_args()))

@@ -4,6 +4,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
+from measuring import options
 from pydantic import BaseModel, JsonValue
 
 Half = Literal["tuning", "reporting"]
@@ -42,6 +43,14 @@ def usable_half(path: Path, half: Half) -> list[Row]:
 
     rows = read_half(path, half)
     return [row for row in rows if row.key not in MIS_SCORED and not any(map(is_long, row.kwargs))]
+
+
+def ifeval_options(description: str, name: str, halves: bool = False):
+    parser = options(description, name, halves)
+    parser.add_argument("prompts", type=Path)
+    parser.add_argument("--rows", type=int, default=50)
+    parser.add_argument("--at-once", type=int, default=1, help="rows")
+    return parser
 
 
 async def one_shot(model, row: Row) -> dict:

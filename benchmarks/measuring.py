@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import json
 import re
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from context_agent import ACE, Budget, Store
@@ -32,11 +33,12 @@ def saved_as(*name):
     return RESULTS / slug(*name)
 
 
-def options(description, name):
+def options(description, name, halves=True):
     """A parser with the flags that every benchmark on a real model takes."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--model")
-    parser.add_argument("--half", choices=["tuning", "reporting"], default="reporting")
+    if halves:
+        parser.add_argument("--half", choices=["tuning", "reporting"], default="reporting")
     parser.add_argument("--name", default=name, help="another name starts afresh")
     return parser
 
@@ -98,10 +100,15 @@ class Bare:
     def __init__(self, model):
         self.models = Models(model=model)
 
-    async def ask(self, prompt, tokens, role="generator", instructions=""):
+    @asynccontextmanager
+    async def running(self):
         run = Run(MemoryJournal(new_run_id()), self.models, Budget())
         async with run.resources:
             await run.open_models()
+            yield run
+
+    async def ask(self, prompt, tokens, role="generator", instructions=""):
+        async with self.running() as run:
             return (await run.ask("bare", role, instructions, prompt, answer_tokens=tokens)).text
 
     async def says_yes(self, question):

@@ -6,10 +6,9 @@ It takes IFEval's tuning prompts, with the checks that are read from them and no
 """
 
 import asyncio
-from pathlib import Path
 
-from ifeval_rows import ANSWER_TOKENS, one_shot, usable_half
-from measuring import Bare, Saved, each, options, share
+from ifeval_rows import ANSWER_TOKENS, ifeval_options, one_shot, usable_half
+from measuring import Bare, Saved, each, share
 
 from context_agent import Criterion, CycleResult, LoopState, briefing
 from context_agent.criteria import Candidate
@@ -33,7 +32,8 @@ async def scored(row, reply):
 
 
 async def second_tries(model, row, first):
-    told = briefing.Briefing(row.prompt, Rubric(criteria=criteria_of(row), request=row.prompt))
+    rubric = Rubric(criteria=criteria_of(row), request=row.prompt)
+    told = briefing.Briefing(row.prompt, rubric, is_plain=True)
     history = [CycleResult(cycle=1, candidates=(first,), improved=True)]
     asked = told.for_mutator(history)
     strategy = await model.ask(asked, STRATEGY_TOKENS, "mutator", briefing.MUTATOR)
@@ -44,7 +44,7 @@ async def second_tries(model, row, first):
             prompt = told.revision(state, first, briefing.REWRITE)
             prompt = told.afresh(state) if way == "afresh" else prompt
             replies[way + how] = await model.ask(
-                prompt, ANSWER_TOKENS, instructions=briefing.GENERATOR
+                prompt, ANSWER_TOKENS, instructions=told.instructions
             )
     return {"strategy": strategy, "replies": replies}
 
@@ -73,8 +73,4 @@ async def main(args):
 
 
 if __name__ == "__main__":
-    parser = options(__doc__, "ways")
-    parser.add_argument("prompts", type=Path)
-    parser.add_argument("--rows", type=int, default=40)
-    parser.add_argument("--at-once", type=int, default=1, help="rows")
-    asyncio.run(main(parser.parse_args()))
+    asyncio.run(main(ifeval_options(__doc__, "ways").parse_args()))

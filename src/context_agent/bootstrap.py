@@ -20,7 +20,7 @@ from .material import Source
 from .models.endpoint import estimate_tokens
 from .program import ContextProgram, InputRole, with_unique_names
 from .proposing import Proposal, is_small, propose
-from .rules import is_grounded, other_demands, read_rules
+from .rules import is_exact, is_grounded, other_demands, read_rules
 from .run import Run
 from .task import Input
 
@@ -114,7 +114,10 @@ async def bootstrap(
     role = role or ("material" if proposal.input_role == "material" else "draft")
     criteria = [*known, *(formats if role == "draft" else [])]
     criteria += _grounded(proposal, request, criteria)
-    criteria += _judged(proposal, criteria)[:most]
+    judged = _judged(proposal, criteria)[:most]
+    if is_small(run):  # It could not judge its own exact demands, and the user did not make them.
+        judged = [c for c in judged if not is_exact(c.pass_when)] or judged[: not criteria]
+    criteria += judged
     if has_reference:
         criteria.append(KEEPS_MEANING if given.text and role == "draft" else FACTS_SUPPORTED)
     is_code = proposal.result == "code" or any(isinstance(rule.check, Valid) for rule in rules)

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Self
 
 from . import briefing, edits, judge
+from .briefing import Briefing
 from .checks import Keeps
 from .connection import resolved
 from .criteria import Candidate
@@ -19,6 +20,7 @@ from .mending import mended
 from .models.endpoint import estimate_tokens
 from .models.replies import AFTER_A_FILE, CUT_OFF, result_in
 from .ranking import nearest_miss, winner
+from .rules import is_exact
 from .run import Run
 from .state import LoopState, Mutation, ProgramResult, StopReason, Usage
 from .task import Decision, Input, Rubric, Task
@@ -29,6 +31,10 @@ if TYPE_CHECKING:
 
 ANSWER_TOKENS = 1024
 STRATEGY_TOKENS = 250
+BEYOND_THE_JUDGE = (
+    "the judge passed it, but a small model cannot count or compare letter by letter. "
+    "Check it yourself, or use a code check or a stronger judge."
+)
 
 
 class Refining:
@@ -51,7 +57,6 @@ class Refining:
             sources=quoted_sources(sources),
             has_tools=bool(connections),
         )
-        self.briefing = briefing.Briefing(program.request, self.rubric)
         self.required = {criterion.name for criterion in criteria if criterion.required}
         self.judged = sum(criterion.check is None for criterion in criteria)
 
@@ -82,20 +87,33 @@ class Refining:
         return self
 
     @cached_property
-    def candidates(self) -> int:
-        if self.program.candidates or not self.program.max_cycles:
-            return self.program.candidates or 0
+    def briefing(self) -> Briefing:
+        has_data = self.draft or self.rubric.material or self.toolbox
+        is_plain = not has_data and self.run.fixed("plain", self.run.models["generator"].small)
+        return Briefing(self.program.request, self.rubric, is_plain)
+
+    def candidates(self, cycle: int) -> int:
+        if self.program.candidates:
+            return self.program.candidates
+        if self.briefing.is_plain and cycle > 1:  # One of each way, for the mutator's call.
+            return 2
         writer = self.run.models["generator"]
         return self.run.fixed("candidates", 1 if writer.small or writer.free else 2)
 
     @cached_property
+    def _mutates(self) -> bool:
+        """A small model's strategies do the writer more harm than good."""
+        models = self.run.models
+        return self.run.fixed("mutates", bool(models.mutator_model) or not models["mutator"].small)
+
+    @cached_property
     def plan(self) -> Planned:
         cycles, models = self.program.max_cycles, self.run.models
-        written = cycles * self.candidates
+        written = sum(map(self.candidates, range(1, cycles + 1)))
         text = estimate_tokens(self.draft or "") or self._usual_answer
-        prompt = estimate_tokens(self.briefing.opening, briefing.GENERATOR) + text
+        prompt = estimate_tokens(self.briefing.opening, self.briefing.instructions) + text
         estimate = Usage()
-        if calls := written + max(cycles - 1, 0):
+        if calls := written + (cycles - 1 if cycles and self._mutates else 0):
             estimate += models.priced(
                 "generator", calls, calls * prompt, written * self._usual_answer
             )
@@ -122,15 +140,15 @@ class Refining:
                     await self.toolbox.open()
             return [Task(id="draft", rubric=self.rubric, given=self.draft)] if self.draft else []
         cut_offs = sum(c.defect == CUT_OFF for cycle in state.history for c in cycle.candidates)
-        more_room = min(2**cut_offs, 4)
+        more_room, samples = min(2**cut_offs, 4), self.candidates(state.cycle)
         afresh = Task(
             id="write",
             rubric=self.rubric,
-            instructions=self._instructions(briefing.GENERATOR),
+            instructions=self._instructions(self.briefing.instructions),
             toolbox=self.toolbox,
             prompt=self.briefing.afresh(state),
             answer_tokens=(ANSWER_TOKENS + 2 * estimate_tokens(state.best_output)) * more_room,
-            samples=self.candidates,
+            samples=samples,
             read=self._read,
             stop=AFTER_A_FILE if self.is_code and "```" not in (self.draft or "") else None,
             must_pass=frozenset(state.best.names("PASS") & self.required if state.best else ()),
@@ -157,8 +175,8 @@ class Refining:
         if self.draft:
             return [revise]
         # Revising mends what is nearly right; a fresh start gets out of what is not. Do both.
-        fresh = (self.candidates + state.stalled_cycles % 2) // 2
-        return [replace(revise, samples=self.candidates - fresh), replace(afresh, samples=fresh)]
+        fresh = (samples + state.stalled_cycles % 2) // 2
+        return [replace(revise, samples=samples - fresh), replace(afresh, samples=fresh)]
 
     async def decide(self, state: LoopState, scored: Sequence[Candidate]) -> Decision:
         best = winner(state.best, scored, self.required, has_draft=self.draft is not None)
@@ -175,7 +193,7 @@ class Refining:
         )
 
     async def mutate(self, state: LoopState, scored: Sequence[Candidate]) -> Mutation | None:
-        if state.cycle == 0:
+        if state.cycle == 0 or not self._mutates:
             return None
         reply = await self.run.ask(
             f"{state.cycle}/mutator",
@@ -194,7 +212,27 @@ class Refining:
             notes.append("The writer of this text called no tool.")
         if best and best.mended:
             notes.append(f"Code changed the model's text to meet {', '.join(best.mended)}.")
-        return self.run.result(self.plan, state).model_copy(update={"notes": tuple(notes)})
+        return self.run.result(self.plan, self._vouched_for(state)).model_copy(
+            update={"notes": tuple(notes)}
+        )
+
+    def _vouched_for(self, state: LoopState) -> LoopState:
+        """A small judge's guess at an exact demand may steer the loop, but it is no pass."""
+        exact = {c.name for c in self.rubric.criteria if not c.check and is_exact(c.pass_when)}
+        guessed = exact & state.best.names("PASS") if state.best else set()
+        if not (state.best and guessed and self._has_small_judge):
+            return state
+        doubt = {"status": "ERROR", "basis": "asserted", "reason": BEYOND_THE_JUDGE}
+        verdicts = tuple(
+            v.model_copy(update=doubt) if v.criterion in guessed else v for v in state.best.verdicts
+        )
+        stop = "undecided" if state.stop_reason == "passed" else state.stop_reason
+        best = state.best.model_copy(update={"verdicts": verdicts})
+        return replace(state, best=best, stop_reason=stop)
+
+    @property
+    def _has_small_judge(self) -> bool:
+        return self.run.fixed("evaluator/small", self.run.models["evaluator"].small)
 
     def _instructions(self, answer: str) -> str:
         tools = briefing.TOOLS if self.toolbox else ""

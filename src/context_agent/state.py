@@ -33,7 +33,7 @@ STOP_REASONS: dict[StopReason, str] = {
     "evaluated": "it was asked only to evaluate",
     "completed": "it went through all its rows",
     "unmendable": "no edit can mend what still fails",
-    "undecided": "a verdict stayed in ERROR",
+    "undecided": "a verdict is an ERROR",
     "budget": "the budget ran out",
     "fault": "a fault did not pass",
     "diverged": "it no longer matches its journal",

@@ -35,7 +35,8 @@ _SIGN_OFF = re.compile(
     re.IGNORECASE,
 )
 _ECHOED_TAG = re.compile(
-    r"<((?:draft|original|material|result|text)(?:-\w{8})?)>\s*\n(.*?)(?:</\1>)?", re.DOTALL
+    r"<((?:draft|original|material|result|response|text)(?:-\w{8})?)>\s*\n(.*?)(?:</\1>)?",
+    re.DOTALL,
 )
 # Half an emoji, as a JSON escape, would decode to a string that cannot be written.
 _LONE_SURROGATE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)

@@ -12,15 +12,10 @@ from ..frozen import Frozen
 from .cores import Core, cores
 from .doubts import Request, is_doubtful
 from .forms import Form, can_be_met, clash
-from .sentences import own_words, pattern, sentences
+from .sentences import own_words, sentences
 
 MOST_CORES = 200  # Bounds the work of weighing doubts. What lies past it is not read.
 _CHECK: TypeAdapter[Check] = TypeAdapter(Check)
-_DEMAND = pattern(
-    r"\b(?:must|should(?! (?:i|we)\b)|make sure|you (?:need|have) to)\b"
-    r"|^(?:(?:please|first|also|then),? )*(?:do not|don't|never|avoid|only|use|include|mention|add"
-    r"|keep|start|begin|end|repeat|mark|name|say|cite)\b"
-)
 
 
 class Rule(Frozen):
@@ -59,14 +54,6 @@ def read_rules(prompt: str) -> list[Rule]:
                 )
             )
     return rules
-
-
-def other_demands(prompt: str) -> list[str]:
-    """The sentences after the first that demand something, and that state no rule for code."""
-    read = {source for _, source in stated(prompt)}
-    later = islice(sentences(own_words(prompt), prompt), 1, None)
-    demands = (sentence.said for sentence in later if _DEMAND.search(sentence.text))
-    return [said for said in demands if said.rstrip(".!?") not in read and said[-1] != ":"]
 
 
 def stated(prompt: str) -> Iterator[tuple[Core, str]]:

@@ -24,7 +24,8 @@ _PASTED = pattern(
     r"|(?m:^)(?:text|input|e-?mail|message|draft|ticket|context|example|from):(?!\s*[«░])"
 )
 _SENTENCE = re.compile(
-    r"[\w«<≤](?:[^.!?\n»]|[.!?](?=\S)|(?<=\.[geS])\.(?! [A-Z])|»(?! +[A-Z]))*+»?[.!?]?"
+    r"[\w«<≤](?:[^.!?\n»]|[.!?](?=\S)|(?<=\.[geS])\.(?! [A-Z])|(?<=\(\d)\.|(?<=; \d)\."
+    r"|»(?! +[A-Z]))*+»?[.!?]?"
 )
 
 
