@@ -1,0 +1,43 @@
+"""Have ace-framework learn a skillbook from CLINC150's rows, for `clinc.py --skillbook`.
+
+    PEERS/bin/python benchmarks/clinc_with_ace.py DATA/clinc/banking_train.csv FOLDER --model MODEL
+
+It runs in the peers' environment, and needs a model that calls tools. It writes FOLDER/latest.json.
+"""
+
+import argparse
+import csv
+from pathlib import Path
+
+from ace import ACE, Agent, Reflector, Sample, SimpleEnvironment, SkillManager
+
+SETTINGS = {"max_tokens": 1000, "temperature": 0.2, "timeout": 3600}
+
+
+def main(args):
+    with args.table.open(newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    choices = ", ".join(sorted({row["answer"] for row in rows}))
+    task = f"Name the intent of the customer's message. The answer is one of: {choices}."
+    model = {"model": args.model, "model_settings": SETTINGS}
+    runner = ACE.from_roles(
+        agent=Agent(**model),
+        reflector=Reflector(**model),
+        skill_manager=SkillManager(**model),
+        environment=SimpleEnvironment(),
+        checkpoint_dir=args.folder,
+        checkpoint_interval=1,
+    )
+    samples = [Sample(row["question"], task, row["answer"]) for row in rows[: args.train]]
+    errors = [result.error for result in runner.run(samples) if result.error]
+    runner.skillbook.save_to_file(args.folder / "latest.json", exclude_embeddings=True)
+    print(f"{len(runner.skillbook.skills())} skills, {len(errors)} errors", *errors, sep="\n")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", type=Path)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--model", required=True, help="as pydantic-ai names it")
+    parser.add_argument("--train", type=int, default=20, help="rows to learn from")
+    main(parser.parse_args())
