@@ -2,19 +2,46 @@
 
     PEERS/bin/python benchmarks/clinc_with_ace.py DATA/clinc/banking_train.csv FOLDER --model MODEL
 
-It runs in the peers' environment, and needs a model that calls tools. It writes FOLDER/latest.json.
+It runs in the peers' environment, and writes FOLDER/latest.json.
 """
 
 import argparse
 import csv
+import json
 from pathlib import Path
 
 from ace import ACE, Agent, Reflector, Sample, SimpleEnvironment, SkillManager
+from pydantic_ai import InlineDefsJsonSchemaTransformer, ToolCallPart
+from pydantic_ai.models.openai import OpenAIChatModel
 
 SETTINGS = {"max_tokens": 1000, "temperature": 0.2, "timeout": 3600}
 
 
+def force_calls():
+    """A small model writes prose where a tool call is required. A grammar leaves it no choice."""
+    request = OpenAIChatModel.request
+
+    def call_of(tool):
+        arguments = InlineDefsJsonSchemaTransformer(tool.parameters_json_schema).walk()
+        fields = {"name": {"const": tool.name}, "arguments": arguments}
+        return {"type": "object", "properties": fields, "required": list(fields)}
+
+    async def forced(model, messages, settings, parameters):
+        calls = [call_of(tool) for tool in [*parameters.function_tools, *parameters.output_tools]]
+        form = {"type": "json_schema", "json_schema": {"schema": {"anyOf": calls}}}
+        body = {"response_format": form, "tool_choice": "none"}
+        response = await request(model, messages, settings | {"extra_body": body}, parameters)
+        if response.finish_reason == "stop":
+            call = json.loads(response.text)
+            response.parts = [ToolCallPart(call["name"], call["arguments"])]
+        return response
+
+    OpenAIChatModel.request = forced
+
+
 def main(args):
+    if args.force_calls:
+        force_calls()
     with args.table.open(newline="", encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
     choices = ", ".join(sorted({row["answer"] for row in rows}))
@@ -40,4 +67,5 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", required=True, help="as pydantic-ai names it")
     parser.add_argument("--train", type=int, default=20, help="rows to learn from")
+    parser.add_argument("--force-calls", action="store_true", help="for a llama.cpp server")
     main(parser.parse_args())
