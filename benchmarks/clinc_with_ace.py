@@ -18,7 +18,10 @@ SETTINGS = {"max_tokens": 1000, "temperature": 0.2, "timeout": 3600}
 
 
 def force_calls():
-    """A small model writes prose where a tool call is required. A grammar leaves it no choice."""
+    """A small model writes prose where a tool call is required, or repeats one call for ever.
+
+    A grammar leaves it no choice but to call a tool that it has not called yet, or to answer.
+    """
     request = OpenAIChatModel.request
 
     def call_of(tool):
@@ -27,7 +30,10 @@ def force_calls():
         return {"type": "object", "properties": fields, "required": list(fields)}
 
     async def forced(model, messages, settings, parameters):
-        calls = [call_of(tool) for tool in [*parameters.function_tools, *parameters.output_tools]]
+        parts = [part for message in messages for part in message.parts]
+        called = {part.tool_name for part in parts if isinstance(part, ToolCallPart)}
+        unused = [tool for tool in parameters.function_tools if tool.name not in called]
+        calls = [call_of(tool) for tool in [*unused, *parameters.output_tools]]
         form = {"type": "json_schema", "json_schema": {"schema": {"anyOf": calls}}}
         body = {"response_format": form, "tool_choice": "none"}
         response = await request(model, messages, settings | {"extra_body": body}, parameters)
