@@ -15,6 +15,8 @@ from pydantic_ai import InlineDefsJsonSchemaTransformer, ToolCallPart
 from pydantic_ai.models.openai import OpenAIChatModel
 
 SETTINGS = {"max_tokens": 1000, "temperature": 0.2, "timeout": 3600}
+OUT_OF_REACH = {"search_skills", "execute_code"}
+"""Its tools that need a hosted embedder and a sandbox."""
 
 
 def force_calls():
@@ -32,7 +34,7 @@ def force_calls():
     async def forced(model, messages, settings, parameters):
         parts = [part for message in messages for part in message.parts]
         called = {part.tool_name for part in parts if isinstance(part, ToolCallPart)}
-        unused = [tool for tool in parameters.function_tools if tool.name not in called]
+        unused = [t for t in parameters.function_tools if t.name not in called | OUT_OF_REACH]
         calls = [call_of(tool) for tool in [*unused, *parameters.output_tools]]
         form = {"type": "json_schema", "json_schema": {"schema": {"anyOf": calls}}}
         body = {"response_format": form, "tool_choice": "none"}
