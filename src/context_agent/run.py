@@ -136,6 +136,7 @@ class Run:
         answer_tokens: int,
         schema: Schema | None = None,
         stop: str | None = None,
+        steady: bool = False,
         toolsets: Sequence[AbstractToolset[Any]] = (),
     ) -> Reply:
         """One answer, from the journal if it has one at `key`. Raises `RunPaused`.
@@ -145,7 +146,7 @@ class Run:
         # A server that enforces a schema leaves the model no way to call a tool.
         shape = OutputObjectDefinition(schema, name=OURS) if schema and not toolsets else None
         model = RecordedModel(self, key, role, answer_tokens, shape)
-        settings = self.models.settings_for(role, stop)
+        settings = self.models.settings_for(role, stop, steady)
         if toolsets or self.models.trace:
             # An answer that the agent finds unusable is on record, and `Reply` names its defect.
             with suppress(UnexpectedModelBehavior, UsageLimitExceeded):

@@ -48,6 +48,7 @@ async def _ask(run: Run, task: Task, key: str, attempt: int = 1) -> Candidate:
         answer_tokens=task.answer_tokens * attempt,
         schema=task.schema,
         stop=task.stop,
+        steady=task.steady,
         toolsets=loan.toolsets if loan else (),
     )
     read = (

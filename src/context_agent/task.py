@@ -96,6 +96,8 @@ class Task:
     answer_tokens: int = 1024
     schema: Schema | None = None
     stop: str | None = None
+    steady: bool = False
+    """Only the likeliest answer is wanted, so sampling would be a loss."""
     toolbox: "Toolbox | None" = None
     looked_up: tuple[ToolCall, ...] = ()
     """Earlier calls, whose results are in the prompt."""

@@ -188,6 +188,19 @@ async def test_the_task_is_kept_with_the_playbook(make_ace, pupil, rows, locatio
     )
 
 
+@pytest.mark.parametrize(
+    ("options", "temperature"),
+    [
+        ({"reasoning": False}, 0),
+        ({"reasoning": False, "settings": {"generator": {"temperature": 0.9}}}, 0.9),
+        ({"reasoning": True}, None),
+    ],
+)
+async def test_a_bare_choice_is_not_sampled(make_ace, pupil, rows, options, temperature):
+    await make_ace(choices=[label for _, label in rows], **options).run(rows[0][0])
+    assert pupil.of("generator")[-1].body.get("temperature") == temperature
+
+
 async def test_a_label_outside_the_choices_is_refused_before_anything_is_spent(
     make_ace, pupil, rows
 ):

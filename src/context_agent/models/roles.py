@@ -95,15 +95,15 @@ class Models:
             return []
         return [Instrumentation(InstrumentationSettings(include_content=self.trace == "texts"))]
 
-    def settings_for(self, role: Role, stop: str | None = None) -> ModelSettings:
-        """The user's settings, over a low temperature for the roles that should be steady."""
+    def settings_for(self, role: Role, stop: str | None, steady: bool) -> ModelSettings:
+        """The user's settings, over a low temperature for the answers that should be steady."""
         model = self[role].model
         defaults = ModelSettings()
         if self[role].small:  # At llama.cpp's usual 0.8 a small model rambles.
             defaults = ModelSettings(temperature=0.4, stop_sequences=[stop] if stop else [])
         # Models that reason refuse a temperature, or do worse for it.
-        if role in _TEMPERATURES and not model.profile.get("supports_thinking"):
-            defaults["temperature"] = _TEMPERATURES[role]
+        if (steady or role in _TEMPERATURES) and not model.profile.get("supports_thinking"):
+            defaults["temperature"] = _TEMPERATURES.get(role, 0.0)
         return defaults | (model.settings or {}) | self.settings.get(role, {})
 
     def priced(self, role: Role, calls: int, input_tokens: int, output_tokens: int) -> Usage:

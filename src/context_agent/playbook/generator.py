@@ -84,6 +84,7 @@ def task_for(
         prompt=paragraphs(framed("playbook", bullets), framed("question", question)),
         answer_tokens=ANSWER_TOKENS,
         schema=record(fields),
+        steady=is_bare,
         tries=2,
         read=partial(_read, playbook, shown, is_bare),
     )
