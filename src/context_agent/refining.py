@@ -95,7 +95,7 @@ class Refining:
     def candidates(self, cycle: int) -> int:
         if self.program.candidates:
             return self.program.candidates
-        if self.briefing.is_plain and cycle > 1:  # One of each way, for the mutator's call.
+        if self.briefing.is_plain and cycle > 1:  # One of each way, in place of a mutator's call.
             return 2
         writer = self.run.models["generator"]
         return self.run.fixed("candidates", 1 if writer.small or writer.free else 2)
