@@ -1,0 +1,70 @@
+"""Each job that the first release left paused goes on."""
+
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from release import scenario
+from release.snapshot import lost
+
+JOBS = [*scenario.PAUSED, "page_prepared", "page_paused", "python"]
+
+
+@pytest.fixture
+def resume(cli, server, recorded):
+    """Resumes a job. Gives what the release recorded of it, and its result now."""
+
+    def go_on(name, max_calls=100):
+        job = recorded["jobs"][name]
+        if name == "python":
+            scenario.run_from_python(server, max_calls)
+        else:
+            ran = cli("runs", "resume", job["id"], "--max-calls", max_calls)
+            assert ran.code != 2, ran.err
+        return job, cli("runs", "show", job["id"], "--json").json
+
+    return go_on
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_it_goes_on_to_its_end_and_keeps_its_criteria_text_and_spending(resume, server, name):
+    job, result = resume(name)
+    paused = job["shown"]
+    assert lost(job["ended"], result) == []
+    if paused.get("best_output") and name != "training":
+        assert lost(paused["criteria"], result["criteria"]) == []
+        assert result["best_output"].startswith(paused["best_output"].rstrip())
+    assert result["usage"]["calls"] == len(job["calls_made"]) + len(server.calls)
+    assert result["usage"]["input_tokens"] > paused["usage"]["input_tokens"]
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_it_repeats_no_finished_call(resume, server, name):
+    job, result = resume(name)
+    assert result["stop_reason"] == job["ended"]["stop_reason"]
+    assert Counter(map(scenario.purpose, server.calls)) - Counter(job["calls_left"]) == Counter()
+
+
+def test_the_calls_from_before_the_pause_count_against_the_budget(resume, server):
+    spent, _ = scenario.PAUSED["mid_loop"]
+    job, result = resume("mid_loop", max_calls=spent)
+    assert (result["stop_reason"], server.calls) == ("budget", [])
+    assert result["best_output"] == job["shown"]["best_output"]
+
+
+def test_a_run_writes_to_the_file_that_it_was_given(resume):
+    job, _ = resume("draft")
+    assert Path("better.txt").read_text("utf-8") == job["ended"]["best_output"]
+
+
+def test_a_training_learns_each_lesson_once(resume, cli):
+    resume("training")
+    bullets = cli("playbook", "show", "--playbook", "half", "--json").json["bullets"]
+    assert [bullet["text"].split()[-1] for bullet in bullets] == ["AX.", "PX.", "LX.", "FX."]
+
+
+def test_the_same_batch_command_finds_the_batch_and_leaves_its_done_items(cli, recorded, server):
+    job, result = recorded["jobs"]["batch"], cli(*scenario.BATCH, "--json").json
+    assert (result["run_id"], result["passed"]) == (job["id"], 4)
+    assert sorted(file.name for file in Path("out").glob("*.txt")) == [f"{n}.txt" for n in "1234"]
+    assert [c for c in server.calls if "Note 1." in c.prompt or "Note 2." in c.prompt] == []
