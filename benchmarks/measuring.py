@@ -8,10 +8,10 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from context_agent import ACE, Budget, Store
-from context_agent.journal import MemoryJournal, new_run_id
+from context_agent.core.journal import MemoryJournal, new_run_id
+from context_agent.engine.run import Run
 from context_agent.models.roles import Models
-from context_agent.playbook.scores import Score
-from context_agent.run import Run
+from context_agent.rows.scores import Score
 
 RESULTS = Path(__file__).parent / "results"
 

@@ -11,7 +11,7 @@ from ifeval_rows import Row, read_half
 from measuring import share
 
 from context_agent.checks import Check
-from context_agent.rules import read_rules
+from context_agent.constraints import read_rules
 
 Claim = tuple[str | int, ...]
 """The smallest thing that a check or a label demands, such as ("max_words", 119)."""

@@ -10,14 +10,15 @@ import asyncio
 from ifeval_rows import ANSWER_TOKENS, ifeval_options, one_shot, usable_half
 from measuring import Bare, Saved, each, share
 
-from context_agent import Criterion, CycleResult, LoopState, briefing
-from context_agent.criteria import Candidate
-from context_agent.mending import mended
+from context_agent import Criterion, CycleResult, LoopState
+from context_agent.constraints import read_rules
+from context_agent.core.criteria import Candidate
+from context_agent.engine.scoring import checked
+from context_agent.engine.task import Rubric
 from context_agent.models.replies import result_in
-from context_agent.refining import STRATEGY_TOKENS
-from context_agent.rules import read_rules
-from context_agent.scoring import checked
-from context_agent.task import Rubric
+from context_agent.refine import briefing
+from context_agent.refine.mending import mended
+from context_agent.refine.refining import STRATEGY_TOKENS
 
 
 def criteria_of(row):

@@ -10,7 +10,7 @@ from scripted import Answer, proposal
 
 import context_agent
 from context_agent import ContextAgent, ContextProgram, Criterion, InputError, Store, events
-from context_agent.nodes import graph
+from context_agent.engine.nodes import graph
 
 ALL = "We sell apples, pears and plums."
 

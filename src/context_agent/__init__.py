@@ -5,28 +5,28 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from . import events as events
+    from ._support.errors import InputError as InputError
+    from ._support.errors import RunPaused as RunPaused
     from .agent import ContextAgent as ContextAgent
+    from .app.loading import load_program as load_program
     from .batch.result import BatchResult as BatchResult
     from .batch.running import run_batch as run_batch
-    from .connection import Connection as Connection
     from .connections import load_connections as load_connections
-    from .criteria import Criterion as Criterion
-    from .criteria import Verdict as Verdict
-    from .errors import InputError as InputError
-    from .errors import RunPaused as RunPaused
-    from .loading import load_program as load_program
-    from .material import Source as Source
+    from .core.connection import Connection as Connection
+    from .core.criteria import Criterion as Criterion
+    from .core.criteria import Verdict as Verdict
+    from .core.material import Source as Source
+    from .core.state import CycleResult as CycleResult
+    from .core.state import LoopState as LoopState
+    from .core.state import ProgramResult as ProgramResult
     from .models.budget import Budget as Budget
     from .playbook.ace import ACE as ACE
     from .playbook.bullets import Playbook as Playbook
     from .playbook.generator import Episode as Episode
     from .playbook.program import PlaybookProgram as PlaybookProgram
-    from .program import ContextProgram as ContextProgram
+    from .refine.program import ContextProgram as ContextProgram
     from .sources.fhir.client import FhirClient as FhirClient
     from .sources.reading import read_source as read_source
-    from .state import CycleResult as CycleResult
-    from .state import LoopState as LoopState
-    from .state import ProgramResult as ProgramResult
     from .store import Store as Store
 
 # Imported on first use: pydantic-ai takes a second to load, and `--help` should not.
@@ -34,24 +34,24 @@ _HOMES = {
     "ACE": "playbook.ace",
     "BatchResult": "batch.result",
     "Budget": "models.budget",
-    "Connection": "connection",
+    "Connection": "core.connection",
     "ContextAgent": "agent",
-    "ContextProgram": "program",
-    "Criterion": "criteria",
-    "CycleResult": "state",
+    "ContextProgram": "refine.program",
+    "Criterion": "core.criteria",
+    "CycleResult": "core.state",
     "Episode": "playbook.generator",
     "FhirClient": "sources.fhir.client",
-    "InputError": "errors",
-    "LoopState": "state",
+    "InputError": "_support.errors",
+    "LoopState": "core.state",
     "Playbook": "playbook.bullets",
     "PlaybookProgram": "playbook.program",
-    "ProgramResult": "state",
-    "RunPaused": "errors",
-    "Source": "material",
+    "ProgramResult": "core.state",
+    "RunPaused": "_support.errors",
+    "Source": "core.material",
     "Store": "store",
-    "Verdict": "criteria",
+    "Verdict": "core.criteria",
     "load_connections": "connections",
-    "load_program": "loading",
+    "load_program": "app.loading",
     "read_source": "sources.reading",
     "run_batch": "batch.running",
 }

@@ -10,24 +10,32 @@ from pydantic import BaseModel, ValidationError
 from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
 
-from .blocking import blocking
-from .bootstrap import bootstrap, users_criterion
+from ._support import keys
+from ._support.blocking import blocking
+from ._support.errors import InputError, RunPaused
+from .bootstrap.bootstrap import bootstrap, users_criterion
 from .checks import ModelCheck
-from .connection import Connection, resolved
-from .criteria import Criterion
-from .errors import InputError, RunPaused
+from .core.connection import Connection, resolved
+from .core.criteria import Criterion
+from .core.journal import (
+    INPUT,
+    PROGRAM,
+    Journal,
+    Journals,
+    MemoryJournal,
+    MemoryJournals,
+    new_run_id,
+)
+from .core.material import Source
+from .core.state import ProgramResult, Usage
+from .engine.nodes import run_loop
+from .engine.run import Run
+from .engine.sitting import sit
+from .engine.task import Input
 from .events import Event, Watcher
-from .journal import INPUT, PROGRAM, Journal, Journals, MemoryJournal, MemoryJournals, new_run_id
-from .material import Source
-from .models import keys
 from .models.budget import Budget, Ledger
 from .models.roles import Models, Role
-from .nodes import run_loop
-from .program import ContextProgram, InputRole
-from .run import Run
-from .sitting import sit
-from .state import ProgramResult, Usage
-from .task import Input
+from .refine.program import ContextProgram, InputRole
 
 T = TypeVar("T")
 OutputT = TypeVar("OutputT", bound=BaseModel)

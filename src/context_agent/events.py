@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from .criteria import Candidate, Criterion
-from .frozen import Frozen
-from .material import Source, ToolCall
-from .state import CycleResult, Mutation, ProgramResult, Usage
+from ._support.frozen import Frozen
+from .core.criteria import Candidate, Criterion
+from .core.material import Source, ToolCall
+from .core.state import CycleResult, Mutation, ProgramResult, Usage
 
 
 class Started(Frozen):

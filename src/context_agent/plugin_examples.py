@@ -15,7 +15,7 @@ from fractions import Fraction
 from pydantic_ai import FunctionToolset, Tool
 from pydantic_ai.exceptions import ToolFailed
 
-from .connection import Connection
+from .core.connection import Connection
 
 MAX_CHARACTERS = 500
 MAX_BITS = 3000

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from context_agent._support.errors import InputError
 from context_agent.batch.inputs import Inputs
-from context_agent.errors import InputError
 
 
 def read(*named, **columns):

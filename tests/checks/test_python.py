@@ -3,8 +3,8 @@ import sys
 import pytest
 from pydantic import TypeAdapter
 
+from context_agent._support.errors import InputError
 from context_agent.checks import Check, CheckError, Finding, PythonCheck
-from context_agent.errors import InputError
 
 CHECK = TypeAdapter(Check)
 

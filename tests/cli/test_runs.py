@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from scripted import Fault
 
-from context_agent import Store, briefing
+from context_agent import Store
+from context_agent.refine import briefing
 
 DONE = "A note. We sell apples. We sell pears. We sell plums.\n"
 KEY = "sk-test-0123456789/abcdef"

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from context_agent import load_connections
+from context_agent._support import keys
 from context_agent.connections.mcp_server import Entry
-from context_agent.models import keys
 
 PYTHON = json.dumps(sys.executable)
 URL = "http://127.0.0.1:9/mcp"  # Listed, and never reached.

@@ -16,8 +16,9 @@ import pytest
 from forked import start
 from scripted import Fault, calls_tool, looks_up
 
-from context_agent import load_connections, toolbox
+from context_agent import load_connections
 from context_agent.connections import mcp_guard, mcp_toolset
+from context_agent.engine import toolbox
 
 ORCHARD = [sys.executable, str(Path(__file__).with_name("orchard.py"))]
 SECRET = "a-secret-of-the-orchard"

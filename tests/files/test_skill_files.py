@@ -1,7 +1,7 @@
 import pytest
 import skills_ref
 
-from context_agent.errors import InputError
+from context_agent._support.errors import InputError
 from context_agent.files.skill import find_skills, read_skill, repaired
 
 BODY = "\n# Title\n\nShips it: fast.\n\n---\n\nMore.\n"

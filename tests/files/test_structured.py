@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import Field, ValidationError
 
+from context_agent._support.errors import InputError
+from context_agent._support.frozen import Frozen
 from context_agent.checks import Check
-from context_agent.errors import InputError
 from context_agent.files.structured import dump_yaml, explain, parse_yaml
-from context_agent.frozen import Frozen
 
 
 class Rule(Frozen):

@@ -1,6 +1,6 @@
 import pytest
 
-from context_agent.errors import InputError
+from context_agent._support.errors import InputError
 from context_agent.files import tables
 from context_agent.files.tables import read_table
 

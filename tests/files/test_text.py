@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from context_agent.errors import InputError
+from context_agent._support.errors import InputError
 from context_agent.files.text import TextFile, decode, read_text
 
 TEXT = "Café “menu”\nPrice: 5 €\n"

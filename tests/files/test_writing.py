@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from context_agent.errors import InputError
+from context_agent._support.errors import InputError
 from context_agent.files.text import read_text
 from context_agent.files.writing import check_writable, replace_in_place, write_atomically
 

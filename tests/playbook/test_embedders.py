@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
-from context_agent.errors import InputError, ModelFault
+from context_agent._support.errors import InputError, ModelFault
 from context_agent.playbook import embedders
 from context_agent.playbook.embedders import choose_embedder
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from context_agent.errors import ModelFault
+from context_agent._support.errors import ModelFault
 from context_agent.playbook.bullets import Bullet, Playbook
 from context_agent.playbook.merge import Add, Delta, Patch, Retire, merge
 from context_agent.playbook.retrieval import Index, Weights

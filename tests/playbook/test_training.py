@@ -16,8 +16,8 @@ from context_agent import (
     Playbook,
     PlaybookProgram,
     Store,
-    nodes,
 )
+from context_agent.engine import nodes
 from context_agent.playbook.merge import Add, Delta, merge
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from context_agent.criteria import Candidate, Criterion, Verdict
-from context_agent.state import CycleResult, Mutation, ProgramResult, Usage
+from context_agent.core.criteria import Candidate, Criterion, Verdict
+from context_agent.core.state import CycleResult, Mutation, ProgramResult, Usage
 
 DRAFT = """\
 Going home after your stay

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from context_agent.errors import InputError
+from context_agent._support.errors import InputError
+from context_agent.core.state import ProgramResult
 from context_agent.reports import check_name, render
-from context_agent.state import ProgramResult
 
 NAMES = [Path("r.html"), Path("r.md"), Path("r.xml")]
 

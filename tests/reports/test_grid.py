@@ -1,5 +1,5 @@
+from context_agent.core.state import CycleResult
 from context_agent.reports.grid import criteria_by_cycle
-from context_agent.state import CycleResult
 
 
 def test_each_criterion_has_the_best_texts_status_in_each_cycle(result):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from context_agent.criteria import Verdict
+from context_agent.core.criteria import Verdict
 from context_agent.reports import render
 from context_agent.reports.html import compared, highlighted
 

@@ -3,8 +3,8 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 
+from context_agent.core.state import ProgramResult
 from context_agent.reports import render
-from context_agent.state import ProgramResult
 
 
 def suite(result, **changes):

@@ -7,7 +7,7 @@ import pytest
 from website import Page, die, flood, hang, redirect, trickle
 
 from context_agent import InputError
-from context_agent.errors import ConnectionFault
+from context_agent._support.errors import ConnectionFault
 from context_agent.sources import web
 from context_agent.sources.reading import read_source
 

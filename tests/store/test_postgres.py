@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from postgres import PASSWORD
 
 from context_agent import InputError, Store
-from context_agent.errors import StoreFault
+from context_agent._support.errors import StoreFault
 from context_agent.playbook.chain import Chain
 from context_agent.playbook.merge import Add, Delta
 from context_agent.store import database, tables

@@ -72,7 +72,7 @@ class Visitor:
 def _served(server, page_flags, model_flags):
     import uvicorn
 
-    from context_agent.settings import Settings
+    from context_agent.app.settings import Settings
     from context_agent.ui.office import Office
     from context_agent.ui.server import application
     from context_agent.ui.settings import PageSettings

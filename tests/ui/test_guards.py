@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 from scripted import Fault, proposal
 
-from context_agent.errors import InputError
-from context_agent.settings import Settings
-from context_agent.task import Input
+from context_agent._support.errors import InputError
+from context_agent.app.settings import Settings
+from context_agent.engine.task import Input
 from context_agent.ui.desk import MOST_AT_ONCE, Wish
 from context_agent.ui.editing import edited
 from context_agent.ui.office import Office

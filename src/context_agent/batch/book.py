@@ -13,14 +13,14 @@ from typing import Self, TypeVar
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from ..errors import RunPaused
-from ..frozen import Frozen
-from ..models import keys
-from ..state import StopReason, Usage
+from .._support import keys
+from .._support.errors import RunPaused
+from .._support.frozen import Frozen
+from ..core.state import StopReason, Usage
+from ..engine.task import Input
 from ..store import Store
 from ..store.tables import batches, handouts, items, runs
 from ..store.text import Text
-from ..task import Input
 from .item import Item
 from .terms import Terms, digest
 

@@ -11,9 +11,9 @@ from temporalio.client import Client, WorkflowFailureError, WorkflowHandle
 from temporalio.envconfig import ClientConfig
 from temporalio.service import RPCError, RPCStatusCode
 
-from ..errors import ConnectionFault, InputError, StoreFault
+from .._support import keys
+from .._support.errors import ConnectionFault, InputError, StoreFault
 from ..events import Notice
-from ..models import keys
 from . import workflow
 from .book import Book
 from .progress import Teller

@@ -10,18 +10,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from .._support import keys
+from .._support.errors import InputError, RunPaused, StoreFault, missing_extra
+from .._support.side_by_side import side_by_side
 from ..agent import ContextAgent, RunOptions
-from ..errors import InputError, RunPaused, StoreFault, missing_extra
+from ..core.state import ProgramResult
+from ..engine.task import Input
 from ..events import Notice, Watcher, Working
-from ..models import keys
 from ..models.budget import Budget
-from ..program import ContextProgram
-from ..side_by_side import side_by_side
+from ..refine.program import ContextProgram
 from ..sources.documents import is_document
-from ..state import ProgramResult
 from ..store import Store
 from ..store.runs import StoredJournal
-from ..task import Input
 from . import ledger, planning, wording
 from .book import TERMS, Book, Handout, Standing
 from .inputs import Document, Inputs, Listed

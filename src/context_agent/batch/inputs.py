@@ -10,7 +10,7 @@ from itertools import takewhile
 from pathlib import Path
 from urllib.parse import quote
 
-from ..errors import InputError
+from .._support.errors import InputError
 from ..files.tables import BadRow
 from ..files.text import MAX_BYTES, TextFile, read_text
 from ..sources.documents import is_document, read_document

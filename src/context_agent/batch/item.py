@@ -5,9 +5,9 @@ from typing import Literal, Self
 
 from pydantic import field_validator
 
-from ..criteria import Status, Verdict
-from ..frozen import Frozen
-from ..state import ProgramResult, Usage, why_undecided
+from .._support.frozen import Frozen
+from ..core.criteria import Status, Verdict
+from ..core.state import ProgramResult, Usage, why_undecided
 
 
 class Item(Frozen):

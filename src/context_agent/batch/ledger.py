@@ -10,11 +10,11 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from ..errors import BudgetSpent, StoreFault
-from ..journal import Charge
+from .._support.errors import BudgetSpent, StoreFault
+from ..core.journal import Charge
+from ..core.state import Usage
 from ..models.budget import Budget, Settle, counted
 from ..models.endpoint import Endpoint
-from ..state import Usage
 from ..store.runs import StillRunning, StoredJournal
 from ..store.tables import holds
 from .book import BATCH, Book, Standing, Stopped

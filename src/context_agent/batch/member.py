@@ -7,18 +7,18 @@ from typing import Any
 
 from pydantic_ai.models import Model
 
+from .._support.errors import InputError
 from ..agent import ContextAgent, RunOptions
-from ..bootstrap import bootstrap
-from ..errors import InputError
+from ..bootstrap.bootstrap import bootstrap
+from ..core.journal import Journal, MemoryJournal
+from ..core.material import Source
+from ..core.state import ProgramResult
+from ..engine.run import Run
+from ..engine.task import Input
 from ..events import Watcher
-from ..journal import Journal, MemoryJournal
-from ..material import Source
 from ..models.choice import default_model
-from ..program import ContextProgram
-from ..run import Run
-from ..state import ProgramResult
+from ..refine.program import ContextProgram
 from ..store import Store
-from ..task import Input
 from .ledger import BatchLedger
 from .terms import Order
 

@@ -4,11 +4,11 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..errors import InputError
+from .._support.errors import InputError
+from ..engine.task import Input
 from ..files.text import TextFile
 from ..files.writing import check_writable, replace_in_place, write_atomically
 from ..sources.documents import is_document
-from ..task import Input
 from .inputs import Inputs, Listed, shown
 from .item import Item
 from .terms import Order

@@ -10,16 +10,16 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter
 
+from .._support import keys
+from .._support.errors import InputError, ModelFault
 from ..agent import ContextAgent, RunOptions
-from ..errors import InputError, ModelFault
-from ..material import Source
-from ..models import keys
+from ..core.material import Source
+from ..core.state import Usage
+from ..engine.task import Input
 from ..models.budget import Budget
-from ..program import ContextProgram, with_unique_names
+from ..refine.program import ContextProgram, with_unique_names
 from ..sources.reading import read_source
-from ..state import Usage
 from ..store.runs import ITEM, StoredJournal
-from ..task import Input
 from .book import PAGE, Book
 from .inputs import Inputs, Listed
 from .item import Item

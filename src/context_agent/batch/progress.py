@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field
 
 from .. import events
-from ..state import Usage
+from ..core.state import Usage
 from .book import Standing
 from .item import Item
 

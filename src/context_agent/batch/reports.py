@@ -16,7 +16,7 @@ from markupsafe import Markup
 from pydantic_core import to_json
 
 from .. import reports
-from ..errors import InputError
+from .._support.errors import InputError
 from ..files.writing import check_writable, write_atomically
 from ..reports.characters import printable
 from ..reports.html import templates

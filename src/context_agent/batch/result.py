@@ -10,8 +10,8 @@ from typing import Self
 
 from pydantic import PrivateAttr, computed_field
 
-from ..frozen import Frozen
-from ..state import ProgramResult, StopReason, Usage
+from .._support.frozen import Frozen
+from ..core.state import ProgramResult, StopReason, Usage
 from .book import Book
 from .item import Item
 from .terms import Terms

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
-from ..errors import InputError
+from .._support.errors import InputError
 from ..files.tables import (
     HEADER_WITHIN_LINES,
     JSON_START,

@@ -4,13 +4,13 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
+from .._support.errors import InputError
 from ..agent import ContextAgent
-from ..bootstrap import users_criterion
-from ..criteria import Criterion
-from ..errors import InputError
+from ..bootstrap.bootstrap import users_criterion
+from ..core.criteria import Criterion
+from ..core.material import Source
 from ..events import Watcher
-from ..material import Source
-from ..program import ContextProgram, InputRole
+from ..refine.program import ContextProgram, InputRole
 from .conducting import Batch
 from .inputs import absolute, names_of
 from .result import BatchResult

@@ -10,15 +10,15 @@ from typing import Any, Literal
 
 from pydantic_core import to_json
 
+from .._support.frozen import Frozen
+from .._support.processes import split
 from ..checks import Command
 from ..checks.python import PythonCheck
-from ..criteria import Criterion
-from ..frozen import Frozen
-from ..material import Source
+from ..core.criteria import Criterion
+from ..core.material import Source
+from ..engine.task import Input
 from ..models.budget import Budget
-from ..processes import split
-from ..program import ContextProgram, InputRole, Mode
-from ..task import Input
+from ..refine.program import ContextProgram, InputRole, Mode
 
 TASK_QUEUE = "context-agent"
 

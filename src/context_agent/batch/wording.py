@@ -1,6 +1,6 @@
 """A batch's summary in words, for the terminal and the report alike."""
 
-from ..state import STOP_REASONS
+from ..core.state import STOP_REASONS
 from .item import Item
 from .result import BatchResult
 

@@ -16,11 +16,11 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError
 from temporalio.worker import Worker
 
+from .._support.errors import InputError, StoreFault
 from ..agent import ContextAgent, RunOptions
-from ..connection import Connection
-from ..errors import InputError, StoreFault
+from ..core.connection import Connection
+from ..core.material import Source
 from ..events import Notice, Watcher
-from ..material import Source
 from ..store import Store
 from .book import Book, Stopped
 from .cluster import Cluster

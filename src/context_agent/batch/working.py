@@ -8,16 +8,16 @@ from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from .._support.errors import BudgetSpent, ContextAgentError, Diverged, InputError, StoreFault
 from ..agent import ContextAgent, RunOptions
-from ..errors import BudgetSpent, ContextAgentError, Diverged, InputError, StoreFault
-from ..journal import CAREFUL, CHARGES, INPUT, PROGRAM
+from ..core.journal import CAREFUL, CHARGES, INPUT, PROGRAM
+from ..core.state import ProgramResult
+from ..engine.run import Run
+from ..engine.task import Input
 from ..models.budget import Budget
 from ..models.calling import Refused
 from ..reports.account import PAUSES
-from ..run import Run
-from ..state import ProgramResult
 from ..store.runs import ITEM, StillRunning, StoredJournal
-from ..task import Input
 from .book import Book, Handout, Standing, Stopped
 from .item import Item
 from .ledger import BatchLedger, out_of_time, write_off

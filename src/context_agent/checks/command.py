@@ -8,8 +8,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, field_validator
 
+from context_agent._support.processes import NotStarted, execute, split
 from context_agent.checks.finding import CheckError, CodeCheck, Finding, clip
-from context_agent.processes import NotStarted, execute, split
 
 _SECRET_NAME = re.compile(
     r"SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(KEY|TOKEN)S?(_|$)|(^|_)(AUTH|PAT|PASS|DSN)(_|$)",

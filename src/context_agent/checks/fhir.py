@@ -5,8 +5,8 @@ from itertools import islice
 
 from pydantic import field_validator
 
+from context_agent._support.errors import missing_extra
 from context_agent.checks.finding import MAX_ERRORS, CodeCheck, Finding, from_errors, unparsed
-from context_agent.errors import missing_extra
 from context_agent.files.documents import Malformed, load_json
 
 _ANY = "Resource"

@@ -4,8 +4,8 @@ from abc import abstractmethod
 from pathlib import PurePath
 from typing import ClassVar, Self
 
-from context_agent.errors import ContextAgentError
-from context_agent.frozen import Frozen
+from context_agent._support.errors import ContextAgentError
+from context_agent._support.frozen import Frozen
 
 MAX_REASON = 2000
 MAX_ERRORS = 1000

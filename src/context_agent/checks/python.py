@@ -16,8 +16,8 @@ from typing import Self
 from pydantic import field_serializer, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
+from context_agent._support.errors import InputError
 from context_agent.checks.finding import CheckError, CodeCheck, Finding, clip
-from context_agent.errors import InputError
 
 
 class PythonCheck(CodeCheck):

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from ..errors import InputError, RunPaused
+from .._support.errors import InputError, RunPaused
 from . import audit, batch, doctor, refine, runs, shelf, skill, worker
 
 commands = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)

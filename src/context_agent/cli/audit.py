@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from .._support.errors import InputError
 from .options import ModelFlags, OutputFlags, StoreFlags, with_groups
 
 

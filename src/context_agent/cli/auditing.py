@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Self
 
-from ..audit import Audit, Case, audit_cases, audit_text, read_cases
-from ..frozen import Frozen
-from ..loading import load_program
-from ..program import ContextProgram
-from ..run import Run
-from ..state import LoopState, ProgramResult
+from .._support.frozen import Frozen
+from ..app.loading import load_program
+from ..audit.audit import Audit, Case, audit_cases, audit_text, read_cases
+from ..core.state import LoopState, ProgramResult
+from ..engine.run import Run
+from ..refine.program import ContextProgram
 from .delivery import exit_code
 from .options import OutputFlags
 from .refine import read_input

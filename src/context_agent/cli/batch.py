@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from .._support.errors import InputError
 from .options import FailOn, LoopFlags, ModelFlags, OutputFlags, StoreFlags, flag, with_groups
 from .refine import Role
 from .worker import TaskQueue

@@ -9,16 +9,16 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from .._support.errors import InputError, Interrupted
+from .._support.frozen import Frozen
+from ..app.loading import load_program, program_text, save_program
 from ..batch.conducting import Batch
 from ..batch.inputs import absolute
 from ..batch.planning import Plan
 from ..batch.reports import check_report, is_report, pages_of
 from ..batch.result import BatchResult
 from ..batch.terms import Order
-from ..errors import InputError, Interrupted
 from ..files.writing import check_writable
-from ..frozen import Frozen
-from ..loading import load_program, program_text, save_program
 from .batch_display import BatchDisplay, planned, summary
 from .options import FailOn, OutputFlags
 from .screen import can_ask, put, say

@@ -12,8 +12,8 @@ from pydantic_ai import RunContext
 from pydantic_ai.toolsets import ToolsetTool, WrapperToolset
 from pydantic_core import to_json
 
-from ..connection import Connection
 from ..connections import Found, load_connections
+from ..core.connection import Connection
 from .screen import put, say
 
 

@@ -8,11 +8,11 @@ from pydantic import BaseModel
 from pydantic_core import to_json
 
 from .. import reports
-from ..errors import InputError
+from .._support.errors import InputError
+from ..core.state import ProgramResult, why_undecided
 from ..files.text import TextFile, read_text
 from ..files.writing import check_writable, replace_in_place, write_atomically
 from ..reports.diff import unified_diff
-from ..state import ProgramResult, why_undecided
 from .display import outcome, verdict_lines
 from .options import FailOn, OutputFlags
 from .screen import console, put, say

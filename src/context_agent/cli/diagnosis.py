@@ -8,18 +8,18 @@ from dataclasses import asdict, fields
 from importlib import metadata
 from typing import Literal, NamedTuple
 
+from .._support import keys
+from .._support.addresses import local_only
+from .._support.errors import ContextAgentError, missing_extra
+from ..app.settings import Settings
 from ..connections import load_connections
-from ..errors import ContextAgentError, missing_extra
 from ..files.writing import check_writable
-from ..models import keys
 from ..models.budget import Budget
-from ..models.choice import local_only
 from ..models.endpoint import Endpoint
 from ..models.local import source
 from ..models.roles import Models
 from ..playbook.embedders import choose_embedder
 from ..playbook.tuning import Tuning
-from ..settings import Settings
 from ..store.database import Database
 from ..store.tables import VERSION
 from .options import ModelFlags, StoreFlag

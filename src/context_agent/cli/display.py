@@ -13,9 +13,9 @@ from rich.table import Table
 from rich.text import Text
 
 from .. import events
-from ..criteria import Candidate, Criterion, Verdict
+from ..core.criteria import Candidate, Criterion, Verdict
+from ..core.state import STOP_REASONS, CycleResult, ProgramResult
 from ..reports.grid import criteria_by_cycle
-from ..state import STOP_REASONS, CycleResult, ProgramResult
 from .screen import confirm, console, plain, say
 
 STYLES = {"PASS": "green", "FAIL": "red", "ERROR": "yellow"}

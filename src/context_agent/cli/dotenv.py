@@ -13,9 +13,9 @@ import platformdirs
 from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 
-from ..errors import InputError
+from .._support import keys
+from .._support.errors import InputError
 from ..files.text import read_text
-from ..models import keys
 from .screen import can_ask, confirm, say
 
 # Another program's `.env` may set PATH or LD_PRELOAD, which our command checks would inherit.

@@ -7,16 +7,16 @@ from typing import Literal, Self
 
 from pydantic_core import to_json
 
-from ..errors import InputError
+from .._support.errors import InputError
+from .._support.frozen import Frozen
+from ..core.state import ProgramResult, Usage
 from ..files.skill import find_skills, repaired
 from ..files.text import read_text
-from ..frozen import Frozen
-from ..playbook.rows import Row, read_rows
-from ..playbook.scores import Score, score
-from ..proof import Proof, trial
 from ..reports.diff import unified_diff
-from ..skills import exemptions, skill_program, with_request
-from ..state import ProgramResult, Usage
+from ..rows.rows import Row, read_rows
+from ..rows.scores import Score, score
+from ..skills.proof import Proof, trial
+from ..skills.skills import exemptions, skill_program, with_request
 from .delivery import deliver
 from .job import Job
 from .options import LoopFlags, OutputFlags

@@ -6,17 +6,17 @@ from typing import Literal
 
 from pydantic import ValidationError
 
+from .._support import keys
+from .._support.errors import InputError
+from .._support.frozen import Frozen
 from ..agent import RunOptions
-from ..bootstrap import users_criterion
+from ..app.loading import program_text, save_program
+from ..bootstrap.bootstrap import users_criterion
 from ..checks import Command
-from ..criteria import Criterion
-from ..errors import InputError
+from ..core.criteria import Criterion
+from ..core.state import ProgramResult
 from ..files.text import TextFile
-from ..frozen import Frozen
-from ..loading import program_text, save_program
-from ..models import keys
-from ..program import ContextProgram, InputRole, Mode, with_unique_names
-from ..state import ProgramResult
+from ..refine.program import ContextProgram, InputRole, Mode, with_unique_names
 from .delivery import check_destinations, deliver
 from .options import OutputFlags
 from .screen import put, say

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
 import typer
 
 if TYPE_CHECKING:
-    from ..program import ContextProgram
+    from ..refine.program import ContextProgram
     from ..store import Store
 
 
@@ -157,7 +157,7 @@ class LoopFlags:
     ] = False
 
     def load(self) -> "ContextProgram | None":
-        from ..loading import load_program
+        from ..app.loading import load_program
         from .screen import confirm
 
         if self.program is None:

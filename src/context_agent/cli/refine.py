@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import InputError
+from .._support.errors import InputError
 from .options import LoopFlags, ModelFlags, OutputFlags, StoreFlags, flag, with_groups
 
 if TYPE_CHECKING:

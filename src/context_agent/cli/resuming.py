@@ -8,12 +8,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ..errors import InputError
+from .._support.errors import InputError
+from ..app.settings import Settings
+from ..bootstrap.revising import with_feedback
+from ..core.journal import PROGRAM
 from ..files.text import TextFile, read_text
-from ..journal import PROGRAM
-from ..program import ContextProgram
-from ..revising import with_feedback
-from ..settings import Settings
+from ..refine.program import ContextProgram
 from ..store import PART, Store
 from .auditing import AuditJob
 from .batching import BatchJob

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import InputError
+from .._support.errors import InputError
 from .options import ModelFlags, OutputFlags, StoreFlag, with_groups
 
 if TYPE_CHECKING:
     from ..batch.result import BatchResult
-    from ..state import ProgramResult
+    from ..core.state import ProgramResult
 
 app = typer.Typer(no_args_is_help=True, help="List, show, resume, revise and delete runs.")
 
@@ -45,7 +45,7 @@ def list_runs(storing: StoreFlag, json: AsJson = False) -> None:
 @with_groups
 def show(storing: StoreFlag, run_id: RunId, json: AsJson = False) -> None:
     """Show a run's result and its verdicts."""
-    from ..state import ProgramResult
+    from ..core.state import ProgramResult
     from .display import named, outcome, verdict_lines
     from .screen import put
 
@@ -81,8 +81,8 @@ def report(
 ) -> None:
     """Write a run's report; without --output, as Markdown to standard output."""
     from .. import reports
+    from ..core.state import ProgramResult
     from ..files.writing import write_atomically
-    from ..state import ProgramResult
     from .screen import put, say
 
     result = _result(storing, run_id)

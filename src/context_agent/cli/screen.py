@@ -8,8 +8,8 @@ from contextlib import suppress
 from rich.console import Console
 from rich.text import Text
 
-from ..errors import Interrupted
-from ..models import keys
+from .._support import keys
+from .._support.errors import Interrupted
 
 console = Console(stderr=True, highlight=False, markup=False, emoji=False)
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

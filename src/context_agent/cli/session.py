@@ -12,12 +12,12 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 
 from pydantic import Field
 
+from .._support.errors import InputError, RunPaused, StoreFault
+from .._support.frozen import Frozen
 from ..agent import RunOptions
-from ..errors import InputError, RunPaused, StoreFault
-from ..frozen import Frozen
-from ..journal import CHARGES, MemoryJournals, new_run_id
-from ..settings import Settings
-from ..state import ProgramResult, StopReason, Usage
+from ..app.settings import Settings
+from ..core.journal import CHARGES, MemoryJournals, new_run_id
+from ..core.state import ProgramResult, StopReason, Usage
 from ..store import PART, Store
 from ..store.address import name_of, url_of
 from ..store.database import default_path

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import InputError
+from .._support.errors import InputError
 from .options import StoreFlag, with_groups
 from .playbook import PlaybookFlags, Question
 from .playbook import app as app
@@ -147,10 +147,10 @@ def rollback(
 @with_groups
 def edit(where: PlaybookFlags) -> None:
     """Edit the playbook as text, in $VISUAL or $EDITOR."""
+    from .._support.processes import split
     from ..files.text import read_text
     from ..playbook.formats import as_text, edited
     from ..playbook.merge import in_words
-    from ..processes import split
     from .screen import say
 
     chain = existing(where.open(), where.playbook)

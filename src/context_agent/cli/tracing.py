@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from ..errors import missing_extra
+from .._support.errors import missing_extra
 
 
 @cache

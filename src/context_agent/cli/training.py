@@ -9,18 +9,18 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from .. import reports
+from .._support import keys
+from .._support.frozen import Frozen
+from ..app.settings import Settings
+from ..core.state import ProgramResult
 from ..files.structured import explain
 from ..files.writing import write_atomically
-from ..frozen import Frozen
-from ..models import keys
 from ..playbook.ace import episode_in
 from ..playbook.program import PlaybookProgram
-from ..playbook.rows import Row, read_rows
-from ..playbook.scores import score
 from ..playbook.tuning import Tuning
-from ..program import with_unique_names
-from ..settings import Settings
-from ..state import ProgramResult
+from ..refine.program import with_unique_names
+from ..rows.rows import Row, read_rows
+from ..rows.scores import score
 from .delivery import check_destinations
 from .job import own_criteria
 from .options import ModelFlags, OutputFlags

@@ -37,10 +37,10 @@ def worker(
     import signal
     from contextlib import suppress
 
+    from .._support.errors import missing_extra
+    from ..app.settings import Settings
     from ..batch.terms import TASK_QUEUE
-    from ..connection import resolved
-    from ..errors import missing_extra
-    from ..settings import Settings
+    from ..core.connection import resolved
     from .connecting import Connections
     from .display import Display
     from .screen import say

@@ -10,8 +10,8 @@ from pydantic_ai.exceptions import ToolFailed
 from pydantic_ai.tools import Tool, ToolDefinition
 from pydantic_ai.toolsets import FunctionToolset
 
-from ..connection import Connection
-from ..processes import NotStarted, execute, split
+from .._support.processes import NotStarted, execute, split
+from ..core.connection import Connection
 from .found import Found
 
 SECONDS = 20

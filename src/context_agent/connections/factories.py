@@ -13,10 +13,10 @@ from typing import Any
 
 from pydantic_ai.toolsets import AbstractToolset, FunctionToolset
 
+from .._support.errors import InputError
+from .._support.keys import redact_message
 from ..checks.python import import_source
-from ..connection import Connection
-from ..errors import InputError
-from ..models.keys import redact_message
+from ..core.connection import Connection
 from .found import Found
 
 VARIABLE = "CONTEXT_AGENT_TOOL_FACTORIES"

@@ -6,8 +6,8 @@ from pydantic_ai.exceptions import ToolFailed
 from pydantic_ai.tools import Tool
 from pydantic_ai.toolsets import FunctionToolset
 
-from ..connection import Connection
-from ..errors import InputError
+from .._support.errors import InputError
+from ..core.connection import Connection
 from ..sources import web
 from ..sources.fhir.client import URL_VARIABLE, FhirClient, Refused
 from ..sources.fhir.summary import read_server

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from ..connection import Connection
+from ..core.connection import Connection
 
 
 @dataclass

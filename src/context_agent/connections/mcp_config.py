@@ -4,10 +4,10 @@ import os
 from importlib.util import find_spec
 from pathlib import Path
 
-from ..connection import Connection
-from ..errors import InputError, missing_extra
+from .._support import keys
+from .._support.errors import InputError, missing_extra
+from ..core.connection import Connection
 from ..files.text import read_text
-from ..models import keys
 from .found import Found
 from .mcp_server import Entry
 

@@ -12,11 +12,10 @@ from pathlib import Path
 from dotenv import dotenv_values
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
-from ..errors import InputError
+from .._support import keys
+from .._support.addresses import is_loopback, local_only, parsed
+from .._support.errors import InputError
 from ..files.text import read_text
-from ..models import keys
-from ..models.addresses import is_loopback, parsed
-from ..models.choice import local_only
 
 _PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")
 _SECRET_NAME = re.compile(

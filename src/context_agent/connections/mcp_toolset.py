@@ -20,9 +20,9 @@ from pydantic_ai.exceptions import ToolFailed
 from pydantic_ai.mcp import MCPToolset
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 
-from ..errors import ConnectionFault
-from ..models import keys
-from ..models.addresses import is_loopback
+from .._support import keys
+from .._support.addresses import is_loopback
+from .._support.errors import ConnectionFault
 from . import mcp_guard
 from .mcp_server import Address, Program
 

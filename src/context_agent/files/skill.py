@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 import yaml
 from pydantic import JsonValue
 
-from ..errors import InputError
+from .._support.errors import InputError
 from .documents import Malformed, load_yaml
 from .markdown import outline
 

@@ -9,7 +9,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from context_agent.errors import InputError
+from context_agent._support.errors import InputError
 from context_agent.files.documents import PLAIN_SCALARS, Malformed, load_yaml
 
 _STRING_OR_TAB = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|\t')

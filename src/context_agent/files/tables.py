@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-from ..errors import InputError
+from .._support.errors import InputError
 from .text import read_text
 
 MAX_BYTES = 200_000_000

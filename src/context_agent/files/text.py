@@ -10,8 +10,8 @@ from pathlib import Path
 
 import charset_normalizer
 
-from context_agent.errors import InputError
-from context_agent.frozen import Frozen
+from context_agent._support.errors import InputError
+from context_agent._support.frozen import Frozen
 
 MAX_BYTES = 2_000_000
 _BOM = "\ufeff"

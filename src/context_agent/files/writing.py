@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from context_agent.errors import InputError
+from context_agent._support.errors import InputError
 from context_agent.files.text import TextFile
 
 

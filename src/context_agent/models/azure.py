@@ -7,8 +7,8 @@ import os
 from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model
 
-from ..errors import InputError, missing_extra
-from . import keys
+from .._support import keys
+from .._support.errors import InputError, missing_extra
 
 SCOPE = "https://cognitiveservices.azure.com/.default"
 

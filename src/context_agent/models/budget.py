@@ -12,10 +12,10 @@ from typing import Protocol
 from pydantic import Field
 from pydantic_ai.usage import RequestUsage
 
-from ..errors import BudgetSpent
-from ..frozen import Frozen
-from ..journal import Charge
-from ..state import Usage
+from .._support.errors import BudgetSpent
+from .._support.frozen import Frozen
+from ..core.journal import Charge
+from ..core.state import Usage
 from .endpoint import Endpoint
 
 SMALLEST_OUTPUT = 32

@@ -22,9 +22,9 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RequestUsage
 
-from ..errors import BudgetSpent, ModelFault, RunPaused
+from .._support.errors import BudgetSpent, ModelFault, RunPaused
+from ..core.state import Usage
 from ..events import Notice, Watcher
-from ..state import Usage
 from . import faults
 from .budget import Meter
 from .endpoint import Endpoint, estimate_tokens

@@ -9,9 +9,10 @@ from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import infer_provider_class
 
-from ..errors import InputError
-from . import keys, local
-from .addresses import is_loopback, parsed
+from .._support import keys
+from .._support.addresses import is_loopback, local_only, parsed
+from .._support.errors import InputError
+from . import local
 from .azure import signed_in_model
 from .endpoint import Endpoint, Prices
 from .replies import keep_thinking_tags
@@ -41,12 +42,6 @@ def default_model(base_url: str | None = None) -> str:
             "`pip install '.[local]'`."
         )
     return f"local:{local.DEFAULT}"
-
-
-def local_only() -> bool:
-    # Anything but a plain no turns it on: a typing slip must not send a record off the machine.
-    setting = os.environ.get("CONTEXT_AGENT_LOCAL_ONLY", "")
-    return setting.strip().lower() not in ("", "0", "false", "no", "off")
 
 
 def served_at(base_url: str | None, models: Sequence[str | Model]) -> list[str]:

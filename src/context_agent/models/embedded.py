@@ -11,9 +11,10 @@ from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.settings import ModelSettings
 
+from .._support import keys
+from .._support.side_by_side import DaemonThreads
 from ..events import Loading, Watcher, Wrote
-from ..side_by_side import DaemonThreads
-from . import keys, local
+from . import local
 from .endpoint import Endpoint, Prices
 from .replies import keep_thinking_tags
 from .schemas import OURS, grammar

@@ -13,7 +13,7 @@ from pydantic_ai.exceptions import (
     UserError,
 )
 
-from . import keys
+from .._support import keys
 
 ATTEMPTS = 8
 """With three requests in ten failing, one call in 15,000 fails this many times running."""

@@ -12,8 +12,8 @@ from pydantic_ai.models.instrumented import InstrumentationSettings
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RequestUsage
 
-from ..errors import InputError
-from ..state import Usage
+from .._support.errors import InputError
+from ..core.state import Usage
 from .budget import Budget
 from .choice import choose, default_model, served_at
 from .endpoint import Endpoint, Prices

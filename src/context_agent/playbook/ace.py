@@ -13,17 +13,17 @@ from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.messages import UserPromptPart
 from pydantic_ai.models import Model
 
+from .._support.blocking import blocking
+from .._support.errors import InputError, RunPaused
 from ..agent import ContextAgent, RunOptions
-from ..blocking import blocking
-from ..criteria import Criterion
-from ..errors import InputError, RunPaused
-from ..state import ProgramResult
+from ..core.criteria import Criterion
+from ..core.state import ProgramResult
+from ..rows.rows import Example, read_rows
 from ..store import Store
 from . import formats
 from .bullets import Playbook
 from .generator import Episode, as_text, lessons, trace_of
 from .program import PlaybookProgram
-from .rows import Example, read_rows
 from .shelf import Shelf
 from .tuning import Tuning
 

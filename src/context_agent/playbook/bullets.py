@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt, field_validator
 
-from ..frozen import Frozen
+from .._support.frozen import Frozen
 
 SECTIONS = {
     "STRATEGIES & INSIGHTS": "sai",

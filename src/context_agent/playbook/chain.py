@@ -7,9 +7,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ..errors import InputError
-from ..frozen import Frozen
-from ..journal import new_run_id
+from .._support.errors import InputError
+from .._support.frozen import Frozen
+from ..core.journal import new_run_id
 from ..store.database import Database
 from ..store.tables import playbooks, revisions
 from .bullets import Playbook

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, JsonValue, RootModel, ValidationError
 
-from ..framing import framed, paragraphs
+from .._support.framing import framed, paragraphs
+from ..engine.run import Run
 from ..models.schemas import Schema, choice, record, string
-from ..run import Run
 from .bullets import Bullet, Playbook, without_labels
 from .merge import Add, Change, Patch, Retire, Tag
 

@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-from ..errors import InputError, ModelFault, missing_extra
-from ..models import keys
-from ..models.addresses import is_loopback, parsed
+from .._support import keys
+from .._support.addresses import is_loopback, parsed
+from .._support.errors import InputError, ModelFault, missing_extra
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding

@@ -10,15 +10,15 @@ from pydantic_ai.exceptions import AgentRunError
 from pydantic_ai.messages import ModelMessage, ToolCallPart, ToolReturnPart
 from pydantic_core import to_json
 
-from ..criteria import Candidate
-from ..framing import framed, paragraphs
-from ..frozen import Frozen
-from ..models import keys
+from .._support import keys
+from .._support.framing import framed, paragraphs
+from .._support.frozen import Frozen
+from ..core.criteria import Candidate
+from ..engine.run import RecordedModel, Run
+from ..engine.task import Rubric, Task
+from ..engine.tools import RecordedTools, ToolCrashed
 from ..models.replies import Reply
 from ..models.schemas import choice, record, several, string, string_or_number
-from ..run import RecordedModel, Run
-from ..task import Rubric, Task
-from ..tools import RecordedTools, ToolCrashed
 from .bullets import Playbook, sameness
 from .shelf import Shown
 

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt
 
-from ..frozen import Frozen
+from .._support.frozen import Frozen
 from .bullets import SECTIONS, Bullet, Playbook, sameness, without_labels
 
 MOST_QUESTIONS = 24

@@ -13,13 +13,13 @@ from pydantic import (
 )
 from pydantic_ai.agent import AbstractAgent
 
-from ..criteria import Criterion, Name
-from ..program import MOST_CRITERIA, ContextProgram
-from ..run import Run
-from ..task import Input, Policy
+from ..core.criteria import Criterion, Name
+from ..engine.run import Run
+from ..engine.task import Input, Policy
+from ..refine.program import MOST_CRITERIA, ContextProgram
+from ..rows.rows import Row, read_rows
 from .bullets import Playbook
 from .generator import Episode
-from .rows import Row, read_rows
 from .shelf import Shelf
 from .training import Training
 from .tuning import Tuning

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from .._support.framing import framed, listed, paragraphs
 from ..checks.numbers import only_number
-from ..criteria import Candidate
-from ..framing import framed, listed, paragraphs
+from ..core.criteria import Candidate
+from ..engine.run import Run
 from ..models.schemas import choice, record, several, string
-from ..run import Run
+from ..rows.rows import Row
 from .bullets import Playbook, sameness, without_labels
 from .generator import described
-from .rows import Row
 from .shelf import Shown
 
 # The lesson is asked for in two halves, because a small model would give only the second.

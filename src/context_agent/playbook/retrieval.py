@@ -8,8 +8,8 @@ from typing import Annotated, Protocol
 import numpy as np
 from pydantic import Field
 
-from ..errors import ModelFault
-from ..frozen import Frozen
+from .._support.errors import ModelFault
+from .._support.frozen import Frozen
 from .bullets import Bullet, Playbook
 from .embedders import Embedder, Matrix
 from .words import Concordance, Corpus, Scores

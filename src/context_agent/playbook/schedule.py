@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from ..errors import InputError
+from .._support.errors import InputError
+from ..rows.rows import Row
 from .bullets import sameness
-from .rows import Row
 
 if TYPE_CHECKING:
     from .program import PlaybookProgram

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from ..frozen import Frozen
+from .._support.frozen import Frozen
 from ..store import Store
 from ..store.database import Database
 from ..store.vectors import StoredVectors

@@ -5,28 +5,28 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
-from .. import judge
-from ..criteria import Candidate, Verdict
-from ..errors import InputError
+from .._support.errors import InputError
+from .._support.framing import paragraphs
+from .._support.frozen import Frozen
+from ..core.criteria import Candidate, Verdict
+from ..core.ranking import beats
+from ..core.state import LoopState, Mutation, ProgramResult
+from ..engine import judge
+from ..engine.run import Run
+from ..engine.task import Decision, Input, Rubric, Task
 from ..events import Notice, Planned, Progress
-from ..framing import paragraphs
-from ..frozen import Frozen
 from ..models.endpoint import estimate_tokens
-from ..program import with_unique_names
-from ..ranking import beats
-from ..run import Run
-from ..state import LoopState, Mutation, ProgramResult
+from ..refine.program import with_unique_names
+from ..rows.rows import Row
+from ..rows.scores import Score, row_verdicts, score
 from ..store import Store
-from ..task import Decision, Input, Rubric, Task
 from . import generator
 from .bullets import Playbook
 from .formats import as_text
 from .learning import Learner
 from .merge import Delta, Describe, in_words
 from .reflector import Outcome
-from .rows import Row
 from .schedule import Step, refuse_rows_that_teach_nothing, schedule
-from .scores import Score, row_verdicts, score
 from .shelf import Shelf, Shown
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field, PositiveInt
 from pydantic_settings import SettingsConfigDict
 
-from ..environment import FromEnvironment
+from .._support.environment import FromEnvironment
 from .bullets import Playbook
 from .merge import Delta, least_useful, merge
 from .retrieval import Weight, Weights

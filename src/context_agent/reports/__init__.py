@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ..errors import InputError
-from ..state import ProgramResult
+from .._support.errors import InputError
+from ..core.state import ProgramResult
 from . import html, junit, markdown
 
 __all__ = ["check_name", "render"]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from ..criteria import Candidate, Status, Verdict
-from ..state import STOP_REASONS, CycleResult, ProgramResult
+from ..core.criteria import Candidate, Status, Verdict
+from ..core.state import STOP_REASONS, CycleResult, ProgramResult
 from .grid import Cell, criteria_by_cycle
 
 PAUSES = {"budget", "fault", "diverged", "interrupted", "unfinished"}

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..criteria import Criterion, Status
-from ..state import CycleResult
+from ..core.criteria import Criterion, Status
+from ..core.state import CycleResult
 
 
 class Cell(NamedTuple):

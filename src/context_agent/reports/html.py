@@ -7,8 +7,8 @@ from hashlib import sha256
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from ..criteria import Verdict
-from ..state import ProgramResult
+from ..core.criteria import Verdict
+from ..core.state import ProgramResult
 from .account import Account
 from .characters import printable
 from .diff import word_diff

@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..state import ProgramResult
+from ..core.state import ProgramResult
 from .account import Account, Entry
 from .characters import printable
 

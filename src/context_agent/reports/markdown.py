@@ -4,7 +4,7 @@ import re
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..state import ProgramResult
+from ..core.state import ProgramResult
 from .account import Account
 from .characters import printable
 from .diff import unified_diff

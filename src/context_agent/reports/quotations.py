@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..criteria import Verdict
+from ..core.criteria import Verdict
 
 _REST_OF_WORD = re.compile(r"(?<=\w)\w{1,20}\b")
 """A label follows each quotation, and must not split a word in which the judge broke off."""

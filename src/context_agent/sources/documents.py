@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from ..errors import InputError, missing_extra
+from .._support.errors import InputError, missing_extra
+from ..core.material import Source
 from ..files.text import MAX_BYTES as MAX_CHARACTERS
 from ..files.text import read_bytes
-from ..material import Source
 
 MAX_BYTES = 50_000_000
 _PDF = b"%PDF-"

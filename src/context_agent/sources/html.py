@@ -6,9 +6,9 @@ from bs4 import BeautifulSoup, Tag
 from bs4.dammit import EncodingDetector
 from markdownify import MarkdownConverter
 
-from ..errors import InputError
+from .._support.errors import InputError
+from ..core.material import Source
 from ..files.text import decode
-from ..material import Source
 from .web import recoded
 
 MAX_BYTES = 5_000_000

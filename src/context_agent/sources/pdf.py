@@ -8,9 +8,9 @@ from itertools import groupby
 from pypdf import PdfReader
 from pypdf.errors import FileNotDecryptedError
 
-from ..errors import InputError
+from .._support.errors import InputError
+from ..core.material import Source
 from ..files.text import MAX_BYTES as MAX_CHARACTERS
-from ..material import Source
 
 MAX_PAGES = 1000
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\0": ""})

@@ -4,9 +4,9 @@ import asyncio
 import re
 from pathlib import Path
 
-from ..errors import ConnectionFault, InputError, missing_extra
+from .._support.errors import ConnectionFault, InputError, missing_extra
+from ..core.material import Source
 from ..files.text import decode, read_bytes
-from ..material import Source
 from . import documents, web
 from .documents import is_document, parse_document, starts_as_document
 from .fhir.client import FhirClient

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import anyio
 import httpx2
 
-from ..errors import ConnectionFault, InputError
-from ..models import keys
-from ..models.addresses import is_loopback
-from ..models.choice import local_only
+from .._support import keys
+from .._support.addresses import is_loopback, local_only
+from .._support.errors import ConnectionFault, InputError
 
 MAX_BYTES = 20_000_000
 MAX_SECONDS = 30.0

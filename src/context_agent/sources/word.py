@@ -14,8 +14,8 @@ import docx
 from docx.document import Document
 from docx.oxml import parse_xml
 
-from ..errors import InputError
-from ..material import Source
+from .._support.errors import InputError
+from ..core.material import Source
 
 MAX_UNPACKED = 200_000_000
 MAX_XML = 30_000_000

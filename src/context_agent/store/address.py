@@ -6,8 +6,8 @@ from pathlib import Path
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError
 
-from ..errors import InputError
-from ..models import keys
+from .._support import keys
+from .._support.errors import InputError
 
 _SECRETS = ("password", "sslpassword")
 # Also a URL that lacks a slash or its scheme, and libpq's own form: as a file's name, each of them

@@ -15,8 +15,8 @@ from sqlalchemy.dialects.postgresql import Insert as PostgresInsert
 from sqlalchemy.dialects.sqlite import Insert as SQLiteInsert
 from sqlalchemy.exc import DBAPIError
 
-from ..errors import InputError, StoreFault
-from ..models import keys
+from .._support import keys
+from .._support.errors import InputError, StoreFault
 from . import postgres, sqlite
 from .address import name_of, url_of
 from .tables import VERSION, VERSION_TABLE, metadata

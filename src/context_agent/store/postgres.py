@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, OperationalError
 
-from ..errors import missing_extra
+from .._support.errors import missing_extra
 
 WATCH_SECONDS = 0.25
 GRACE_SECONDS = 2.0

@@ -9,11 +9,11 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-from ..errors import InputError, StoreFault
-from ..frozen import Frozen
-from ..journal import CHARGES, Charge, Journal
-from ..models import keys
-from ..state import ProgramResult, StopReason, Usage
+from .._support import keys
+from .._support.errors import InputError, StoreFault
+from .._support.frozen import Frozen
+from ..core.journal import CHARGES, Charge, Journal
+from ..core.state import ProgramResult, StopReason, Usage
 from .database import Database
 from .tables import entries, runs
 from .text import Text

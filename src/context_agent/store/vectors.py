@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from ..errors import StoreFault
+from .._support.errors import StoreFault
 from .database import Database
 from .tables import embeddings
 

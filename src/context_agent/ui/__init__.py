@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
+from .._support.errors import ContextAgentError, InputError, missing_extra
 from ..cli.options import ModelFlags, StoreFlag, flag, with_groups
-from ..errors import ContextAgentError, InputError, missing_extra
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -36,7 +36,7 @@ def serve(
     """Serve the web page: requests, past runs and playbooks."""
     if not all(map(find_spec, ("gradio", "authlib", "itsdangerous"))):
         raise missing_extra("ui", "The page")
-    from ..settings import Settings
+    from ..app.settings import Settings
     from .office import Office
     from .settings import PageSettings
 

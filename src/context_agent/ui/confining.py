@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from .._support.errors import InputError
 from ..checks import SkillCheck
-from ..errors import InputError
-from ..program import ContextProgram
+from ..refine.program import ContextProgram
 from .orders import Order
 
 _ELSEWHERE = "The page does not allow that. Use the command line."

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..criteria import Verdict
-from ..playbook.scores import Score, score
-from ..state import CycleResult
+from ..core.criteria import Verdict
+from ..core.state import CycleResult
+from ..rows.scores import Score, score
 
 STRETCHES = 20
 SHORTEST_STRETCH = 4

@@ -6,17 +6,17 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from .._support.errors import ContextAgentError, InputError
 from ..agent import ContextAgent, RunOptions
-from ..connection import Connection
-from ..errors import ContextAgentError, InputError
-from ..journal import CHARGES, Charge, new_run_id
-from ..material import Source
-from ..program import InputRole
-from ..revising import with_feedback
-from ..settings import Settings
-from ..state import ProgramResult, Usage
+from ..app.settings import Settings
+from ..bootstrap.revising import with_feedback
+from ..core.connection import Connection
+from ..core.journal import CHARGES, Charge, new_run_id
+from ..core.material import Source
+from ..core.state import ProgramResult, Usage
+from ..engine.task import Input
+from ..refine.program import InputRole
 from ..store import Store
-from ..task import Input
 from .confining import confined, refuse_reach
 from .orders import Order, has_begun, read_order, write_order
 from .watching import Watch

@@ -11,9 +11,9 @@ from fastapi import APIRouter
 from starlette.requests import Request
 from starlette.responses import Response
 
-from ..errors import InputError
+from .._support.errors import InputError
+from ..app.loading import program_text
 from ..files.skill import nearest_name
-from ..loading import program_text
 from ..playbook import formats
 from ..reports import html
 from .desk import Desk

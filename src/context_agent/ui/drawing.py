@@ -5,7 +5,7 @@ import re
 from jinja2 import ChoiceLoader, PackageLoader
 from markupsafe import Markup
 
-from ..models import keys
+from .._support import keys
 from ..reports import html
 from ..reports.characters import printable
 

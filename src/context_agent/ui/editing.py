@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
-from ..bootstrap import users_criterion
-from ..criteria import Criterion
-from ..errors import InputError
-from ..program import MOST_CRITERIA, with_unique_names
+from .._support.errors import InputError
+from ..bootstrap.bootstrap import users_criterion
+from ..core.criteria import Criterion
+from ..refine.program import MOST_CRITERIA, with_unique_names
 from .orders import Order
 
 MOST_CYCLES = 20

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..models.addresses import is_loopback
+from .._support.addresses import is_loopback
 
 EVENTS = "/gradio_api/run/predict"
 MOST_BYTES = 90_000_000

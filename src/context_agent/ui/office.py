@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from .._support.errors import InputError
+from ..app.settings import Settings
 from ..cli.tracing import start_tracing
 from ..connections import Found, load_connections
-from ..errors import InputError
-from ..journal import MemoryJournals
+from ..core.journal import MemoryJournals
 from ..models.choice import default_model
-from ..settings import Settings
 from ..store import Store
 from ..store.address import url_of
 from ..store.database import default_path

@@ -3,21 +3,21 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .._support import keys
+from .._support.errors import InputError
+from ..app.settings import Settings
 from ..cli.job import Job
 from ..cli.options import OutputFlags
 from ..cli.resuming import AnyJob
 from ..cli.session import COMMAND, Command
 from ..cli.training import PlaybookJob
-from ..errors import InputError
+from ..core.journal import PROGRAM
+from ..core.state import ProgramResult
+from ..engine.task import Input
 from ..files.text import TextFile
-from ..journal import PROGRAM
-from ..models import keys
 from ..playbook.program import PlaybookProgram
-from ..program import ContextProgram
-from ..settings import Settings
-from ..state import ProgramResult
+from ..refine.program import ContextProgram
 from ..store import Store
-from ..task import Input
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from fastapi import APIRouter
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
-from ..errors import InputError
+from .._support.errors import InputError
 from .drawing import filled
 from .editing import edited, edition
 from .showing import run_view

@@ -4,9 +4,9 @@ import asyncio
 
 import gradio as gr
 
-from ..errors import InputError
+from .._support.errors import InputError
 from ..playbook.program import PlaybookProgram
-from ..playbook.rows import Row
+from ..rows.rows import Row
 from .office import Office
 from .orders import Order
 from .panel import panel

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from enum import StrEnum
 
-from ..errors import InputError
+from .._support.errors import InputError
+from .._support.framing import paragraphs
 from ..files.skill import repaired
-from ..framing import paragraphs
-from ..program import ContextProgram
-from ..skills import skill_program
+from ..refine.program import ContextProgram
+from ..skills.skills import skill_program
 from .desk import Desk, Wish
 from .orders import Order
 

@@ -11,8 +11,8 @@ from starlette.middleware.sessions import SessionMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
 
+from .._support.errors import ContextAgentError, InputError
 from ..cli.screen import say
-from ..errors import ContextAgentError, InputError
 from . import downloads, page, panel
 from .drawing import filled, for_users
 from .gate import Next, PlainEvents, gate, refusal

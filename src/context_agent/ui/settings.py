@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 from pydantic import BeforeValidator, Field, SecretStr, field_validator
 from pydantic_settings import NoDecode, SettingsConfigDict
 
-from ..environment import FromEnvironment
-from ..errors import InputError
-from ..models.addresses import is_loopback, parsed
+from .._support.addresses import is_loopback, parsed
+from .._support.environment import FromEnvironment
+from .._support.errors import InputError
 
 _WHO = re.compile(r"(?:sub|group):\S.*|[^@\s*]*@[^@\s*]+")
 

@@ -2,7 +2,7 @@
 
 import logging
 
-from ..errors import InputError
+from .._support.errors import InputError
 from ..playbook.bullets import Playbook
 from ..playbook.chain import Chain, names
 from ..playbook.shelf import Shelf

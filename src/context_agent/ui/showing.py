@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from ..errors import InputError
+from .._support.errors import InputError
 from ..reports import html
 from ..reports.account import PAUSES, Account
 from ..reports.quotations import stretches

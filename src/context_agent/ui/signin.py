@@ -11,7 +11,7 @@ from fastapi import APIRouter
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from ..models import keys
+from .._support import keys
 from .drawing import filled
 from .settings import PageSettings
 

@@ -9,16 +9,16 @@ from pathlib import Path, PureWindowsPath
 
 from pydantic import Base64Bytes, Field, TypeAdapter, ValidationError, field_validator
 
-from ..errors import InputError
+from .._support.errors import InputError
+from .._support.frozen import Frozen
+from ..core.material import Source
+from ..engine.task import Input
 from ..files.structured import explain, parse_yaml
 from ..files.text import decode
-from ..frozen import Frozen
-from ..material import Source
-from ..playbook.rows import Row, read_rows
-from ..program import ContextProgram
+from ..refine.program import ContextProgram
+from ..rows.rows import Row, read_rows
 from ..sources.documents import is_document, parse_document
 from ..sources.reading import read_source
-from ..task import Input
 
 MOST_BYTES = 20_000_000
 """Of the files in one field."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from .. import events
-from ..state import CycleResult, ProgramResult, Usage
+from ..core.state import CycleResult, ProgramResult, Usage
 
 NOTICES_SHOWN = 4
 

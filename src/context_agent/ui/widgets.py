@@ -8,7 +8,7 @@ from typing import Any
 import gradio as gr
 from gradio.blocks import Block
 
-from ..errors import ContextAgentError
+from .._support.errors import ContextAgentError
 from .desk import UNEXPECTED, Desk
 from .drawing import filled
 from .editing import Form

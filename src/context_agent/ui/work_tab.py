@@ -4,8 +4,8 @@ import asyncio
 
 import gradio as gr
 
-from ..errors import InputError
-from ..program import MOST_SOURCES
+from .._support.errors import InputError
+from ..refine.program import MOST_SOURCES
 from .desk import Wish
 from .office import Office
 from .panel import panel

@@ -9,7 +9,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
-from context_agent.errors import InputError
+from context_agent._support.errors import InputError
 from context_agent.models import local
 from context_agent.models.local import server as workers
 from context_agent.models.local.convert import convert

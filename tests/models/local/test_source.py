@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from context_agent.errors import InputError
+from context_agent._support.errors import InputError
 from context_agent.models import local
 from context_agent.models.local.hub import choose_gguf
 from context_agent.models.local.source import CheckpointFolder, GgufFile, OnHub, parse

@@ -5,7 +5,7 @@ import gguf
 import numpy as np
 import pytest
 
-from context_agent.errors import InputError
+from context_agent._support.errors import InputError
 from context_agent.models.local.source import CheckpointFolder
 from context_agent.models.local.weights import prepare
 

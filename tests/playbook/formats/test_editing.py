@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_agent.errors import InputError
+from context_agent._support.errors import InputError
 from context_agent.playbook.bullets import Bullet, Playbook
 from context_agent.playbook.formats import as_text, edited
 from context_agent.playbook.merge import Add, Delta, Patch, Retire, merge

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from context_agent.errors import InputError
+from context_agent._support.errors import InputError
 from context_agent.playbook.bullets import Playbook
 from context_agent.playbook.formats import absorb, export, read_playbook
 from context_agent.playbook.merge import Add, Delta, Describe, merge

@@ -5,7 +5,7 @@ import skills_ref
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from context_agent.errors import InputError
+from context_agent._support.errors import InputError
 from context_agent.playbook.bullets import Playbook
 from context_agent.playbook.formats import as_skill, export, skill_text
 from context_agent.playbook.merge import Add, Delta, merge

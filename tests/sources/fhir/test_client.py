@@ -6,7 +6,7 @@ from records import PATIENT, bundle, condition, medicine, outcome, resource, res
 from website import Page, die, flood, hang, redirect
 
 from context_agent import InputError
-from context_agent.errors import ConnectionFault
+from context_agent._support.errors import ConnectionFault
 from context_agent.sources import web
 from context_agent.sources.fhir import client
 from context_agent.sources.fhir.client import CHART, FhirClient

@@ -5,7 +5,7 @@ Importing this is cheap: only the worker process loads the libraries of the `loc
 
 from importlib.util import find_spec
 
-from context_agent.errors import missing_extra
+from context_agent._support.errors import missing_extra
 from context_agent.models.local import server, source
 from context_agent.models.local.messages import Progress, Server
 from context_agent.models.local.server import CONTEXT_TOKENS

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError, model_validator
 
-from context_agent.errors import InputError
+from context_agent._support.errors import InputError
 
 Weights = NDArray[np.float32]
 

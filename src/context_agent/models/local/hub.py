@@ -12,7 +12,7 @@ from huggingface_hub.errors import HfHubHTTPError
 from huggingface_hub.hf_api import RepoFile
 from tqdm import tqdm  # type: ignore[import-untyped]
 
-from context_agent.errors import InputError
+from context_agent._support.errors import InputError
 from context_agent.models.local.convert import read_config
 from context_agent.models.local.messages import Progress
 from context_agent.models.local.source import OnHub

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from pydantic import Field
 
-from context_agent.frozen import Frozen
+from context_agent._support.frozen import Frozen
 
 Progress = Callable[[str, float | None], None]
 """Takes what is happening, and the fraction of it that is done if that is known."""

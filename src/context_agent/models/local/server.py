@@ -14,7 +14,7 @@ from typing import IO
 
 from pydantic import TypeAdapter
 
-from context_agent.errors import InputError
+from context_agent._support.errors import InputError
 from context_agent.models.local.messages import Failure, Order, Progress, Report, Server, Step
 
 CONTEXT_TOKENS = 16384

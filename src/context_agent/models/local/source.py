@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from context_agent.errors import InputError
-from context_agent.frozen import Frozen
+from context_agent._support.errors import InputError
+from context_agent._support.frozen import Frozen
 
 DEFAULT = "HuggingFaceTB/SmolLM3-3B"
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
-from context_agent.errors import InputError
+from context_agent._support.errors import InputError
 from context_agent.models.local import hub
 from context_agent.models.local.convert import convert
 from context_agent.models.local.messages import Progress

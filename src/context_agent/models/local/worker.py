@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 import xllamacpp
 from loky import cpu_count  # type: ignore[import-untyped]
 
-from context_agent.errors import InputError
+from context_agent._support.errors import InputError
 from context_agent.models.local.messages import Failure, Order, Report, Server, Step
 from context_agent.models.local.source import parse
 from context_agent.models.local.weights import prepare

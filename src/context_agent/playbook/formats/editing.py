@@ -1,6 +1,6 @@
 """What a person's edit of a playbook's text means."""
 
-from ...errors import InputError
+from ..._support.errors import InputError
 from ..bullets import Bullet, Playbook, sameness, without_labels
 from ..merge import Add, Delta, Patch, Retire
 from .text import Entry, entries, lines_of, section_name

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from ...errors import InputError
+from ..._support.errors import InputError
 from ...files.writing import check_writable, write_atomically
 from ..bullets import Playbook
 from .skill import as_skill

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from ...errors import InputError
+from ..._support.errors import InputError
 from ...files.structured import explain
 from ...files.text import read_text
 from ..bullets import Playbook, sameness, without_labels

@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from ...errors import InputError
+from ..._support.errors import InputError
 from ...files.skill import LONGEST_NAME, nearest_name
 from ..bullets import SECTIONS, Bullet, Playbook, without_labels
 from .text import hanging, section_name

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ...errors import InputError
+from ..._support.errors import InputError
 from ..bullets import ID, SECTIONS, Playbook
 
 _INDENT = "  "

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ...errors import InputError
-from ...models import keys
+from ..._support import keys
+from ..._support.errors import InputError
 from .element import Element
 
 MAX_NESTING = 5

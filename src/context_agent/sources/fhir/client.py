@@ -10,9 +10,9 @@ from urllib.parse import quote
 import anyio
 import httpx2
 
-from ...errors import ConnectionFault, InputError
+from ..._support import keys
+from ..._support.errors import ConnectionFault, InputError
 from ...files.documents import Malformed
-from ...models import keys
 from .. import web
 from .bundle import Bundle, complaints, next_link, shortfall
 from .element import Element, Resource, parse

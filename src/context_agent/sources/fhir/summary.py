@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import date
 
-from ...errors import InputError
+from ..._support.errors import InputError
+from ...core.material import Source
 from ...files.documents import Malformed
-from ...material import Source
 from . import wording
 from .bundle import Bundle, next_link, shortfall
 from .chart import Chart

@@ -1,0 +1,1 @@
+"""What every other package needs: errors, frozen models, keys, child processes, jobs at once."""

@@ -1,0 +1,1 @@
+"""What the command and the page share: jobs, settings, resuming and delivering."""

@@ -1,0 +1,79 @@
+"""Program files: reading them, with consent for any code that they run, and writing them."""
+
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from .._support.errors import InputError
+from ..files.structured import dump_yaml, explain, parse_yaml
+from ..files.text import read_text
+from ..files.writing import write_atomically
+from ..playbook.program import PlaybookProgram
+from ..refine.program import ContextProgram
+from ..rows.rows import read_rows
+
+
+def load_program(
+    path: str | os.PathLike[str], *, allow_exec: bool | Callable[[str], bool] = False
+) -> ContextProgram:
+    """Read a YAML or JSON program file. Raises `InputError`.
+
+    A file whose checks run commands or Python needs `allow_exec`: true, or a function that is
+    told what would run and answers whether it may.
+    """
+    name = os.fspath(path)
+    fields = parse_yaml(read_text(Path(path)).text, name)
+    kind: type[ContextProgram] = ContextProgram
+    if isinstance(fields, dict) and fields.get("kind") == "playbook":
+        kind = PlaybookProgram
+        for table in ("rows", "validation"):  # A table is found from the file that names it.
+            if isinstance(fields.get(table), str):
+                fields[table] = read_rows(Path(path).parent / fields[table], labelled=False)
+    try:
+        program = kind.model_validate(fields)
+    except ValidationError as error:
+        raise explain(error, kind, name) from None
+    if program.sources:
+        program = _with_paths(
+            program, lambda source: os.path.normpath(Path(path).absolute().parent / source)
+        )
+    if code := [c.check for c in program.criteria if c.check and c.check.runs_code]:
+        shown = ", ".join(check.model_dump_json(exclude_defaults=True) for check in code)
+        warning = f"{name} would run code on this machine: {shown}."
+        if not (allow_exec(warning) if callable(allow_exec) else allow_exec):
+            raise InputError(f"{warning}\nIf you trust it, add --allow-exec.")
+    return program
+
+
+def program_text(program: ContextProgram) -> str:
+    return dump_yaml(_fields(program))
+
+
+def save_program(program: ContextProgram, path: Path) -> None:
+    if program.sources:
+        program = _with_paths(program, lambda source: os.path.relpath(source, path.parent))
+    as_json = path.suffix.lower() == ".json"
+    text = (
+        json.dumps(_fields(program), indent=2, ensure_ascii=False) + "\n"
+        if as_json
+        else program_text(program)
+    )
+    write_atomically(path, text)
+
+
+def _with_paths(program: ContextProgram, move: Callable[[Path], str]) -> ContextProgram:
+    """In a file, a source's path starts from the folder of that file."""
+    from ..sources.reading import is_path
+
+    moved = [
+        move(Path(source).expanduser()) if isinstance(source, str) and is_path(source) else source
+        for source in program.sources
+    ]
+    return program.replace(sources=moved)
+
+
+def _fields(program: ContextProgram) -> dict[str, object]:
+    return {"version": program.version} | program.model_dump(mode="json", exclude_defaults=True)

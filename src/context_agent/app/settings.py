@@ -1,0 +1,120 @@
+"""What the command takes from its flags and the environment."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
+from pydantic_settings import NoDecode, SettingsConfigDict
+
+from .._support import keys
+from .._support.environment import FromEnvironment
+from .._support.errors import InputError
+from ..agent import ContextAgent
+from ..core.connection import Connection
+from ..core.journal import Journals
+from ..core.state import Usage
+from ..models.budget import Budget
+from ..models.choice import default_model, is_compatible
+
+WITHHELD = "withheld"
+
+
+def _provider(model: str) -> str:
+    return "" if is_compatible(model) else model.partition(":")[0]
+
+
+def _pair(value: object) -> object:
+    if isinstance(value, str) and value.count(",") != 1:
+        raise ValueError("give two numbers, as in 0.15,0.60")
+    return value.replace("$", "").split(",") if isinstance(value, str) else value
+
+
+class Settings(FromEnvironment):
+    """The models and the budget. Each field is a flag and a `CONTEXT_AGENT_` variable."""
+
+    model_config = SettingsConfigDict(env_prefix="CONTEXT_AGENT_")
+
+    model: str | None = None
+    judge_model: str | None = None
+    fallback_model: str | None = None
+    base_url: str | None = None
+    careful: bool | None = None
+    max_calls: NonNegativeInt | None = None
+    max_tokens: NonNegativeInt | None = None
+    max_cost: NonNegativeFloat | None = None
+    max_time: PositiveFloat | None = None
+    max_tool_calls: NonNegativeInt | None = None
+    prices: Annotated[
+        tuple[NonNegativeFloat, NonNegativeFloat] | None, NoDecode, BeforeValidator(_pair)
+    ] = None
+    rpm: PositiveInt | None = None
+    concurrency: PositiveInt = 8
+    max_output_tokens: PositiveInt | None = None
+    context_window: PositiveInt | None = None
+    trace: Literal["calls", "texts"] | None = None
+
+    def to_keep(self) -> dict[str, Any]:
+        """What a resumed run needs, with the name of a key's variable in place of the key."""
+        kept = self.model_dump(exclude_none=True)
+        with suppress(InputError):  # A run of checks alone needs no model.
+            kept["model"] = self.model or default_model(self.base_url)
+        if url := self.base_url:
+            for name, key in keys.variables().items():
+                url = url.replace(key, f"${{{name}}}") if len(key) >= keys.SHORTEST_KEY else url
+            unnamed = [key for key in keys.in_url(url) if not key.startswith("${")]
+            kept["base_url"] = WITHHELD if unnamed else url
+        return kept
+
+    @classmethod
+    def kept(cls, kept: dict[str, Any], **given: Any) -> Self:
+        """A stored run's settings, under the flags that are given now."""
+        kept, model = dict(kept), given.get("model")
+        if model and model != kept.get("model"):
+            # These describe the earlier model. Its server is kept for another of its models.
+            kept.pop("prices", None)
+            kept.pop("context_window", None)
+            if _provider(model) != _provider(kept.get("model", "")):
+                kept.pop("base_url", None)
+        if url := kept.get("base_url"):
+            kept["base_url"] = None if url == WITHHELD else os.path.expandvars(url)
+        settings = cls.of(**kept | {name: v for name, v in given.items() if v is not None})
+        if url == WITHHELD and not settings.base_url:
+            raise InputError(
+                "The run's base URL held a key, so it was not stored. "
+                "Give it again, as --base-url or CONTEXT_AGENT_BASE_URL."
+            )
+        return settings
+
+    def less(self, spent: Usage) -> Self:
+        """With what is left of the budget."""
+        used = {
+            "max_calls": spent.calls,
+            "max_tokens": spent.tokens,
+            "max_cost": spent.cost or 0,
+            "max_time": spent.seconds,
+            "max_tool_calls": spent.tool_calls,
+        }
+        limits = self.model_dump(include=set(used), exclude_none=True)
+        return self.model_copy(
+            update={name: max(limit - used[name], 0) for name, limit in limits.items()}
+        )
+
+    def agent(
+        self, store: Journals, connections: Mapping[str, Connection] | None = None
+    ) -> ContextAgent:
+        limit = self.max_output_tokens
+        return ContextAgent(
+            **self.model_dump(exclude={*Budget.model_fields, "max_output_tokens"}),
+            settings={"generator": {"max_tokens": limit}} if limit else None,
+            budget=Budget(**self.model_dump(include={*Budget.model_fields})),
+            store=store,
+            connections=connections,
+        )

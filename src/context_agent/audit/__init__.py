@@ -1,0 +1,1 @@
+"""Testing whether the judge can be trusted."""

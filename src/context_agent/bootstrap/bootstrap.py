@@ -1,0 +1,219 @@
+"""From a request to a program. Code reads the rules that it is sure of; a model words the rest."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import PurePath
+from typing import Literal
+
+from pydantic import ValidationError
+
+from .._support.errors import InputError
+from ..checks import Keeps, Valid
+from ..constraints import is_exact, is_grounded, other_demands, read_rules
+from ..constraints.exempting import asked_to_change
+from ..core.criteria import Criterion
+from ..core.material import Source
+from ..engine.gathering import gather
+from ..engine.run import Run
+from ..engine.task import Input
+from ..events import Working
+from ..models.endpoint import estimate_tokens
+from ..refine.program import ContextProgram, InputRole, with_unique_names
+from .choosing import choose_connections
+from .proposing import Proposal, is_small, propose
+
+# A small judge fails every text on "every fact" or "everything", and guesses at a long wording.
+KEEPS_MEANING = Criterion(
+    name="keeps_meaning",
+    pass_when="The text keeps the facts and rules of the original, apart from requested changes",
+    fail_when="The text drops or changes a fact or rule of the original",
+    required=True,
+    must="be",
+    against="draft",
+)
+FACTS_SUPPORTED = Criterion(
+    name="facts_supported",
+    pass_when="The text agrees with the material",
+    fail_when="The text contradicts the material, or adds a fact that is not there",
+    required=True,
+    must="be",
+    against="sources",
+)
+
+FEWEST, MOST = 3, 6
+_FORMATS = {".json": "json", ".yaml": "yaml", ".yml": "yaml", ".toml": "toml", ".py": "python"}
+_LISTED_RULE = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+\S|\b(?:must|should|never)\b", re.MULTILINE)
+_IMPROVES = re.compile(
+    r"\W*(?:please )?(?:improve|optimi[sz]e|harden|fix|repair|refactor|polish|proofread|tighten"
+    r"|shorten|simplify|edit|revise|clean up|correct) (?:this|the|my|our|these|it)\b",
+    re.IGNORECASE,
+)
+_WRITES_ABOUT = re.compile(
+    r"\W*(?:please )?(?:summari[sz]e|extract|list|explain|describe|translate|convert"
+    r"|(?:write|draft|create|generate|produce) "
+    r"(?!(?:this|it|an? (?:better|improved|new version))\b))",
+    re.IGNORECASE,
+)
+
+
+async def bootstrap(
+    run: Run,
+    request: str,
+    given: Input,
+    *,
+    input_role: InputRole | None = None,
+    eval_only: bool = False,
+    sources: Sequence[str | Source] = (),
+    for_many: bool = False,
+) -> ContextProgram:
+    """Raises `InputError` before anything is spent, and `RunPaused`.
+
+    With `for_many` the input is one sample of those that the program is for.
+    """
+    if not request.strip():
+        raise InputError("The request is empty. Say what you want written or improved.")
+    if not given.text and (eval_only or (input_role == "material" and not sources)):
+        raise InputError("There is no input to work on.")
+    read = await gather(run, sources)
+    await run.open_models()
+    role = "draft" if eval_only or not given.text else input_role or _evident_role(request)
+    # A draft is read and then written out again, so the context must hold it twice.
+    copies = 2 if role != "material" and not eval_only else 1
+    beside = estimate_tokens(request, *(source.text for source in read))
+    needed = beside + copies * estimate_tokens(given.text) + 1000
+    run.models.refuse_oversized("evaluator" if eval_only else "generator", needed)
+    rules = [Criterion(name=r.name, check=r.check, required=True) for r in read_rules(request)]
+    formats = await _stays_valid(request, given, eval_only) if role != "material" else []
+    if role != "material" and not eval_only:
+        formats += await _keeps_placeholders(request, given, for_many)
+    connections = list(run.named_connections)
+    if not connections and not eval_only:
+        connections = await choose_connections(run, request)
+    has_reference = bool(given.text or sources or connections) and not eval_only
+    settled = len(rules) + len(formats) + has_reference
+    listed_rules = len(_LISTED_RULE.findall(request)) - len(rules)
+    reports = has_reference and (role == "material" or not given.text)
+    room = MOST - settled
+    demands: list[Criterion] = []
+    if is_small(run) and reports:  # Its further ones ask for facts that the writer must invent.
+        room = min(room, 2 if given.text or sources else 1)
+    elif is_small(run) and given.text:  # Its fifth mostly repeats one of the first four.
+        room = min(room, 4)
+    elif is_small(run):  # It overlooks what the user demands, and makes up demands of its own.
+        demands = [_in_own_words(demand) for demand in other_demands(request)[:MOST]]
+        room, listed_rules = FEWEST - len(rules) - len(demands), listed_rules - len(demands)
+    most = min(max(room, listed_rules, 1), 20)
+    fewest = 1 if reports else min(max(FEWEST - len(rules), 1), most)
+
+    run.emit(Working(activity="Working out the criteria"))
+    count = range(fewest, most + 1)
+    known = [*rules, *demands]
+    proposal = await propose(run, request, given, known, count, role, eval_only, for_many, reports)
+    role = role or ("material" if proposal.input_role == "material" else "draft")
+    criteria = [*known, *(formats if role == "draft" else [])]
+    criteria += _grounded(proposal, request, criteria)
+    judged = _judged(proposal, criteria)[:most]
+    if is_small(run):  # It could not judge its own exact demands, and the user did not make them.
+        judged = [c for c in judged if not is_exact(c.pass_when)] or judged[: not criteria]
+    criteria += judged
+    if has_reference:
+        criteria.append(KEEPS_MEANING if given.text and role == "draft" else FACTS_SUPPORTED)
+    is_code = proposal.result == "code" or any(isinstance(rule.check, Valid) for rule in rules)
+    return ContextProgram(
+        name=_slug(proposal.name, "-") or "program",
+        request=request,
+        generator_instructions=proposal.generator_instructions,
+        evaluator_instructions=proposal.evaluator_instructions,
+        mutator_instructions=proposal.mutator_instructions,
+        input_role=role,
+        output_format="code" if is_code else "text",
+        criteria=with_unique_names(criteria),
+    ).with_more(sources, connections)
+
+
+def users_criterion(text: str) -> Criterion:
+    """A required criterion from the user's own words."""
+    if not text.strip():
+        raise InputError("A criterion is empty. Say what must be true of the result.")
+    rules = read_rules(text)
+    # Only if the rule is all that they said: the judge must not be spared the rest.
+    says_more = len(text.split()) > 7 or re.search(r"[,;.]\s|\b(?:and|but|with|that|in)\b", text)
+    judged = _in_own_words(text)
+    if len(rules) == 1 and not says_more:
+        return Criterion(name=judged.name, check=rules[0].check, required=True)
+    return judged.model_copy(update={"required": True})
+
+
+def _in_own_words(text: str) -> Criterion:
+    name = _slug(" ".join(text.split()[:5]), "_") or "criterion"
+    shown = re.search(r"\b(?:mention|includ|nam|stat|say|add|giv|list|cit|explain)", text, re.I)
+    absent = re.search(r"\b(?:no|not|never|without|avoids?|remove|drop)\b|n['’]t\b", text, re.I)
+    must: Literal["have", "lack", "be"] = "lack" if absent else "have" if shown else "be"
+    return Criterion(name=name, pass_when=text.strip(), must=must)
+
+
+def _evident_role(request: str) -> InputRole | None:
+    if _IMPROVES.match(request):
+        return "draft"
+    return "material" if _WRITES_ABOUT.match(request) else None
+
+
+async def _stays_valid(request: str, given: Input, eval_only: bool) -> list[Criterion]:
+    if (name := _FORMATS.get(PurePath(given.name).suffix.lower())) is None:
+        return []
+    others = "|".join(set(_FORMATS.values()) - {name})
+    if re.search(rf"\b(?:to|into|as|in) (?:{others})\b", request, re.IGNORECASE):
+        return []
+    check = Valid.model_validate({"valid": name})
+    is_template = re.search(r"\{[{%]", given.text)
+    is_asked = eval_only or re.search(r"\b(?:fix|repair|valid|correct)", request, re.IGNORECASE)
+    # A draft that does not parse may be in a dialect that our parser does not know.
+    if (is_template or not is_asked) and not (await check.run(given.text, "")).passed:
+        return []
+    return [Criterion(name=f"valid_{name}", check=check, required=True)]
+
+
+async def _keeps_placeholders(request: str, given: Input, for_many: bool) -> list[Criterion]:
+    """A judge overlooks a lost `{name}`, and the template that it was part of breaks."""
+    if not given.is_prose or re.search(r"\b(?:placeholder|fill|variable)", request, re.IGNORECASE):
+        return []
+    exempt = tuple(asked_to_change(given.text, request)["placeholders"])
+    check = Keeps(keeps="placeholders", exempt=exempt)
+    has_some = for_many or not (await check.run("", given.text)).passed
+    return [Criterion(name="keeps_placeholders", check=check, required=True)] * has_some
+
+
+def _grounded(proposal: Proposal, request: str, settled: list[Criterion]) -> list[Criterion]:
+    """The model's checks that the request itself spells out, and of a kind not checked yet."""
+    criteria: list[Criterion] = []
+    for form in proposal.checks:
+        with suppress(ValueError, ValidationError):
+            check = json.loads(form) if isinstance(form, str) else form
+            criterion = Criterion.model_validate({"name": "check", "check": check})
+            assert criterion.check
+            is_new = all(type(c.check) is not type(criterion.check) for c in settled + criteria)
+            if is_new and is_grounded(criterion.check, request):
+                criteria.append(
+                    criterion.model_copy(update={"name": _slug(criterion.wording, "_")})
+                )
+    return criteria
+
+
+def _judged(proposal: Proposal, settled: list[Criterion]) -> list[Criterion]:
+    """The model's criteria, without repeats and without those that code decides already."""
+    checks = [criterion.check for criterion in settled if criterion.check]
+    criteria: dict[str, Criterion] = {}
+    for proposed in proposal.criteria:
+        if not any(is_grounded(check, proposed.pass_when) for check in checks):
+            fields = proposed.model_dump() | {
+                "name": _slug(proposed.name, "_") or "criterion",
+                "must": proposed.must if proposed.must in ("lack", "be") else "have",
+            }
+            criteria.setdefault(proposed.pass_when.casefold(), Criterion.model_validate(fields))
+    return list(criteria.values())
+
+
+def _slug(words: str, joint: str) -> str:
+    return joint.join(re.findall(r"[^\W_]+", words.lower()))[:40].rstrip(joint)

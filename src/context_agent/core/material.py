@@ -1,0 +1,41 @@
+"""What a text may rely on beside the input: documents, and what tools returned."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from .._support.framing import framed, paragraphs
+from .._support.frozen import Frozen
+
+
+class Source(Frozen):
+    """A named document, as text."""
+
+    name: str
+    text: str
+    left_out: str = ""
+    """What the document has and the text lacks, in a sentence for the user."""
+
+
+class ToolCall(Frozen):
+    """One use of a connection's tool."""
+
+    connection: str
+    tool: str
+    arguments: str
+    """As JSON."""
+    outcome: Literal["returned", "failed", "refused"]
+    result: str
+    """What the model was told."""
+
+    def __str__(self) -> str:
+        return f"{self.tool}({self.arguments})"
+
+
+def quoted_sources(sources: Sequence[Source]) -> str:
+    return paragraphs(*(framed("source", f"{source.name}\n{source.text}") for source in sources))
+
+
+def quoted_calls(calls: Sequence[ToolCall]) -> str:
+    return paragraphs(
+        *(framed("tool-result", f"{call} {call.outcome}:\n{call.result}") for call in calls)
+    )

@@ -1,0 +1,176 @@
+"""From tasks to scored candidates: write each, run its checks, then ask the judge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from .._support.errors import RunPaused
+from .._support.side_by_side import side_by_side
+from ..checks import CheckError
+from ..core.criteria import Candidate, Criterion, Status, Verdict
+from ..core.material import ToolCall
+from ..events import Scored
+from .judge import judge
+from .run import Run
+from .task import Rubric, Task
+from .toolbox import MOST_CALLS
+
+Identity = tuple[int, str, tuple[ToolCall, ...]]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A candidate, with the task that it answers and its position in the run."""
+
+    key: str
+    task: Task
+    candidate: Candidate
+
+
+async def write(run: Run, cycle: int, task: Task, sample: int) -> Attempt | None:
+    """One candidate for the task, or `None` if the run paused first."""
+    key = f"{cycle}/{task.id}/{sample}"
+    if task.given is not None:
+        return Attempt(key, task, Candidate(text=task.given, task=task.id))
+    with run.pausing():
+        written = await (task.write or partial(_ask, run, task))(f"{key}/generator")
+        return Attempt(key, task, written.model_copy(update={"task": task.id}))
+    return None
+
+
+async def _ask(run: Run, task: Task, key: str, attempt: int = 1) -> Candidate:
+    loan = task.toolbox and task.toolbox.lend(f"{key}/{attempt}")
+    reply = await run.ask(
+        f"{key}/{attempt}",
+        "generator",
+        task.instructions,
+        task.prompt,
+        answer_tokens=task.answer_tokens * attempt,
+        schema=task.schema,
+        stop=task.stop,
+        steady=task.steady,
+        toolsets=loan.toolsets if loan else (),
+    )
+    read = (
+        Candidate(text=reply.text, defect=reply.defect) if reply.defect else task.read(reply.text)
+    )
+    if read.defect and attempt < task.tries:
+        return await _ask(run, task, key, attempt + 1)
+    # A call that was made again replaces the earlier one, so prompts do not grow with the cycles.
+    calls = {(c.connection, str(c)): c for c in (*task.looked_up, *(loan.calls if loan else ()))}
+    rests_on = tuple(calls.values())[-2 * MOST_CALLS :]
+    return read.model_copy(update={"model": reply.model, "tool_calls": rests_on})
+
+
+@dataclass
+class Scorer:
+    """Scores one run's candidates, and each text once."""
+
+    run: Run
+    _seen: dict[Identity, tuple[Rubric, Candidate]] = field(default_factory=dict)
+
+    async def score_all(self, cycle: int, attempts: Sequence[Attempt]) -> list[Candidate]:
+        # Twins are sorted out before anything is scheduled, so that a replay finds the same one.
+        firsts: dict[Identity, Attempt] = {}
+        for attempt in attempts:
+            if not attempt.candidate.defect and _identity(attempt) not in self._seen:
+                firsts.setdefault(_identity(attempt), attempt)
+        fresh = await side_by_side(map(self._score, firsts.values()))
+        now = dict(zip(firsts, fresh, strict=True))
+        for identity, candidate in now.items():
+            if not candidate.names("ERROR"):
+                # The rubric is held on to, so that no other object comes to have its id.
+                self._seen[identity] = firsts[identity].task.rubric, candidate
+
+        scored = []
+        for attempt in attempts:
+            candidate = attempt.candidate
+            if not candidate.defect:
+                twin = now.get(_identity(attempt)) or self._seen[_identity(attempt)][1]
+                candidate = candidate.model_copy(
+                    update={"verdicts": twin.verdicts, "unfinished": twin.unfinished}
+                )
+            scored.append(candidate)
+            self.run.emit(Scored(cycle=cycle, candidate=candidate))
+        return scored
+
+    async def _score(self, attempt: Attempt) -> Candidate:
+        rubric = attempt.task.rubric.after(attempt.candidate.tool_calls)
+        text = attempt.candidate.text
+        verdicts: dict[str, Verdict] = {}
+        unfinished = False
+        for number, criterion in enumerate(rubric.criteria):
+            try:
+                key = f"{attempt.key}/check/{number}"
+                if verdict := await self._by_code(key, criterion, rubric, text):
+                    verdicts[criterion.name] = verdict
+            except RunPaused:
+                unfinished = True
+
+        ruled_out = any(
+            verdict.status != "PASS"
+            for name, verdict in verdicts.items()
+            if name in attempt.task.must_pass
+        )
+        judged = [c for c in rubric.criteria if not c.check and c.name not in verdicts]
+        try:
+            if not ruled_out:
+                found = await judge(self.run, f"{attempt.key}/evaluator", rubric, judged, text)
+                verdicts |= {verdict.criterion: verdict for verdict in found}
+        except RunPaused:
+            unfinished = True
+
+        in_order = tuple(
+            verdicts.get(c.name) or _verdict(c, "ERROR", "the run paused before this was decided")
+            for c in rubric.criteria
+            if c.name in verdicts or unfinished
+        )
+        return Candidate(text=text, verdicts=in_order, unfinished=unfinished)
+
+    async def _by_code(
+        self, key: str, criterion: Criterion, rubric: Rubric, text: str
+    ) -> Verdict | None:
+        """The verdict, where code can give one."""
+        if criterion.check and criterion.check.runs_code:
+            asked = criterion.model_dump_json(exclude_defaults=True) + text
+            return await self.run.record(
+                key, asked, Verdict, lambda: checked(criterion, text, rubric.reference)
+            )
+        if criterion.check:
+            return await checked(criterion, text, rubric.reference)
+        if criterion.against == "draft" and text == rubric.reference:
+            return _verdict(criterion, "PASS", "it is the original")
+        has_sources = criterion.against == "sources" and rubric.sources
+        if criterion.against and rubric.reference in ("", text) and not has_sources:
+            return _verdict(criterion, "ERROR", f"there is no {_LACKING[criterion.against]}")
+        return None
+
+
+_LACKING = {"draft": "draft to compare it with", "sources": "material to compare it with"}
+
+
+def _identity(attempt: Attempt) -> Identity:
+    return id(attempt.task.rubric), attempt.candidate.text, attempt.candidate.tool_calls
+
+
+async def checked(criterion: Criterion, text: str, reference: str, tries: int = 2) -> Verdict:
+    assert criterion.check
+    try:
+        finding = await criterion.check.run(text, reference)
+    except CheckError as error:
+        if tries > 1:
+            return await checked(criterion, text, reference, tries - 1)
+        return _verdict(criterion, "ERROR", str(error))
+    status: Status = "PASS" if finding.passed else "FAIL"
+    measures = {"distance": finding.distance, "mendable": finding.mendable}
+    return _verdict(criterion, status, finding.reason).model_copy(update=measures)
+
+
+def _verdict(criterion: Criterion, status: Status, reason: str) -> Verdict:
+    undecided = status == "ERROR" and criterion.check is None
+    return Verdict(
+        criterion=criterion.name,
+        status=status,
+        basis="asserted" if undecided else "checked",
+        reason=reason,
+    )

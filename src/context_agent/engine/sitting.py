@@ -1,0 +1,62 @@
+"""The life of a run in one process: its clock, its cancellation, and its last event."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+from .._support.errors import BudgetSpent, Interrupted, RunPaused
+from ..core.state import LoopState, ProgramResult
+from ..events import Finished
+from .run import Run
+
+T = TypeVar("T")
+
+
+async def sit(run: Run, work: Coroutine[Any, Any, T]) -> T | ProgramResult:
+    """Do the work. If it ends the run or is stopped, the best so far is kept and told."""
+    async with run.resources:
+        if (limit := run.meter.budget.max_time) is not None:
+            out_of_time = BudgetSpent(f"The run reached --max-time {limit:g}.")
+            if (left := limit - run.meter.usage.seconds) <= 0:
+                run.halt(out_of_time)
+            timer = asyncio.get_running_loop().call_later(left, run.halt, out_of_time)
+            run.resources.callback(timer.cancel)
+        working = asyncio.create_task(_to_the_end(run, work))
+        try:
+            return await asyncio.shield(working)
+        except asyncio.CancelledError:
+            # Winding down takes no time, and lets what is already paid for compete.
+            run.halt(Interrupted("The run was interrupted."))
+            await working
+            raise
+
+
+async def _to_the_end(run: Run, work: Coroutine[Any, Any, T]) -> T | ProgramResult:
+    try:
+        outcome = await work
+    except RunPaused as pause:  # Before the loop began.
+        run.halt(pause)
+        return _ended(run, run.result(None, LoopState(stop_reason=pause.stop_reason)))
+    return _ended(run, outcome) if isinstance(outcome, ProgramResult) else outcome
+
+
+def _ended(run: Run, result: ProgramResult) -> ProgramResult:
+    if result.error and (earlier := run.earlier_result) and _came_further(earlier, result):
+        now = {name: getattr(result, name) for name in ("stop_reason", "error", "usage")}
+        result = earlier.model_copy(update=now)
+    run.keep(result)
+    if run.store_fault:
+        error = f"{result.error or ''} {run.store_fault}".strip()
+        result = result.model_copy(update={"error": error})
+    if result.error and not run.watcher:
+        logging.getLogger(__package__).warning("Run %s: %s", run.id, result.error)
+    run.emit(Finished(result=result))
+    return result
+
+
+def _came_further(earlier: ProgramResult, replay: ProgramResult) -> bool:
+    """A replay that is stopped early must not hide what an earlier sitting reached."""
+    if earlier.history:
+        return len(earlier.history) > len(replay.history)
+    return earlier.best_score > replay.best_score  # It was killed, and kept only its best.

@@ -1,0 +1,1 @@
+"""Refining a text: `ContextProgram`, its policy and its prompts."""

@@ -1,0 +1,280 @@
+"""How a `ContextProgram` refines a text: what it asks for, what it keeps, and when it stops."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Self
+
+from .._support.errors import InputError
+from .._support.framing import paragraphs
+from ..checks import Keeps
+from ..constraints import is_exact
+from ..core.connection import resolved
+from ..core.criteria import Candidate
+from ..core.material import Source, quoted_sources
+from ..core.ranking import nearest_miss, winner
+from ..core.state import LoopState, Mutation, ProgramResult, StopReason, Usage
+from ..engine import judge
+from ..engine.gathering import gather
+from ..engine.run import Run
+from ..engine.task import Decision, Input, Rubric, Task
+from ..engine.toolbox import Toolbox
+from ..events import Planned
+from ..models.endpoint import estimate_tokens
+from ..models.replies import AFTER_A_FILE, CUT_OFF, result_in
+from . import briefing, edits
+from .briefing import Briefing
+from .mending import mended
+
+if TYPE_CHECKING:
+    from .program import ContextProgram
+
+ANSWER_TOKENS = 1024
+STRATEGY_TOKENS = 250
+BEYOND_THE_JUDGE = (
+    "the judge passed it, but a small model cannot count or compare letter by letter. "
+    "Check it yourself, or use a code check or a stronger judge."
+)
+
+
+class Refining:
+    def __init__(
+        self, program: "ContextProgram", run: Run, given: Input, sources: tuple[Source, ...]
+    ) -> None:
+        self.program, self.run, self.sources = program, run, sources
+        connections = resolved(program.connections if program.max_cycles else (), run.connections)
+        self.toolbox = Toolbox(run, connections) if connections else None
+        is_draft, path = program.input_role == "draft", PurePath(given.name)
+        self.draft = given.start_from or (given.text if is_draft else "") or None
+        self.is_code = program.output_format == "code" or (is_draft and not given.is_prose)
+        criteria = tuple(
+            c.model_copy(update={"check": c.check and c.check.for_input(path)})
+            for c in program.criteria
+        )
+        self.rubric = replace(
+            Rubric.of(program, given.text),
+            criteria=criteria,
+            sources=quoted_sources(sources),
+            has_tools=bool(connections),
+        )
+        self.required = {criterion.name for criterion in criteria if criterion.required}
+        self.judged = sum(criterion.check is None for criterion in criteria)
+
+    @classmethod
+    async def start(cls, program: "ContextProgram", run: Run, given: Input) -> Self:
+        return await cls(program, run, given, await gather(run, program.sources))._prepare()
+
+    async def _prepare(self) -> Self:
+        """Open the models that it needs, and refuse what cannot run before anything is spent."""
+        program, reference, models = self.program, self.rubric.reference, self.run.models
+        if not self.draft and not program.max_cycles:
+            raise InputError("There is nothing to evaluate: give an input, or at least one cycle.")
+        against = {criterion.against for criterion in program.criteria}
+        needs_material = program.input_role == "material" or "sources" in against
+        needs_input = "draft" in against or (needs_material and not (self.sources or self.toolbox))
+        if program.max_cycles and needs_input and not reference:
+            raise InputError(f"The program {program.name!r} works on an input, and none was given.")
+        if program.max_cycles or self.judged:
+            await self.run.open_models()
+        draft = estimate_tokens(self.draft or "")
+        if program.max_cycles:
+            prompt = estimate_tokens(self.briefing.opening) + draft
+            models.refuse_oversized("generator", prompt + self._usual_answer)
+        if self.judged:
+            compared = estimate_tokens(reference if program.max_cycles else "", self.rubric.sources)
+            answer = judge.TOKENS_PER_VERDICT * self.judged
+            models.refuse_oversized("evaluator", compared + draft + answer)
+        return self
+
+    @cached_property
+    def briefing(self) -> Briefing:
+        has_data = self.draft or self.rubric.material or self.toolbox
+        is_plain = not has_data and self.run.fixed("plain", self.run.models["generator"].small)
+        return Briefing(self.program.request, self.rubric, is_plain)
+
+    def candidates(self, cycle: int) -> int:
+        if self.program.candidates:
+            return self.program.candidates
+        if self.briefing.is_plain and cycle > 1:  # One of each way, in place of a mutator's call.
+            return 2
+        writer = self.run.models["generator"]
+        return self.run.fixed("candidates", 1 if writer.small or writer.free else 2)
+
+    @cached_property
+    def _mutates(self) -> bool:
+        """A small model's strategies do the writer more harm than good."""
+        models = self.run.models
+        return self.run.fixed("mutates", bool(models.mutator_model) or not models["mutator"].small)
+
+    @cached_property
+    def plan(self) -> Planned:
+        cycles, models = self.program.max_cycles, self.run.models
+        written = sum(map(self.candidates, range(1, cycles + 1)))
+        text = estimate_tokens(self.draft or "") or self._usual_answer
+        prompt = estimate_tokens(self.briefing.opening, self.briefing.instructions) + text
+        estimate = Usage()
+        if calls := written + (cycles - 1 if cycles and self._mutates else 0):
+            estimate += models.priced(
+                "generator", calls, calls * prompt, written * self._usual_answer
+            )
+        if self.judged:
+            texts = written + bool(self.draft)
+            calls = texts * judge.most_calls(self.judged, models.confirms_passes)
+            prompt += estimate_tokens(self.rubric.reference) * self.rubric.reference_is_draft
+            verdicts = texts * self.judged * judge.TOKENS_PER_VERDICT // 3
+            estimate += models.priced("evaluator", calls, calls * prompt, verdicts)
+        return Planned(
+            name=self.program.name,
+            criteria=tuple(self.program.criteria),
+            draft=self.draft,
+            sources=self.sources,
+            connections=tuple(self.toolbox.connections if self.toolbox else ()),
+            max_cycles=cycles,
+            estimate=estimate,
+        )
+
+    async def tasks(self, state: LoopState) -> Sequence[Task]:
+        if state.cycle == 0:
+            if self.toolbox:
+                with self.run.pausing():
+                    await self.toolbox.open()
+            return [Task(id="draft", rubric=self.rubric, given=self.draft)] if self.draft else []
+        cut_offs = sum(c.defect == CUT_OFF for cycle in state.history for c in cycle.candidates)
+        more_room, samples = min(2**cut_offs, 4), self.candidates(state.cycle)
+        afresh = Task(
+            id="write",
+            rubric=self.rubric,
+            instructions=self._instructions(self.briefing.instructions),
+            toolbox=self.toolbox,
+            prompt=self.briefing.afresh(state),
+            answer_tokens=(ANSWER_TOKENS + 2 * estimate_tokens(state.best_output)) * more_room,
+            samples=samples,
+            read=self._read,
+            stop=AFTER_A_FILE if self.is_code and "```" not in (self.draft or "") else None,
+            must_pass=frozenset(state.best.names("PASS") & self.required if state.best else ()),
+        )
+        if (base := state.nearest) is None:
+            return [afresh]
+        if self._edits or (self.program.mode == "auto" and self._has_lost_parts(state)):
+            small = self.run.models["generator"].small
+            faults = [verdict.reason for verdict in base.faults]
+            revise = replace(
+                afresh,
+                id="edit",
+                instructions=self._instructions(edits.INSTRUCTIONS),
+                prompt=self.briefing.revision(state, base, edits.REVISE),
+                answer_tokens=edits.ANSWER_TOKENS * more_room,
+                schema=edits.guided(base.text, faults) if small else edits.FREE,
+                read=partial(edits.edited, base.text, cut_at=edits.SHORT_EDIT if small else None),
+                stop=None,
+            )
+        else:
+            prompt = self.briefing.revision(state, base, briefing.REWRITE)
+            revise = replace(afresh, id="revise", prompt=prompt)
+        revise = replace(revise, looked_up=base.tool_calls)
+        if self.draft:
+            return [revise]
+        # Revising mends what is nearly right; a fresh start gets out of what is not. Do both.
+        fresh = (samples + state.stalled_cycles % 2) // 2
+        return [replace(revise, samples=samples - fresh), replace(afresh, samples=fresh)]
+
+    async def decide(self, state: LoopState, scored: Sequence[Candidate]) -> Decision:
+        best = winner(state.best, scored, self.required, has_draft=self.draft is not None)
+        start = state.nearest if best is state.best else best
+        nearest = start and nearest_miss(start, scored, self.required)
+        progress = state.cycle == 0 or nearest is not state.nearest
+        stalled = 0 if progress else state.stalled_cycles + 1
+        return Decision(
+            best=best,
+            nearest=nearest,
+            verdicts=best.verdicts if best else (),
+            stalled_cycles=stalled,
+            stop=self._stop(state.cycle, best, stalled),
+        )
+
+    async def mutate(self, state: LoopState, scored: Sequence[Candidate]) -> Mutation | None:
+        if state.cycle == 0 or not self._mutates:
+            return None
+        reply = await self.run.ask(
+            f"{state.cycle}/mutator",
+            "mutator",
+            paragraphs(briefing.MUTATOR, self.program.mutator_instructions),
+            self.briefing.for_mutator(state.history),
+            answer_tokens=STRATEGY_TOKENS,
+        )
+        strategy = self.briefing.without_invented_figures(reply.text, state.history)
+        return Mutation(instructions=strategy) if strategy and not reply.defect else None
+
+    async def finish(self, state: LoopState) -> ProgramResult:
+        notes = [f"{source.name}: {source.left_out}" for source in self.sources if source.left_out]
+        best = state.best
+        if self.toolbox and best and best.model and not best.tool_calls:
+            notes.append("The writer of this text called no tool.")
+        if best and best.mended:
+            notes.append(f"Code changed the model's text to meet {', '.join(best.mended)}.")
+        return self.run.result(self.plan, self._vouched_for(state)).model_copy(
+            update={"notes": tuple(notes)}
+        )
+
+    def _vouched_for(self, state: LoopState) -> LoopState:
+        """A small judge's guess at an exact demand may steer the loop, but it is no pass."""
+        exact = {c.name for c in self.rubric.criteria if not c.check and is_exact(c.pass_when)}
+        guessed = exact & state.best.names("PASS") if state.best else set()
+        if not (state.best and guessed and self._has_small_judge):
+            return state
+        doubt = {"status": "ERROR", "basis": "asserted", "reason": BEYOND_THE_JUDGE}
+        verdicts = tuple(
+            v.model_copy(update=doubt) if v.criterion in guessed else v for v in state.best.verdicts
+        )
+        stop = "undecided" if state.stop_reason == "passed" else state.stop_reason
+        best = state.best.model_copy(update={"verdicts": verdicts})
+        return replace(state, best=best, stop_reason=stop)
+
+    @property
+    def _has_small_judge(self) -> bool:
+        return self.run.fixed("evaluator/small", self.run.models["evaluator"].small)
+
+    def _instructions(self, answer: str) -> str:
+        tools = briefing.TOOLS if self.toolbox else ""
+        return paragraphs(self.program.generator_instructions, tools, answer)
+
+    @property
+    def _edits(self) -> bool:
+        mode = self.program.mode
+        return mode == "edit" or (mode == "auto" and len(self.draft or "") > edits.ABOVE)
+
+    def _has_lost_parts(self, state: LoopState) -> bool:
+        """A writer that lost part of the draft in one rewrite mostly does so in the next."""
+        keeping = {c.name for c in self.rubric.criteria if isinstance(c.check, Keeps)}
+        cycles = [cycle.candidates for cycle in state.history if cycle.cycle and cycle.candidates]
+        return any(all(keeping & c.names("FAIL") for c in written) for written in cycles)
+
+    @property
+    def _usual_answer(self) -> int:
+        """In tokens."""
+        rewritten = 0 if self._edits else estimate_tokens(self.draft or "")
+        return rewritten or ANSWER_TOKENS // 2
+
+    def _stop(self, cycle: int, best: Candidate | None, stalled: int) -> StopReason | None:
+        if best and not best.faults:
+            # An ERROR counts for the incumbent, so no candidate could beat this one.
+            if best.names("ERROR"):
+                return "undecided"
+            return "unmendable" if best.names("FAIL") else "passed"
+        if cycle >= self.program.max_cycles:
+            return "max_cycles" if cycle else "evaluated"
+        return "stalled" if stalled >= self.program.patience else None
+
+    def _read(self, reply: str) -> Candidate:
+        text = result_in(reply, is_code=self.is_code, draft=self.draft or "").rstrip()
+        if not text:
+            return Candidate(text="", defect="the answer was empty")
+        if not self.rubric.reference_is_draft and text.split() == self.rubric.reference.split():
+            return Candidate(text=text, defect="the answer only repeated the material")
+        if self.draft:  # A model cannot be expected to copy the white space at either end.
+            if text.strip() == self.draft.strip():
+                return Candidate(text=self.draft)
+            text += self.draft[len(self.draft.rstrip()) :]
+        is_new_prose = not (self.draft or self.is_code)
+        return mended(text, self.rubric.criteria) if is_new_prose else Candidate(text=text)

@@ -1,0 +1,1 @@
+"""Tables of examples, and counting the answers that are right."""

@@ -1,0 +1,1 @@
+"""Improving an agent skill, and testing it by use."""
