@@ -13,10 +13,10 @@ from ifeval_rows import ifeval_options, one_shot, usable_half
 from measuring import Bare, Saved, each, share
 from rules import claims_of_check, claims_of_label
 
-from context_agent.bootstrap.bootstrap import users_criterion
+from context_agent.bootstrap.build_program import users_criterion
 from context_agent.constraints import is_exact, other_demands, read_rules
 from context_agent.engine.judge import judge
-from context_agent.engine.task import Rubric
+from context_agent.engine.policy import Rubric
 
 
 def with_unread_rules(row):

@@ -14,7 +14,7 @@ from lm_eval.tasks.ifeval.utils import InputExample, test_instruction_following_
 from measuring import Bare, Saved, each, share
 
 from context_agent import ContextAgent
-from context_agent._support.framing import framed, paragraphs
+from context_agent._support.prompt_parts import framed, paragraphs
 
 ARMS = "one shot", "best of N", "the loop"
 DetectorFactory.seed = 0  # The checker guesses a text's language, at random by default.

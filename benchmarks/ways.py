@@ -13,12 +13,12 @@ from measuring import Bare, Saved, each, share
 from context_agent import Criterion, CycleResult, LoopState
 from context_agent.constraints import read_rules
 from context_agent.core.criteria import Candidate
+from context_agent.engine.policy import Rubric
 from context_agent.engine.scoring import checked
-from context_agent.engine.task import Rubric
 from context_agent.models.replies import result_in
-from context_agent.refine import briefing
-from context_agent.refine.mending import mended
-from context_agent.refine.refining import STRATEGY_TOKENS
+from context_agent.refine import prompts
+from context_agent.refine.fixes import mended
+from context_agent.refine.policy import STRATEGY_TOKENS
 
 
 def criteria_of(row):
@@ -34,15 +34,15 @@ async def scored(row, reply):
 
 async def second_tries(model, row, first):
     rubric = Rubric(criteria=criteria_of(row), request=row.prompt)
-    told = briefing.Briefing(row.prompt, rubric, is_plain=True)
+    told = prompts.Briefing(row.prompt, rubric, is_plain=True)
     history = [CycleResult(cycle=1, candidates=(first,), improved=True)]
     asked = told.for_mutator(history)
-    strategy = await model.ask(asked, STRATEGY_TOKENS, "mutator", briefing.MUTATOR)
+    strategy = await model.ask(asked, STRATEGY_TOKENS, "mutator", prompts.MUTATOR)
     replies = {"the bare request again": await model.ask(row.prompt, ANSWER_TOKENS)}
     for way in ("afresh", "revised"):
         for how, advice in (("", ""), (", with a strategy", strategy)):
             state = LoopState(history=history, current_instructions=advice)
-            prompt = told.revision(state, first, briefing.REWRITE)
+            prompt = told.revision(state, first, prompts.REWRITE)
             prompt = told.afresh(state) if way == "afresh" else prompt
             replies[way + how] = await model.ask(
                 prompt, ANSWER_TOKENS, instructions=told.instructions

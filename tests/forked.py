@@ -12,7 +12,7 @@ processes.set_forkserver_preload(
     [
         "alembic.command",
         "context_agent.cli.resuming",
-        "context_agent.refine.refining",
+        "context_agent.refine.policy",
         "openai.resources",
         "pydantic_ai.models.openai",
     ]

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from ._support.errors import InputError as InputError
     from ._support.errors import RunPaused as RunPaused
     from .agent import ContextAgent as ContextAgent
-    from .app.loading import load_program as load_program
+    from .app.program_files import load_program as load_program
     from .batch.result import BatchResult as BatchResult
     from .batch.running import run_batch as run_batch
     from .connections import load_connections as load_connections

@@ -13,7 +13,7 @@ from pydantic_ai.settings import ModelSettings
 from ._support import keys
 from ._support.blocking import blocking
 from ._support.errors import InputError, RunPaused
-from .bootstrap.bootstrap import bootstrap, users_criterion
+from .bootstrap.build_program import bootstrap, users_criterion
 from .checks import ModelCheck
 from .core.connection import Connection, resolved
 from .core.criteria import Criterion
@@ -28,10 +28,10 @@ from .core.journal import (
 )
 from .core.material import Source
 from .core.state import ProgramResult, Usage
+from .engine.lifecycle import sit
 from .engine.nodes import run_loop
+from .engine.policy import Input
 from .engine.run import Run
-from .engine.sitting import sit
-from .engine.task import Input
 from .events import Event, Watcher
 from .models.budget import Budget, Ledger
 from .models.roles import Models, Role

@@ -2,8 +2,8 @@ import pytest
 from scripted import FRUIT, proposal
 
 from context_agent import RunPaused
-from context_agent.bootstrap.bootstrap import bootstrap, users_criterion
-from context_agent.engine.task import Input
+from context_agent.bootstrap.build_program import bootstrap, users_criterion
+from context_agent.engine.policy import Input
 
 
 def forms(program):

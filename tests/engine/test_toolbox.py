@@ -8,7 +8,7 @@ from pydantic_ai.toolsets import FunctionToolset, WrapperToolset
 from scripted import Fault, calls_tool, looks_up
 
 from context_agent import Budget, Connection, Criterion, InputError, Store, reports
-from context_agent.bootstrap.bootstrap import FACTS_SUPPORTED
+from context_agent.bootstrap.build_program import FACTS_SUPPORTED
 from context_agent.engine import toolbox
 
 

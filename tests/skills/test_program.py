@@ -7,7 +7,7 @@ import pytest
 from context_agent import ContextProgram
 from context_agent.checks.keeping import items_of
 from context_agent.files.skill import find_skills, repaired
-from context_agent.skills.skills import exemptions, skill_program
+from context_agent.skills.program import exemptions, skill_program
 
 # Read on import: each test runs without our variables.
 REAL_SKILLS = os.environ.get("CONTEXT_AGENT_TEST_SKILLS")

@@ -13,7 +13,7 @@ from scripted import Fault, proposal
 
 from context_agent._support.errors import InputError
 from context_agent.app.settings import Settings
-from context_agent.engine.task import Input
+from context_agent.engine.policy import Input
 from context_agent.ui.desk import MOST_AT_ONCE, Wish
 from context_agent.ui.editing import edited
 from context_agent.ui.office import Office

@@ -22,7 +22,7 @@ from ..core.connection import Connection
 from ..core.journal import Journals
 from ..core.state import Usage
 from ..models.budget import Budget
-from ..models.choice import default_model, is_compatible
+from ..models.resolve import default_model, is_compatible
 
 WITHHELD = "withheld"
 

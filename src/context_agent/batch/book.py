@@ -17,7 +17,7 @@ from .._support import keys
 from .._support.errors import RunPaused
 from .._support.frozen import Frozen
 from ..core.state import StopReason, Usage
-from ..engine.task import Input
+from ..engine.policy import Input
 from ..store import Store
 from ..store.tables import batches, handouts, items, runs
 from ..store.text import Text

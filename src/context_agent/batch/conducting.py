@@ -11,11 +11,11 @@ from functools import cached_property
 from pathlib import Path
 
 from .._support import keys
+from .._support.concurrency import side_by_side
 from .._support.errors import InputError, RunPaused, StoreFault, missing_extra
-from .._support.side_by_side import side_by_side
 from ..agent import ContextAgent, RunOptions
 from ..core.state import ProgramResult
-from ..engine.task import Input
+from ..engine.policy import Input
 from ..events import Notice, Watcher, Working
 from ..models.budget import Budget
 from ..refine.program import ContextProgram

@@ -9,14 +9,14 @@ from pydantic_ai.models import Model
 
 from .._support.errors import InputError
 from ..agent import ContextAgent, RunOptions
-from ..bootstrap.bootstrap import bootstrap
+from ..bootstrap.build_program import bootstrap
 from ..core.journal import Journal, MemoryJournal
 from ..core.material import Source
 from ..core.state import ProgramResult
+from ..engine.policy import Input
 from ..engine.run import Run
-from ..engine.task import Input
 from ..events import Watcher
-from ..models.choice import default_model
+from ..models.resolve import default_model
 from ..refine.program import ContextProgram
 from ..store import Store
 from .ledger import BatchLedger

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .._support.errors import InputError
-from ..engine.task import Input
+from ..engine.policy import Input
 from ..files.text import TextFile
 from ..files.writing import check_writable, replace_in_place, write_atomically
 from ..sources.documents import is_document

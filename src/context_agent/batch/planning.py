@@ -15,7 +15,7 @@ from .._support.errors import InputError, ModelFault
 from ..agent import ContextAgent, RunOptions
 from ..core.material import Source
 from ..core.state import Usage
-from ..engine.task import Input
+from ..engine.policy import Input
 from ..models.budget import Budget
 from ..refine.program import ContextProgram, with_unique_names
 from ..sources.reading import read_source

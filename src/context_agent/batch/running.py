@@ -6,7 +6,7 @@ from typing import Literal
 
 from .._support.errors import InputError
 from ..agent import ContextAgent
-from ..bootstrap.bootstrap import users_criterion
+from ..bootstrap.build_program import users_criterion
 from ..core.criteria import Criterion
 from ..core.material import Source
 from ..events import Watcher

@@ -16,7 +16,7 @@ from ..checks import Command
 from ..checks.python import PythonCheck
 from ..core.criteria import Criterion
 from ..core.material import Source
-from ..engine.task import Input
+from ..engine.policy import Input
 from ..models.budget import Budget
 from ..refine.program import ContextProgram, InputRole, Mode
 

@@ -12,10 +12,10 @@ from .._support.errors import BudgetSpent, ContextAgentError, Diverged, InputErr
 from ..agent import ContextAgent, RunOptions
 from ..core.journal import CAREFUL, CHARGES, INPUT, PROGRAM
 from ..core.state import ProgramResult
+from ..engine.policy import Input
 from ..engine.run import Run
-from ..engine.task import Input
 from ..models.budget import Budget
-from ..models.calling import Refused
+from ..models.caller import Refused
 from ..reports.account import PAUSES
 from ..store.runs import ITEM, StillRunning, StoredJournal
 from .book import Book, Handout, Standing, Stopped

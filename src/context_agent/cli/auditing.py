@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Literal, Self
 
 from .._support.frozen import Frozen
-from ..app.loading import load_program
-from ..audit.audit import Audit, Case, audit_cases, audit_text, read_cases
+from ..app.program_files import load_program
+from ..audit.judging import Audit, Case, audit_cases, audit_text, read_cases
 from ..core.state import LoopState, ProgramResult
 from ..engine.run import Run
 from ..refine.program import ContextProgram

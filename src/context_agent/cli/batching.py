@@ -11,7 +11,7 @@ from typing import Literal
 
 from .._support.errors import InputError, Interrupted
 from .._support.frozen import Frozen
-from ..app.loading import load_program, program_text, save_program
+from ..app.program_files import load_program, program_text, save_program
 from ..batch.conducting import Batch
 from ..batch.inputs import absolute
 from ..batch.planning import Plan

@@ -13,10 +13,10 @@ from ..core.state import ProgramResult, Usage
 from ..files.skill import find_skills, repaired
 from ..files.text import read_text
 from ..reports.diff import unified_diff
-from ..rows.rows import Row, read_rows
+from ..rows.reading import Row, read_rows
 from ..rows.scores import Score, score
-from ..skills.proof import Proof, trial
-from ..skills.skills import exemptions, skill_program, with_request
+from ..skills.comparison import Proof, trial
+from ..skills.program import exemptions, skill_program, with_request
 from .delivery import deliver
 from .job import Job
 from .options import LoopFlags, OutputFlags

@@ -10,8 +10,8 @@ from .._support import keys
 from .._support.errors import InputError
 from .._support.frozen import Frozen
 from ..agent import RunOptions
-from ..app.loading import program_text, save_program
-from ..bootstrap.bootstrap import users_criterion
+from ..app.program_files import program_text, save_program
+from ..bootstrap.build_program import users_criterion
 from ..checks import Command
 from ..core.criteria import Criterion
 from ..core.state import ProgramResult

@@ -157,7 +157,7 @@ class LoopFlags:
     ] = False
 
     def load(self) -> "ContextProgram | None":
-        from ..app.loading import load_program
+        from ..app.program_files import load_program
         from .screen import confirm
 
         if self.program is None:

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from .._support.errors import InputError
 from ..app.settings import Settings
-from ..bootstrap.revising import with_feedback
+from ..bootstrap.feedback import with_feedback
 from ..core.journal import PROGRAM
 from ..files.text import TextFile, read_text
 from ..refine.program import ContextProgram

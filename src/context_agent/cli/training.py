@@ -19,7 +19,7 @@ from ..playbook.ace import episode_in
 from ..playbook.program import PlaybookProgram
 from ..playbook.tuning import Tuning
 from ..refine.program import with_unique_names
-from ..rows.rows import Row, read_rows
+from ..rows.reading import Row, read_rows
 from ..rows.scores import score
 from .delivery import check_destinations
 from .job import own_criteria

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from .._support.framing import framed, paragraphs
 from .._support.frozen import Frozen
+from .._support.prompt_parts import framed, paragraphs
 
 
 class Source(Frozen):

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from pydantic_graph import BaseNode, End, GraphBuilder, GraphRunContext
 
-from .._support.side_by_side import side_by_side
+from .._support.concurrency import side_by_side
 from ..core.criteria import Candidate
 from ..core.ranking import lost_passes
 from ..core.state import CycleResult, LoopState, ProgramResult
 from ..events import CycleEnded, Mutated, Working
+from .policy import Policy
 from .run import Run
 from .scoring import Attempt, Scorer, write
-from .task import Policy
 
 
 @dataclass

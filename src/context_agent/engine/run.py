@@ -39,7 +39,7 @@ from ..core.material import Source, ToolCall
 from ..core.state import LoopState, ProgramResult, Usage
 from ..events import Event, Notice, Planned, Progress, Started, Watcher
 from ..models.budget import Budget, Ledger, Meter
-from ..models.calling import Caller, Request
+from ..models.caller import Caller, Request
 from ..models.replies import Reply
 from ..models.roles import Models, Role
 from ..models.schemas import OURS, Schema

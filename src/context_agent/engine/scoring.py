@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from .._support.concurrency import side_by_side
 from .._support.errors import RunPaused
-from .._support.side_by_side import side_by_side
 from ..checks import CheckError
 from ..core.criteria import Candidate, Criterion, Status, Verdict
 from ..core.material import ToolCall
 from ..events import Scored
 from .judge import judge
+from .policy import Rubric, Task
 from .run import Run
-from .task import Rubric, Task
 from .toolbox import MOST_CALLS
 
 Identity = tuple[int, str, tuple[ToolCall, ...]]

@@ -15,8 +15,8 @@ from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 from pydantic_core import to_json
 
 from .._support import keys
+from .._support.concurrency import DaemonThreads
 from .._support.errors import ConnectionFault, Interrupted, RunPaused
-from .._support.side_by_side import DaemonThreads
 from ..core.connection import Connection
 from ..core.material import ToolCall
 from ..events import Notice, ToolCalled, Working

@@ -12,7 +12,7 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.settings import ModelSettings
 
 from .._support import keys
-from .._support.side_by_side import DaemonThreads
+from .._support.concurrency import DaemonThreads
 from ..events import Loading, Watcher, Wrote
 from . import local
 from .endpoint import Endpoint, Prices

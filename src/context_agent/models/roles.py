@@ -15,8 +15,8 @@ from pydantic_ai.usage import RequestUsage
 from .._support.errors import InputError
 from ..core.state import Usage
 from .budget import Budget
-from .choice import choose, default_model, served_at
 from .endpoint import Endpoint, Prices
+from .resolve import choose, default_model, served_at
 
 Role = Literal["bootstrap", "generator", "evaluator", "mutator", "reflector", "curator"]
 _TEMPERATURES = {"bootstrap": 0.2, "evaluator": 0.0, "reflector": 0.2, "curator": 0.0}

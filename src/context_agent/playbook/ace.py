@@ -18,7 +18,7 @@ from .._support.errors import InputError, RunPaused
 from ..agent import ContextAgent, RunOptions
 from ..core.criteria import Criterion
 from ..core.state import ProgramResult
-from ..rows.rows import Example, read_rows
+from ..rows.reading import Example, read_rows
 from ..store import Store
 from . import formats
 from .bullets import Playbook

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, JsonValue, RootModel, ValidationError
 
-from .._support.framing import framed, paragraphs
+from .._support.prompt_parts import framed, paragraphs
 from ..engine.run import Run
 from ..models.schemas import Schema, choice, record, string
 from .bullets import Bullet, Playbook, without_labels

@@ -140,14 +140,14 @@ class _Served:
         from pydantic_ai.embeddings.openai import OpenAIEmbeddingModel
         from pydantic_ai.providers.openai import OpenAIProvider
 
-        from ..models import choice
+        from ..models import resolve
 
         url, key = (
             parsed(base_url, "ACE_EMBEDDING_BASE_URL"),
             os.environ.get("OPENAI_API_KEY", "").strip(),
         )
         self.name = keys.redact(f"{model} at {url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}")
-        if choice.local_only() and not is_loopback(base_url):
+        if resolve.local_only() and not is_loopback(base_url):
             raise InputError(
                 f"CONTEXT_AGENT_LOCAL_ONLY is set, and the embedder {self.name} is not on this "
                 "machine. Set ACE_EMBEDDER to local or none, or use a server on loopback."

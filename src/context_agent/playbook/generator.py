@@ -11,12 +11,12 @@ from pydantic_ai.messages import ModelMessage, ToolCallPart, ToolReturnPart
 from pydantic_core import to_json
 
 from .._support import keys
-from .._support.framing import framed, paragraphs
 from .._support.frozen import Frozen
+from .._support.prompt_parts import framed, paragraphs
 from ..core.criteria import Candidate
+from ..engine.policy import Rubric, Task
+from ..engine.recorded_tools import RecordedTools, ToolCrashed
 from ..engine.run import RecordedModel, Run
-from ..engine.task import Rubric, Task
-from ..engine.tools import RecordedTools, ToolCrashed
 from ..models.replies import Reply
 from ..models.schemas import choice, record, several, string, string_or_number
 from .bullets import Playbook, sameness

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from .._support.concurrency import side_by_side
 from .._support.frozen import Frozen
-from .._support.side_by_side import side_by_side
 from ..engine.run import Run
 from .bullets import Playbook
 from .curator import Lesson, curate

@@ -14,10 +14,10 @@ from pydantic import (
 from pydantic_ai.agent import AbstractAgent
 
 from ..core.criteria import Criterion, Name
+from ..engine.policy import Input, Policy
 from ..engine.run import Run
-from ..engine.task import Input, Policy
 from ..refine.program import MOST_CRITERIA, ContextProgram
-from ..rows.rows import Row, read_rows
+from ..rows.reading import Row, read_rows
 from .bullets import Playbook
 from .generator import Episode
 from .shelf import Shelf

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from .._support.framing import framed, listed, paragraphs
+from .._support.prompt_parts import framed, listed, paragraphs
 from ..checks.numbers import only_number
 from ..core.criteria import Candidate
 from ..engine.run import Run
 from ..models.schemas import choice, record, several, string
-from ..rows.rows import Row
+from ..rows.reading import Row
 from .bullets import Playbook, sameness, without_labels
 from .generator import described
 from .shelf import Shown

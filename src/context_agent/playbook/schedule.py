@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from .._support.errors import InputError
-from ..rows.rows import Row
+from ..rows.reading import Row
 from .bullets import sameness
 
 if TYPE_CHECKING:

@@ -6,18 +6,18 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
 from .._support.errors import InputError
-from .._support.framing import paragraphs
 from .._support.frozen import Frozen
+from .._support.prompt_parts import paragraphs
 from ..core.criteria import Candidate, Verdict
 from ..core.ranking import beats
 from ..core.state import LoopState, Mutation, ProgramResult
 from ..engine import judge
+from ..engine.policy import Decision, Input, Rubric, Task
 from ..engine.run import Run
-from ..engine.task import Decision, Input, Rubric, Task
 from ..events import Notice, Planned, Progress
 from ..models.endpoint import estimate_tokens
 from ..refine.program import with_unique_names
-from ..rows.rows import Row
+from ..rows.reading import Row
 from ..rows.scores import Score, row_verdicts, score
 from ..store import Store
 from . import generator

@@ -11,8 +11,8 @@ from ..core.criteria import Criterion, Name
 from ..core.material import Source
 
 if TYPE_CHECKING:
+    from ..engine.policy import Input, Policy
     from ..engine.run import Run
-    from ..engine.task import Input, Policy
 
 InputRole = Literal["draft", "material"]
 Mode = Literal["auto", "edit", "rewrite"]
@@ -89,7 +89,7 @@ class ContextProgram(Frozen):
 
     async def start(self, run: "Run", given: "Input") -> "Policy":
         """What the loop asks during one run. Raises `InputError` before anything is spent."""
-        from .refining import Refining  # Reading a program should not cost pydantic-ai's import.
+        from .policy import Refining  # Reading a program should not cost pydantic-ai's import.
 
         return await Refining.start(self, run, given)
 

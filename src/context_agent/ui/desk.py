@@ -9,12 +9,12 @@ from typing import NamedTuple
 from .._support.errors import ContextAgentError, InputError
 from ..agent import ContextAgent, RunOptions
 from ..app.settings import Settings
-from ..bootstrap.revising import with_feedback
+from ..bootstrap.feedback import with_feedback
 from ..core.connection import Connection
 from ..core.journal import CHARGES, Charge, new_run_id
 from ..core.material import Source
 from ..core.state import ProgramResult, Usage
-from ..engine.task import Input
+from ..engine.policy import Input
 from ..refine.program import InputRole
 from ..store import Store
 from .confining import confined, refuse_reach

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from .._support.errors import InputError
-from ..app.loading import program_text
+from ..app.program_files import program_text
 from ..files.skill import nearest_name
 from ..playbook import formats
 from ..reports import html

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pydantic import ValidationError
 
 from .._support.errors import InputError
-from ..bootstrap.bootstrap import users_criterion
+from ..bootstrap.build_program import users_criterion
 from ..core.criteria import Criterion
 from ..refine.program import MOST_CRITERIA, with_unique_names
 from .orders import Order

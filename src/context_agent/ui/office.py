@@ -11,7 +11,7 @@ from ..app.settings import Settings
 from ..cli.tracing import start_tracing
 from ..connections import Found, load_connections
 from ..core.journal import MemoryJournals
-from ..models.choice import default_model
+from ..models.resolve import default_model
 from ..store import Store
 from ..store.address import url_of
 from ..store.database import default_path

@@ -13,7 +13,7 @@ from ..cli.session import COMMAND, Command
 from ..cli.training import PlaybookJob
 from ..core.journal import PROGRAM
 from ..core.state import ProgramResult
-from ..engine.task import Input
+from ..engine.policy import Input
 from ..files.text import TextFile
 from ..playbook.program import PlaybookProgram
 from ..refine.program import ContextProgram

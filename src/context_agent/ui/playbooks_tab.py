@@ -6,7 +6,7 @@ import gradio as gr
 
 from .._support.errors import InputError
 from ..playbook.program import PlaybookProgram
-from ..rows.rows import Row
+from ..rows.reading import Row
 from .office import Office
 from .orders import Order
 from .panel import panel

@@ -4,10 +4,10 @@ from dataclasses import replace
 from enum import StrEnum
 
 from .._support.errors import InputError
-from .._support.framing import paragraphs
+from .._support.prompt_parts import paragraphs
 from ..files.skill import repaired
 from ..refine.program import ContextProgram
-from ..skills.skills import skill_program
+from ..skills.program import skill_program
 from .desk import Desk, Wish
 from .orders import Order
 

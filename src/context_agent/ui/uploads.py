@@ -12,11 +12,11 @@ from pydantic import Base64Bytes, Field, TypeAdapter, ValidationError, field_val
 from .._support.errors import InputError
 from .._support.frozen import Frozen
 from ..core.material import Source
-from ..engine.task import Input
+from ..engine.policy import Input
 from ..files.structured import explain, parse_yaml
 from ..files.text import decode
 from ..refine.program import ContextProgram
-from ..rows.rows import Row, read_rows
+from ..rows.reading import Row, read_rows
 from ..sources.documents import is_document, parse_document
 from ..sources.reading import read_source
 

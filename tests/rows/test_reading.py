@@ -2,7 +2,7 @@ import pytest
 
 from context_agent._support.errors import InputError
 from context_agent.checks import Answer
-from context_agent.rows.rows import Row, read_rows
+from context_agent.rows.reading import Row, read_rows
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Self
 
 from .._support.errors import InputError
-from .._support.framing import paragraphs
+from .._support.prompt_parts import paragraphs
 from ..checks import Keeps
 from ..constraints import is_exact
 from ..core.connection import resolved
@@ -16,16 +16,16 @@ from ..core.material import Source, quoted_sources
 from ..core.ranking import nearest_miss, winner
 from ..core.state import LoopState, Mutation, ProgramResult, StopReason, Usage
 from ..engine import judge
-from ..engine.gathering import gather
+from ..engine.policy import Decision, Input, Rubric, Task
+from ..engine.read_sources import gather
 from ..engine.run import Run
-from ..engine.task import Decision, Input, Rubric, Task
 from ..engine.toolbox import Toolbox
 from ..events import Planned
 from ..models.endpoint import estimate_tokens
 from ..models.replies import AFTER_A_FILE, CUT_OFF, result_in
-from . import briefing, edits
-from .briefing import Briefing
-from .mending import mended
+from . import edits, prompts
+from .fixes import mended
+from .prompts import Briefing
 
 if TYPE_CHECKING:
     from .program import ContextProgram
@@ -170,7 +170,7 @@ class Refining:
                 stop=None,
             )
         else:
-            prompt = self.briefing.revision(state, base, briefing.REWRITE)
+            prompt = self.briefing.revision(state, base, prompts.REWRITE)
             revise = replace(afresh, id="revise", prompt=prompt)
         revise = replace(revise, looked_up=base.tool_calls)
         if self.draft:
@@ -199,7 +199,7 @@ class Refining:
         reply = await self.run.ask(
             f"{state.cycle}/mutator",
             "mutator",
-            paragraphs(briefing.MUTATOR, self.program.mutator_instructions),
+            paragraphs(prompts.MUTATOR, self.program.mutator_instructions),
             self.briefing.for_mutator(state.history),
             answer_tokens=STRATEGY_TOKENS,
         )
@@ -236,7 +236,7 @@ class Refining:
         return self.run.fixed("evaluator/small", self.run.models["evaluator"].small)
 
     def _instructions(self, answer: str) -> str:
-        tools = briefing.TOOLS if self.toolbox else ""
+        tools = prompts.TOOLS if self.toolbox else ""
         return paragraphs(self.program.generator_instructions, tools, answer)
 
     @property

@@ -6,14 +6,14 @@ from typing import Literal
 
 from pydantic import computed_field
 
+from .._support.concurrency import side_by_side
 from .._support.errors import InputError
 from .._support.frozen import Frozen
-from .._support.side_by_side import side_by_side
 from ..core.criteria import Criterion, Status, Verdict
 from ..core.state import Usage
 from ..engine.judge import judge
+from ..engine.policy import Rubric
 from ..engine.run import Run
-from ..engine.task import Rubric
 from ..files.tables import Record, read_table
 from ..models.endpoint import estimate_tokens
 from ..refine.program import ContextProgram

@@ -1,7 +1,7 @@
 """The program that goes on from an earlier run's best text, with the user's feedback."""
 
 from ..refine.program import ContextProgram
-from .bootstrap import KEEPS_MEANING, users_criterion
+from .build_program import KEEPS_MEANING, users_criterion
 
 
 def with_feedback(program: ContextProgram, feedback: str) -> ContextProgram:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from .._support.framing import framed, listed, paragraphs
+from .._support.prompt_parts import framed, listed, paragraphs
 from ..core.criteria import Candidate, Verdict
-from ..core.evidence import numbers_only_in
 from ..core.material import quoted_calls
+from ..core.quotations import numbers_only_in
 from ..core.state import CycleResult, LoopState
-from ..engine.task import Rubric
+from ..engine.policy import Rubric
 
 RESULT_ALONE = """\
 Answer with the finished result alone, with no introduction, commentary or closing remark."""

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, JsonValue
 
-from .._support.framing import framed, listed, paragraphs
+from .._support.prompt_parts import framed, listed, paragraphs
 from ..engine.run import Run
 from ..models.schemas import choice, record, several
 

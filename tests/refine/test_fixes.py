@@ -1,7 +1,7 @@
 import pytest
 
 from context_agent import ContextProgram, Criterion
-from context_agent.refine.mending import mended
+from context_agent.refine.fixes import mended
 
 IN_QUOTES = [{"starts_with": '"'}, {"ends_with": '"'}]
 

@@ -13,7 +13,7 @@ from ..files.text import read_text
 from ..files.writing import write_atomically
 from ..playbook.program import PlaybookProgram
 from ..refine.program import ContextProgram
-from ..rows.rows import read_rows
+from ..rows.reading import read_rows
 
 
 def load_program(

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Protocol
 
-from .._support.framing import framed, paragraphs
 from .._support.frozen import Frozen
+from .._support.prompt_parts import framed, paragraphs
 from ..core.criteria import Candidate, Criterion, Verdict
 from ..core.material import ToolCall, quoted_calls
 from ..core.state import LoopState, Mutation, ProgramResult, StopReason

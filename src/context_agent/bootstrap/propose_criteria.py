@@ -6,11 +6,11 @@ from typing import Annotated
 from pydantic import BaseModel, JsonValue, OnErrorOmit, StringConstraints
 
 from .._support.errors import ModelFault
-from .._support.framing import framed, listed, paragraphs
+from .._support.prompt_parts import framed, listed, paragraphs
 from ..core.criteria import Criterion
-from ..core.evidence import numbers_only_in
+from ..core.quotations import numbers_only_in
+from ..engine.policy import Input
 from ..engine.run import Run
-from ..engine.task import Input
 from ..models.schemas import Schema, choice, opening_with, record, several, string
 from ..refine.program import InputRole
 

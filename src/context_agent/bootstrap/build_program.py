@@ -12,17 +12,17 @@ from pydantic import ValidationError
 from .._support.errors import InputError
 from ..checks import Keeps, Valid
 from ..constraints import is_exact, is_grounded, other_demands, read_rules
-from ..constraints.exempting import asked_to_change
+from ..constraints.requested_changes import asked_to_change
 from ..core.criteria import Criterion
 from ..core.material import Source
-from ..engine.gathering import gather
+from ..engine.policy import Input
+from ..engine.read_sources import gather
 from ..engine.run import Run
-from ..engine.task import Input
 from ..events import Working
 from ..models.endpoint import estimate_tokens
 from ..refine.program import ContextProgram, InputRole, with_unique_names
-from .choosing import choose_connections
-from .proposing import Proposal, is_small, propose
+from .propose_criteria import Proposal, is_small, propose
+from .select_connections import choose_connections
 
 # A small judge fails every text on "every fact" or "everything", and guesses at a long wording.
 KEEPS_MEANING = Criterion(

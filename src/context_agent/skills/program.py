@@ -1,10 +1,10 @@
 """The program that improves an agent skill and loses nothing of it."""
 
-from .._support.framing import paragraphs
-from ..bootstrap.bootstrap import users_criterion
+from .._support.prompt_parts import paragraphs
+from ..bootstrap.build_program import users_criterion
 from ..checks import Keeps, Lines, SkillCheck
 from ..checks.finding import clip
-from ..constraints.exempting import KINDS, asked_to_change
+from ..constraints.requested_changes import KINDS, asked_to_change
 from ..core.criteria import Criterion
 from ..refine.program import ContextProgram
 

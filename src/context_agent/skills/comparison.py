@@ -6,7 +6,7 @@ from .._support.frozen import Frozen
 from ..playbook.bullets import Playbook
 from ..playbook.program import PlaybookProgram
 from ..playbook.tuning import Tuning
-from ..rows.rows import Row
+from ..rows.reading import Row
 from ..rows.scores import Score
 
 
