@@ -51,7 +51,7 @@ _HOMES = {
     "Store": "store",
     "Verdict": "core.criteria",
     "load_connections": "connections",
-    "load_program": "app.loading",
+    "load_program": "app.program_files",
     "read_source": "sources.reading",
     "run_batch": "batch.running",
 }

@@ -27,15 +27,16 @@ from .core.journal import (
     new_run_id,
 )
 from .core.material import Source
+from .core.program import InputRole
 from .core.state import ProgramResult, Usage
-from .engine.lifecycle import sit
+from .engine.lifecycle import supervise
 from .engine.nodes import run_loop
 from .engine.policy import Input
 from .engine.run import Run
 from .events import Event, Watcher
 from .models.budget import Budget, Ledger
 from .models.roles import Models, Role
-from .refine.program import ContextProgram, InputRole
+from .refine.program import ContextProgram
 
 T = TypeVar("T")
 OutputT = TypeVar("OutputT", bound=BaseModel)
@@ -200,7 +201,7 @@ class ContextAgent:
             options,
         )
         if isinstance(outcome, ProgramResult):
-            raise RunPaused(outcome.error)
+            raise RunPaused.of(outcome.problem) if outcome.problem else RunPaused(outcome.error)
         return outcome
 
     async def estimate(
@@ -252,7 +253,7 @@ class ContextAgent:
         journals = self._store or MemoryJournals()
         with journals.open(options.get("run_id") or new_run_id()) as journal:
             run = self._run(journal, options)
-            return await sit(run, work(run))
+            return await supervise(run, work(run))
 
     def _run(self, journal: Journal, options: RunOptions) -> Run:
         return Run(

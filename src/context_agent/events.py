@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ._support.frozen import Frozen
+from ._support.problems import Naming, Problem
 from .core.criteria import Candidate, Criterion
 from .core.material import Source, ToolCall
 from .core.state import CycleResult, Mutation, ProgramResult, Usage
@@ -57,6 +58,15 @@ class Notice(Frozen):
     """Something that the user should read, such as a wait before another attempt."""
 
     message: str
+    problem: Problem | None = None
+    """`message` as data, where it tells of something that the user can change."""
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Notice":
+        return cls(message=str(problem), problem=problem)
+
+    def worded(self, name: Naming) -> str:
+        return self.problem.worded(name) if self.problem else self.message
 
 
 class ToolCalled(Frozen):

@@ -208,7 +208,7 @@ def test_a_models_text_cannot_steer_the_terminal(cli, server):
         ([ASK, "--report", "r.pdf"], ".html"),
         ([ASK, "--check", "a | b"], "without a shell"),
         ([ASK, "--max-cost", 1], "--prices"),
-        ([ASK, "--prices", "cheap"], "--prices: give two numbers"),
+        ([ASK, "--prices", "cheap"], "give two numbers, as in 0.15,0.60. Correct --prices."),
         ([ASK, "--max-calls", -1], "--max-calls"),
         ([ASK, "--model", "openrouter:a/b"], "OPENROUTER_API_KEY"),
         (["--program", "typo.yaml"], "pass_when"),

@@ -186,7 +186,7 @@ async def test_tool_calls_count_against_the_budget(connected, server, program, r
     server.says("generator", calls_tool("price", fruit="apples"))
     result = await connected(budget=Budget(max_tool_calls=2)).run_program(program)
     assert (result.stop_reason, len(ran)) == ("budget", 2)
-    assert "--max-tool-calls 2" in result.error
+    assert "tool calls, 2. Raise `max_tool_calls`" in result.error
 
 
 async def test_a_model_that_never_stops_calling_gives_no_text(connected, server, program, ran):

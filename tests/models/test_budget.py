@@ -37,7 +37,7 @@ async def test_an_attempt_that_may_have_been_billed_keeps_its_hold(make_agent, f
 
 
 async def test_a_cost_limit_needs_a_price(make_agent, fruit, server):
-    with pytest.raises(InputError, match="--prices"):
+    with pytest.raises(InputError, match="Give `prices`"):
         await make_agent(budget=Budget(max_cost=1)).run_program(fruit)
     assert not server.calls
 

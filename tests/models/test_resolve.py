@@ -34,7 +34,10 @@ def test_with_neither_a_key_nor_the_extra_both_ways_forward_are_given(monkeypatc
         ({"model": "openrouter:a/b"}, "OPENROUTER_API_KEY"),
         ({"model": "openruoter:a/b"}, "Unknown model"),
         ({"model": "m", "base_url": "localhost:8080"}, "full address"),
-        ({"model": "anthropic:m", "base_url": "http://127.0.0.1:1"}, "--base-url needs"),
+        (
+            {"model": "anthropic:m", "base_url": "http://127.0.0.1:1"},
+            "set `model` to",
+        ),
     ],
 )
 def test_a_model_that_cannot_be_used_is_refused_in_one_line(options, complaint):

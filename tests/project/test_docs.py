@@ -90,7 +90,7 @@ def test_the_commands_python_and_programs_of_a_page_work(page, follow, caplog):
     for info, text in blocks(page):
         follow(info, text)
     # The library logs a run that could not finish. One example runs out of budget on purpose.
-    assert [line for line in caplog.messages if "Run " in line and "--max-calls" not in line] == []
+    assert [line for line in caplog.messages if "Run " in line and "max_calls" not in line] == []
 
 
 @each_page
@@ -112,10 +112,11 @@ def test_the_drawn_graph_is_the_one_that_runs():
 
 
 def test_the_layers_are_those_that_are_enforced():
-    [contract] = tomllib.loads(read("pyproject.toml"))["tool"]["importlinter"]["contracts"]
-    table = read("docs/architecture.md").partition("## Layers")[2]
-    rows = re.findall(r"^\| (`.*?`) \|", table, re.M)
-    assert [row.replace("`", "").replace(",", " |") for row in rows] == contract["layers"]
+    contract = tomllib.loads(read("pyproject.toml"))["tool"]["importlinter"]["contracts"][0]
+    tree = read("docs/architecture.md").partition("```text\n")[2].partition("```")[0]
+    rows = [row[:36].split() for row in tree.splitlines()[1:]]
+    drawn = [{name.rstrip("/").removesuffix(".py") for name in row} for row in rows]
+    assert drawn[::-1] == [set(layer.split(" | ")) for layer in contract["layers"]]
 
 
 @pytest.mark.parametrize(

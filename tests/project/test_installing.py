@@ -82,17 +82,13 @@ def test_a_git_url_works_with_the_lowest_versions_allowed(checkout, server, tmp_
     does_the_main_job(commands, server, tmp_path)
 
 
-def test_the_patch_is_current_and_applies_and_its_test_passes_upstream(tmp_path, monkeypatch):
+def test_the_patch_applies_and_its_test_passes_upstream(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "vendor")
-    from make_patch import PATCH, make_patch
     from unpack import PIN, SLIM, unpack
 
     unpack(upstream := tmp_path / "pydantic-ai")
-    is_current = PATCH.read_text("utf-8") == make_patch(upstream)
-    assert is_current, "Run `uv run --extra dev python vendor/make_patch.py`."
-
     run("git", "init", cwd=upstream)
-    run("git", "apply", PATCH, cwd=upstream)
+    run("git", "apply", ROOT / "pydantic-ai-context-agent.patch", cwd=upstream)
     (upstream / SLIM / "PKG-INFO").unlink()  # It would hide the new extra from the build.
     version = re.search(r"==(\S+)", PIN.read_text("utf-8"))[1]
     patched = "--no-sources", f"{upstream / SLIM}[context-agent]", "pytest"

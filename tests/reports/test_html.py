@@ -41,7 +41,7 @@ def test_it_gives_the_outcome_the_evidence_and_the_cost(result):
     text = Page(html(result)).text
     for part in (
         "Not passed",
-        "4 of 6 criteria passed. The run stopped because the last cycles brought no progress.",
+        "4 of 6 criteria passed. Stopped: the last cycles brought no progress.",
         "keeps_the_dose Required",
         "Passes when: says when to call, and whom",
         "Basis: Checked by code",

@@ -16,7 +16,7 @@ def tokens(result):
 def test_it_gives_the_outcome_the_evidence_and_the_cost(result):
     page = PARSER.render(render(result, Path("r.md")))
     for part in (
-        "4 of 6 criteria passed. The run stopped because the last cycles brought no progress.",
+        "4 of 6 criteria passed. Stopped: the last cycles brought no progress.",
         "<td>keeps_the_dose (required)</td>",
         "<td>call the ward if you gain over 2 kg</td>",
         "<td>✗ FAIL (pass lost)</td>",

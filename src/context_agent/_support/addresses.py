@@ -10,13 +10,19 @@ from .errors import InputError
 
 
 def parsed(base_url: str, setting: str) -> SplitResult:
-    """Raises `InputError`, naming the setting. Any key in the URL is hidden from now on."""
+    """The address, whose keys are hidden from now on. Raises `InputError`.
+
+    `setting` is where it came from: a variable's name, or a setting such as `{base_url}`.
+    """
     keys.remember(*keys.in_url(base_url))
     with suppress(ValueError):
         url = urlsplit(base_url)
         if url.scheme in ("http", "https") and url.hostname and url.port != 0:
             return url
-    raise InputError(f"{setting} must be a full address, such as http://127.0.0.1:8080/v1.")
+    raise InputError(
+        "That is not a server's full address.",
+        f"Write {setting} in the form http://127.0.0.1:8080/v1.",
+    )
 
 
 def is_loopback(base_url: str) -> bool:

@@ -21,5 +21,8 @@ class FromEnvironment(BaseSettings):
             problem = error.errors()[0]
             name = str(problem["loc"][0])
             variable = f"{cls.model_config['env_prefix']}{name.upper()}"
-            source = f"--{name.replace('_', '-')}" if name in given else variable
-            raise InputError(f"{source}: {problem['msg'].removeprefix('Value error, ')}.") from None
+            fault = problem["msg"].removeprefix("Value error, ")
+            if name in given:
+                cause = f"{given[name]!r} cannot be used: {fault[:1].lower()}{fault[1:]}."
+                raise InputError(cause, f"Correct {{{name}}}.") from None
+            raise InputError(f"{variable}: {fault}.") from None

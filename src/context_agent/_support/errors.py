@@ -1,10 +1,26 @@
 """The errors that a caller can act on. Their messages are written for people."""
 
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
+
+from .problems import Problem
 
 
 class ContextAgentError(Exception):
-    """The base of every error that this package raises on purpose."""
+    """The base of every error that this package raises on purpose.
+
+    Its text is for a Python caller. The command and the page word its `problem` themselves.
+    """
+
+    def __init__(self, cause: object = "", *remedies: str) -> None:
+        super().__init__(cause, *remedies)
+        self.problem = Problem(str(cause), remedies)
+
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        return cls(problem.cause, *problem.remedies)
+
+    def __str__(self) -> str:
+        return str(self.problem)
 
 
 class InputError(ContextAgentError, ValueError):
@@ -36,7 +52,7 @@ class Diverged(RunPaused):
 
 
 class ModelFault(RunPaused):
-    """The model failed in a way that trying again did not mend."""
+    """The model failed in a way that retries did not fix."""
 
 
 class ConnectionFault(RunPaused):

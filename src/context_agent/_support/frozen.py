@@ -1,3 +1,5 @@
+"""The base of our data models."""
+
 from pydantic import BaseModel, ConfigDict
 
 

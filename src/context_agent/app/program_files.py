@@ -44,7 +44,7 @@ def load_program(
         shown = ", ".join(check.model_dump_json(exclude_defaults=True) for check in code)
         warning = f"{name} would run code on this machine: {shown}."
         if not (allow_exec(warning) if callable(allow_exec) else allow_exec):
-            raise InputError(f"{warning}\nIf you trust it, add --allow-exec.")
+            raise InputError(warning, "If you trust it, add {allow_exec}.")
     return program
 
 

@@ -37,7 +37,7 @@ class Item(Frozen):
     def of(cls, name: str, result: ProgramResult) -> Self:
         """For a run that came to its end."""
         draft = result.history[0].verdicts if result.draft and result.history else ()
-        error = why_undecided(result)
+        error = (problem := why_undecided(result)) and str(problem)
         return cls(
             name=name,
             status="ERROR" if error else "PASS" if result.passed else "FAIL",

@@ -14,10 +14,11 @@ from .._support import keys
 from .._support.errors import InputError, ModelFault
 from ..agent import ContextAgent, RunOptions
 from ..core.material import Source
+from ..core.program import with_unique_names
 from ..core.state import Usage
 from ..engine.policy import Input
 from ..models.budget import Budget
-from ..refine.program import ContextProgram, with_unique_names
+from ..refine.program import ContextProgram
 from ..sources.reading import read_source
 from ..store.runs import ITEM, StoredJournal
 from .book import PAGE, Book

@@ -9,8 +9,9 @@ from ..agent import ContextAgent
 from ..bootstrap.build_program import users_criterion
 from ..core.criteria import Criterion
 from ..core.material import Source
+from ..core.program import InputRole
 from ..events import Watcher
-from ..refine.program import ContextProgram, InputRole
+from ..refine.program import ContextProgram
 from .conducting import Batch
 from .inputs import absolute, names_of
 from .result import BatchResult

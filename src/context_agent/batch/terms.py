@@ -16,9 +16,10 @@ from ..checks import Command
 from ..checks.python import PythonCheck
 from ..core.criteria import Criterion
 from ..core.material import Source
+from ..core.program import InputRole, Mode
 from ..engine.policy import Input
 from ..models.budget import Budget
-from ..refine.program import ContextProgram, InputRole, Mode
+from ..refine.program import ContextProgram
 
 TASK_QUEUE = "context-agent"
 

@@ -15,12 +15,13 @@ from ..constraints import is_exact, is_grounded, other_demands, read_rules
 from ..constraints.requested_changes import asked_to_change
 from ..core.criteria import Criterion
 from ..core.material import Source
+from ..core.program import InputRole, with_unique_names
 from ..engine.policy import Input
-from ..engine.read_sources import gather
+from ..engine.read_sources import read_sources
 from ..engine.run import Run
 from ..events import Working
 from ..models.endpoint import estimate_tokens
-from ..refine.program import ContextProgram, InputRole, with_unique_names
+from ..refine.program import ContextProgram
 from .propose_criteria import Proposal, is_small, propose
 from .select_connections import choose_connections
 
@@ -76,7 +77,7 @@ async def bootstrap(
         raise InputError("The request is empty. Say what you want written or improved.")
     if not given.text and (eval_only or (input_role == "material" and not sources)):
         raise InputError("There is no input to work on.")
-    read = await gather(run, sources)
+    read = await read_sources(run, sources)
     await run.open_models()
     role = "draft" if eval_only or not given.text else input_role or _evident_role(request)
     # A draft is read and then written out again, so the context must hold it twice.

@@ -8,11 +8,12 @@ from pydantic import BaseModel, JsonValue, OnErrorOmit, StringConstraints
 from .._support.errors import ModelFault
 from .._support.prompt_parts import framed, listed, paragraphs
 from ..core.criteria import Criterion
+from ..core.program import InputRole
 from ..core.quotations import numbers_only_in
 from ..engine.policy import Input
 from ..engine.run import Run
+from ..models.replies import Reply
 from ..models.schemas import Schema, choice, opening_with, record, several, string
-from ..refine.program import InputRole
 
 # Asked for criteria outright, a small model makes up rules, such as a shebang in a Dockerfile, or
 # lists what a draft has already. So each criterion begins with something concrete to hold on to:
@@ -114,6 +115,12 @@ class Proposal(BaseModel):
     checks: list[JsonValue] = []
 
 
+class _Unchecked(BaseModel):
+    """Any JSON object, for telling the user what was wrong with it."""
+
+    criteria: JsonValue = None
+
+
 def is_small(run: Run) -> bool:
     return run.fixed("bootstrap/small", run.models["bootstrap"].small)
 
@@ -175,11 +182,23 @@ async def propose(
             "These belong to this one input, so leave them out:",
             sorted({value for values in copied for value in values}),
         )
-    why = reply.defect or ("they fit one input only" if objection else "its answer was not JSON")
+    why = "they fit one input only" if objection else _why_unusable(reply)
     raise ModelFault(
-        f"{reply.model} proposed no usable criteria ({why}). "
-        "Try another --model, or write the criteria in a --program file."
+        f"{reply.model} proposed no usable criteria: {why}.",
+        "Try another {model}.",
+        "You can also write the criteria yourself, in a {program}.",
     )
+
+
+def _why_unusable(reply: Reply) -> str:
+    if reply.defect:
+        return reply.defect
+    if (said := reply.parse(_Unchecked)) is None:
+        return "its answer was not JSON"
+    if not isinstance(said.criteria, list) or not said.criteria:
+        return "its answer was JSON, but listed no criteria"
+    listed = len(said.criteria)
+    return f"it listed {listed}, but none had a name, a pass condition and a fail condition"
 
 
 def _how_many(count: range) -> str:

@@ -10,6 +10,7 @@ import typer
 
 from .._support.errors import InputError, RunPaused
 from . import audit, batch, doctor, refine, runs, shelf, skill, worker
+from .flag_names import as_flag
 
 commands = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 commands.add_typer(runs.app, name="runs")
@@ -38,9 +39,9 @@ def main() -> None:
         app = commands if arguments and arguments[0] in NAMES else refine.app
         app(arguments, prog_name="context-agent")
     except InputError as error:
-        _fail(str(error), 2)
+        _fail(error.problem.worded(as_flag), 2)
     except RunPaused as error:
-        _fail(str(error), 3)
+        _fail(error.problem.worded(as_flag), 3)
     except Exception as error:
         if os.environ.get("CONTEXT_AGENT_DEBUG"):
             raise

@@ -14,6 +14,7 @@ from ..files.text import TextFile, read_text
 from ..files.writing import check_writable, replace_in_place, write_atomically
 from ..reports.diff import unified_diff
 from .display import outcome, verdict_lines
+from .flag_names import as_flag
 from .options import FailOn, OutputFlags
 from .screen import console, put, say
 
@@ -103,10 +104,10 @@ def deliver(
         put(unified_diff(file.text, text, file.path.name if file.path else "input"))
     elif not saved and (prints or problems):
         put(text)
-    for message in filter(None, [result.error, *map(str, problems)]):
+    for message in filter(None, [result.error, *(p.problem.worded(as_flag) for p in problems)]):
         say(f"Error: {message}" if code != 130 else message, "red")
-    if not result.error and code == 3:
-        say(f"Error: {why_undecided(result)}", "red")
+    if not result.error and (undecided := why_undecided(result)):
+        say(f"Error: {undecided.worded(as_flag)}", "red")
     return 3 if problems and code in (0, 1) else code
 
 

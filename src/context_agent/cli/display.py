@@ -14,8 +14,9 @@ from rich.text import Text
 
 from .. import events
 from ..core.criteria import Candidate, Criterion, Verdict
-from ..core.state import STOP_REASONS, CycleResult, ProgramResult
+from ..core.state import CycleResult, ProgramResult, why_stopped
 from ..reports.grid import criteria_by_cycle
+from .flag_names import as_flag
 from .screen import confirm, console, plain, say
 
 STYLES = {"PASS": "green", "FAIL": "red", "ERROR": "yellow"}
@@ -74,8 +75,8 @@ class Display:
                     self._say(f"{self._activity}: {characters:,} characters so far")
             case events.Progress(message=message, usage=usage):
                 self._say(f"{message} ({usage})")
-            case events.Notice(message=message):
-                self._say(message, "yellow")
+            case events.Notice():
+                self._say(event.worded(as_flag), "yellow")
             case events.ToolCalled(call=call):
                 said = textwrap.shorten(f"{call} {call.outcome}: {call.result}", 200)
                 self._say(f"{call.connection}: {said}", "dim")
@@ -89,7 +90,7 @@ class Display:
                 changes = "\n".join([mutation.instructions, *mutation.changes])
                 self._say(f"Next:\n{textwrap.indent(changes, '  | ')}")
             case events.Finished(result=result):
-                self.result = result
+                self.result = result.worded(as_flag)
 
     def confirm(self, warning: str) -> bool:
         """Ask, with the live table out of the way."""
@@ -142,7 +143,8 @@ def verdict_lines(verdicts: Sequence[Verdict]) -> Text:
 
 
 def outcome(result: ProgramResult) -> str:
-    lines = [f"Stopped because {STOP_REASONS[result.stop_reason]}."]
+    # The error that follows names a fault's cause.
+    lines = ["Stopped." if result.stop_reason == "fault" else why_stopped(result)]
     if result.verdicts:
         lines[0] = f"{result.best_score}/{result.max_score} pass. {lines[0]}"
     if result.unchanged and result.stop_reason != "evaluated":

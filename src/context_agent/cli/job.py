@@ -14,9 +14,10 @@ from ..app.program_files import program_text, save_program
 from ..bootstrap.build_program import users_criterion
 from ..checks import Command
 from ..core.criteria import Criterion
+from ..core.program import InputRole, Mode, with_unique_names
 from ..core.state import ProgramResult
 from ..files.text import TextFile
-from ..refine.program import ContextProgram, InputRole, Mode, with_unique_names
+from ..refine.program import ContextProgram
 from .delivery import check_destinations, deliver
 from .options import OutputFlags
 from .screen import put, say

@@ -12,13 +12,13 @@ from .. import reports
 from .._support import keys
 from .._support.frozen import Frozen
 from ..app.settings import Settings
+from ..core.program import with_unique_names
 from ..core.state import ProgramResult
 from ..files.structured import explain
 from ..files.writing import write_atomically
 from ..playbook.ace import episode_in
 from ..playbook.program import PlaybookProgram
 from ..playbook.tuning import Tuning
-from ..refine.program import with_unique_names
 from ..rows.reading import Row, read_rows
 from ..rows.scores import score
 from .delivery import check_destinations

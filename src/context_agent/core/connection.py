@@ -34,7 +34,8 @@ class Connection:
         return marks.get("read_only") is True or hints.get("readOnlyHint") is True
 
     def how_to_allow(self, key: str) -> str:
-        return f"It is not marked read-only. To allow it, name its connection: --connection {key}"
+        """A remedy, for a call that was refused."""
+        return f"It is not marked read-only. To allow it, give {{connections={key}}}."
 
 
 def resolved(keys: Iterable[str], known: Mapping[str, Connection]) -> dict[str, Connection]:

@@ -1,12 +1,13 @@
 """What the loop knows while it runs, and what it hands back."""
 
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal
+from typing import Any, Generic, Literal, Self
 
 from pydantic import ConfigDict, Field, computed_field
 from typing_extensions import TypeVar
 
 from .._support.frozen import Frozen
+from .._support.problems import Naming, Problem
 from .criteria import Candidate, Criterion, Verdict
 from .material import Source, ToolCall
 
@@ -32,11 +33,11 @@ STOP_REASONS: dict[StopReason, str] = {
     "max_cycles": "it reached the limit of cycles",
     "evaluated": "it was asked only to evaluate",
     "completed": "it went through all its rows",
-    "unmendable": "no edit can mend what still fails",
+    "unmendable": "no edit can fix what still fails",
     "undecided": "a verdict is an ERROR",
     "budget": "the budget ran out",
-    "fault": "a fault did not pass",
-    "diverged": "it no longer matches its journal",
+    "fault": "a model, a tool or the store failed",
+    "diverged": "it would now ask something other than it recorded",
     "interrupted": "it was interrupted",
     "unfinished": "it is still running, or its process was killed",
 }
@@ -139,6 +140,8 @@ class ProgramResult(Frozen, Generic[OutputT]):
     stop_reason: StopReason
     error: str | None = None
     """What kept the run from finishing or from being recorded, and what to do about it."""
+    problem: Problem | None = None
+    """`error` as data, for a front to word in its own terms."""
     best_output: str = ""
     best_score: int = 0
     max_score: int = 0
@@ -176,10 +179,29 @@ class ProgramResult(Frozen, Generic[OutputT]):
         """The result is the draft as it came in."""
         return self.best_output == self.draft
 
+    def with_problem(self, problem: Problem) -> Self:
+        """A copy whose `error` tells of this problem too."""
+        earlier = self.problem or (Problem(self.error) if self.error else None)
+        problem = earlier + problem if earlier else problem
+        return self.model_copy(update={"problem": problem, "error": str(problem)})
 
-def why_undecided(result: ProgramResult) -> str | None:
+    def worded(self, name: Naming, otherwise: str = "") -> Self:
+        """A copy whose `error` names settings as this front does."""
+        error = self.problem.worded(name, otherwise) if self.problem else self.error
+        return self.model_copy(update={"error": error})
+
+
+def why_stopped(result: ProgramResult) -> str:
+    """A whole sentence, that begins with "Stopped"."""
+    if result.stop_reason == "fault" and result.problem:
+        return f"Stopped: {result.problem.cause}"
+    return f"Stopped: {STOP_REASONS[result.stop_reason]}."
+
+
+def why_undecided(result: ProgramResult) -> Problem | None:
+    """Why a run that finished gives neither a pass nor a fail."""
     for verdict in result.verdicts:
         if verdict.status == "ERROR":
-            return f"{verdict.criterion} could not be decided: {verdict.reason}"
-    advice = "Try --max-output-tokens, or another --model."
-    return None if result.verdicts else f"The model gave no usable text. {advice}"
+            return Problem(f"{verdict.criterion} could not be decided: {verdict.reason}")
+    remedies = "Raise {max_output_tokens}.", "Try another {model}."
+    return None if result.verdicts else Problem("The model gave no usable text.", remedies)

@@ -5,22 +5,23 @@ import logging
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
-from .._support.errors import BudgetSpent, Interrupted, RunPaused
+from .._support.errors import Interrupted, RunPaused
 from ..core.state import LoopState, ProgramResult
 from ..events import Finished
+from ..models.budget import out_of
 from .run import Run
 
 T = TypeVar("T")
 
 
-async def sit(run: Run, work: Coroutine[Any, Any, T]) -> T | ProgramResult:
+async def supervise(run: Run, work: Coroutine[Any, Any, T]) -> T | ProgramResult:
     """Do the work. If it ends the run or is stopped, the best so far is kept and told."""
     async with run.resources:
         if (limit := run.meter.budget.max_time) is not None:
-            out_of_time = BudgetSpent(f"The run reached --max-time {limit:g}.")
+            timeout = out_of("max_time", limit)
             if (left := limit - run.meter.usage.seconds) <= 0:
-                run.halt(out_of_time)
-            timer = asyncio.get_running_loop().call_later(left, run.halt, out_of_time)
+                run.halt(timeout)
+            timer = asyncio.get_running_loop().call_later(left, run.halt, timeout)
             run.resources.callback(timer.cancel)
         working = asyncio.create_task(_to_the_end(run, work))
         try:
@@ -43,12 +44,11 @@ async def _to_the_end(run: Run, work: Coroutine[Any, Any, T]) -> T | ProgramResu
 
 def _ended(run: Run, result: ProgramResult) -> ProgramResult:
     if result.error and (earlier := run.earlier_result) and _came_further(earlier, result):
-        now = {name: getattr(result, name) for name in ("stop_reason", "error", "usage")}
+        now = {name: getattr(result, name) for name in ("stop_reason", "error", "problem", "usage")}
         result = earlier.model_copy(update=now)
     run.keep(result)
     if run.store_fault:
-        error = f"{result.error or ''} {run.store_fault}".strip()
-        result = result.model_copy(update={"error": error})
+        result = result.with_problem(run.store_fault.problem)
     if result.error and not run.watcher:
         logging.getLogger(__package__).warning("Run %s: %s", run.id, result.error)
     run.emit(Finished(result=result))
@@ -56,7 +56,7 @@ def _ended(run: Run, result: ProgramResult) -> ProgramResult:
 
 
 def _came_further(earlier: ProgramResult, replay: ProgramResult) -> bool:
-    """A replay that is stopped early must not hide what an earlier sitting reached."""
+    """A replay that is stopped early must not hide what the run reached before it was resumed."""
     if earlier.history:
         return len(earlier.history) > len(replay.history)
     return earlier.best_score > replay.best_score  # It was killed, and kept only its best.

@@ -3,19 +3,17 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from .._support.frozen import Frozen
 from .._support.prompt_parts import framed, paragraphs
 from ..core.criteria import Candidate, Criterion, Verdict
 from ..core.material import ToolCall, quoted_calls
+from ..core.program import Program
 from ..core.state import LoopState, Mutation, ProgramResult, StopReason
 from ..events import Planned
 from ..models.schemas import Schema
-
-if TYPE_CHECKING:
-    from ..refine.program import ContextProgram
-    from .toolbox import Toolbox
+from .toolbox import Toolbox
 
 PROSE_EXTENSIONS = {
     "",
@@ -72,7 +70,7 @@ class Rubric:
         )
 
     @classmethod
-    def of(cls, program: "ContextProgram", reference: str) -> "Rubric":
+    def of(cls, program: Program, reference: str) -> "Rubric":
         return cls(
             criteria=tuple(program.criteria),
             request=program.request or program.generator_instructions,
@@ -87,7 +85,7 @@ class Task:
     """Something to write and score in one cycle."""
 
     id: str
-    """Stable across sittings: it is part of every journal key."""
+    """The same when the run is resumed: it is part of every journal key."""
     rubric: Rubric
     given: str | None = None
     """Score this text, and generate nothing."""
@@ -98,7 +96,7 @@ class Task:
     stop: str | None = None
     steady: bool = False
     """Only the likeliest answer is wanted, so sampling would be a loss."""
-    toolbox: "Toolbox | None" = None
+    toolbox: Toolbox | None = None
     looked_up: tuple[ToolCall, ...] = ()
     """Earlier calls, whose results are in the prompt."""
     samples: int = 1

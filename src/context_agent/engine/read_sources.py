@@ -9,7 +9,7 @@ from ..events import Working
 from .run import Run
 
 
-async def gather(run: Run, sources: Sequence[str | Source]) -> tuple[Source, ...]:
+async def read_sources(run: Run, sources: Sequence[str | Source]) -> tuple[Source, ...]:
     """Raises `InputError` for one that cannot be read."""
     read = [s if isinstance(s, Source) else await _read(run, s) for s in sources]
     keys.refuse_in(*(source.text for source in read))

@@ -4,74 +4,60 @@ import hashlib
 import json
 import logging
 from collections.abc import (
-    AsyncGenerator,
     Awaitable,
     Callable,
     Collection,
     Iterator,
     Mapping,
-    Sequence,
 )
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from contextlib import AsyncExitStack, contextmanager
 from dataclasses import replace
-from typing import Any, Generic, TypeVar, cast, get_args
+from typing import Generic, TypeVar, cast
 
 import anyio
 import pydantic_ai
 from pydantic import BaseModel, JsonValue
-from pydantic_ai import Agent, RunContext
 from pydantic_ai.direct import model_request
-from pydantic_ai.exceptions import UnexpectedModelBehavior, UsageLimitExceeded
-from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse
-from pydantic_ai.models import CompletedStreamedResponse, ModelRequestParameters, StreamedResponse
-from pydantic_ai.models.wrapper import WrapperModel
+from pydantic_ai.messages import ModelRequest
+from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
-from pydantic_ai.settings import ModelSettings
-from pydantic_ai.toolsets import AbstractToolset
-from pydantic_ai.usage import UsageLimits
 
 from .._support import keys
 from .._support.errors import Diverged, RunPaused, StoreFault
 from .._support.frozen import Frozen
+from .._support.problems import Problem
 from ..core.connection import Connection
 from ..core.journal import CHARGES, Charge, Journal, Journals
 from ..core.material import Source, ToolCall
 from ..core.state import LoopState, ProgramResult, Usage
 from ..events import Event, Notice, Planned, Progress, Started, Watcher
 from ..models.budget import Budget, Ledger, Meter
-from ..models.caller import Caller, Request
+from ..models.caller import Caller, ModelCall
 from ..models.replies import Reply
 from ..models.roles import Models, Role
 from ..models.schemas import OURS, Schema
+from .recorded_model import Answer, RecordedModel
 
 JsonT = TypeVar("JsonT", bound=JsonValue)
 RecordT = TypeVar("RecordT", bound=BaseModel)
 
 PROGRESS_EVERY = 25
-MOST_STEPS = 10
-"""Requests for one answer, where the model calls tools in between."""
 
 # The banner would print over the result, and it checks a version over the network.
 pydantic_ai.BANNER_ENABLED = False
 
-# They answer in plain text, which is all that some models can; their callers read it.
-AGENTS: dict[Role, Agent[None, str]] = {
-    role: Agent(name=role, retries=0) for role in get_args(Role)
-}
-
 
 class Entry(Frozen, Generic[RecordT]):
+    """One result in the journal."""
+
     digest: str
-    """Of what was asked."""
+    """Hash of the prompt, to detect that a replay has diverged."""
     value: RecordT
 
 
-class Answer(BaseModel):
-    model: str
-    response: ModelResponse
-
-
 class Run:
+    """What the nodes and a policy share for the length of one run."""
+
     def __init__(
         self,
         journal: Journal,
@@ -137,36 +123,27 @@ class Run:
         schema: Schema | None = None,
         stop: str | None = None,
         steady: bool = False,
-        toolsets: Sequence[AbstractToolset[Any]] = (),
     ) -> Reply:
         """One answer, from the journal if it has one at `key`. Raises `RunPaused`.
 
         `stop` is text after which nothing of use follows, for a model that is slow to write it.
         """
-        # A server that enforces a schema leaves the model no way to call a tool.
-        shape = OutputObjectDefinition(schema, name=OURS) if schema and not toolsets else None
-        model = RecordedModel(self, key, role, answer_tokens, shape)
-        settings = self.models.settings_for(role, stop, steady)
-        if toolsets or self.models.trace:
-            # An answer that the agent finds unusable is on record, and `Reply` names its defect.
-            with suppress(UnexpectedModelBehavior, UsageLimitExceeded):
-                await AGENTS[role].run(
-                    prompt,
-                    instructions=instructions,
-                    model=model,
-                    model_settings=settings,
-                    capabilities=self.models.instrumentation,
-                    toolsets=toolsets,
-                    retries={"tools": 2 if toolsets else 0},
-                    usage_limits=UsageLimits(request_limit=MOST_STEPS),
-                )
-        else:  # An agent would only add its span, and takes three times the CPU of the request.
-            asked = ModelRequest.user_text_prompt(prompt, instructions=instructions.strip() or None)
-            await model_request(model, [asked], model_settings=settings)
-        last = model.answers[-1]
-        if last.response.tool_calls:
-            return Reply("", last.model, "the model went on calling tools, and gave no answer")
-        return Reply.of(last.response, last.model)
+        model = self.model(key, role, answer_tokens, schema)
+        await model_request(
+            model,
+            [ModelRequest.user_text_prompt(prompt, instructions=instructions.strip() or None)],
+            model_settings=self.models.settings_for(role, stop, steady),
+            instrument=self.models.tracing,
+        )
+        return model.reply
+
+    def model(
+        self, key: str, role: Role, answer_tokens: int, schema: Schema | None = None
+    ) -> RecordedModel:
+        """The role's model for an agent that makes several requests, all recorded under `key`."""
+        shape = OutputObjectDefinition(schema, name=OURS) if schema else None
+        template = ModelCall(role, [], {}, ModelRequestParameters(), answer_tokens, shape)
+        return RecordedModel(self.models[role].model, key, template, self._answer)
 
     async def record(
         self, key: str, asked: str, shape: type[RecordT], produce: Callable[[], Awaitable[RecordT]]
@@ -187,7 +164,7 @@ class Run:
             raise diverged
         return entry.value
 
-    async def answer(self, key: str, request: Request) -> Answer:
+    async def _answer(self, key: str, request: ModelCall) -> Answer:
         async def call() -> Answer:
             response, endpoint = await self._caller.answer(request)
             if self.meter.usage.calls % PROGRESS_EVERY == 0:
@@ -197,7 +174,7 @@ class Run:
         return await self.record(key, request.text, Answer, call)
 
     def fixed(self, key: str, value: JsonT) -> JsonT:
-        """The value as it was in the run's first sitting, which may have had another model."""
+        """The value as it was when the run first asked for it, perhaps under another model."""
         if key in self._earlier:
             return cast(JsonT, json.loads(self._earlier[key]))
         if key not in self._fixed:
@@ -209,7 +186,7 @@ class Run:
         """Note that something with effects is starting. A second start needs the user's consent."""
         doubt = f"{action} was under way when the run stopped, and may have had its effect."
         if f"{key}/begun" in self._earlier and not self.consents(doubt):
-            raise RunPaused(f"{doubt} To run it again, resume on a terminal or with `consent`.")
+            raise RunPaused(doubt, "To run it again, resume with {consent}.")
         self.note(f"{key}/begun", json.dumps(action))
 
     def consents(self, question: str) -> bool:
@@ -236,12 +213,13 @@ class Run:
         """The result so far. There is no plan before the loop has begun."""
         plan = plan or Planned(name="", criteria=(), max_cycles=0, estimate=Usage())
         verdicts = state.best.verdicts if state.best else ()
-        paused = self.pause and self.pause.stop_reason == state.stop_reason
+        pause = self.pause if self.pause and self.pause.stop_reason == state.stop_reason else None
         return ProgramResult(
             run_id=self.id,
             name=plan.name,
             stop_reason=state.stop_reason or "unfinished",
-            error=str(self.pause) if paused else None,
+            error=pause and str(pause),
+            problem=pause and pause.problem,
             best_output=state.best_output,
             best_score=state.best_score,
             max_score=len(plan.criteria) or len(verdicts),
@@ -276,7 +254,7 @@ class Run:
             write(*what)
         except StoreFault as fault:
             if self.store_fault is None:
-                self.emit(Notice(message=f"{fault} The run goes on, unrecorded."))
+                self.emit(Notice.of(fault.problem + Problem("The run goes on, unrecorded.")))
             self.store_fault = fault
 
     @contextmanager
@@ -296,49 +274,3 @@ class Run:
 
 def _in_order(position: str) -> tuple[int, str]:
     return int(position.partition("/")[0]), position
-
-
-class RecordedModel(WrapperModel):
-    """What an agent is given as its model: each request goes through the run, by its position."""
-
-    def __init__(
-        self,
-        run: Run,
-        key: str,
-        role: Role,
-        answer_tokens: int,
-        schema: OutputObjectDefinition | None = None,
-    ) -> None:
-        super().__init__(run.models[role].model)
-        self.answers: list[Answer] = []
-        self._run, self._key = run, key
-        self._request = Request(role, [], {}, ModelRequestParameters(), answer_tokens, schema)
-
-    async def request(
-        self,
-        messages: list[ModelMessage],
-        model_settings: ModelSettings | None,
-        model_request_parameters: ModelRequestParameters,
-    ) -> ModelResponse:
-        request = replace(
-            self._request,
-            messages=messages,
-            settings=model_settings or {},
-            parameters=model_request_parameters,
-        )
-        self.answers.append(await self._run.answer(f"{self._key}/{len(self.answers)}", request))
-        return self.answers[-1].response
-
-    @asynccontextmanager
-    async def request_stream(
-        self,
-        messages: list[ModelMessage],
-        model_settings: ModelSettings | None,
-        model_request_parameters: ModelRequestParameters,
-        run_context: RunContext[Any] | None = None,
-    ) -> AsyncGenerator[StreamedResponse]:
-        """An agent that streams gets the answer whole, so that it too is budgeted and recorded."""
-        response = await self.request(messages, model_settings, model_request_parameters)
-        yield CompletedStreamedResponse(
-            response, model_request_parameters=model_request_parameters, replay_events=True
-        )

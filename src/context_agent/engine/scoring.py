@@ -39,25 +39,29 @@ async def write(run: Run, cycle: int, task: Task, sample: int) -> Attempt | None
 
 
 async def _ask(run: Run, task: Task, key: str, attempt: int = 1) -> Candidate:
-    loan = task.toolbox and task.toolbox.lend(f"{key}/{attempt}")
-    reply = await run.ask(
-        f"{key}/{attempt}",
-        "generator",
-        task.instructions,
-        task.prompt,
-        answer_tokens=task.answer_tokens * attempt,
-        schema=task.schema,
-        stop=task.stop,
-        steady=task.steady,
-        toolsets=loan.toolsets if loan else (),
-    )
+    tools = task.toolbox and task.toolbox.for_candidate(f"{key}/{attempt}")
+    if tools:
+        reply = await tools.ask(
+            task.instructions, task.prompt, task.answer_tokens * attempt, task.stop
+        )
+    else:
+        reply = await run.ask(
+            f"{key}/{attempt}",
+            "generator",
+            task.instructions,
+            task.prompt,
+            answer_tokens=task.answer_tokens * attempt,
+            schema=task.schema,
+            stop=task.stop,
+            steady=task.steady,
+        )
     read = (
         Candidate(text=reply.text, defect=reply.defect) if reply.defect else task.read(reply.text)
     )
     if read.defect and attempt < task.tries:
         return await _ask(run, task, key, attempt + 1)
     # A call that was made again replaces the earlier one, so prompts do not grow with the cycles.
-    calls = {(c.connection, str(c)): c for c in (*task.looked_up, *(loan.calls if loan else ()))}
+    calls = {(c.connection, str(c)): c for c in (*task.looked_up, *(tools.calls if tools else ()))}
     rests_on = tuple(calls.values())[-2 * MOST_CALLS :]
     return read.model_copy(update={"model": reply.model, "tool_calls": rests_on})
 

@@ -3,23 +3,31 @@
 import asyncio
 import hashlib
 import re
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from pydantic_ai import Agent, RunContext
-from pydantic_ai.exceptions import ModelRetry, ToolFailed
+from pydantic_ai.exceptions import (
+    ModelRetry,
+    ToolFailed,
+    UnexpectedModelBehavior,
+    UsageLimitExceeded,
+)
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
+from pydantic_ai.usage import UsageLimits
 from pydantic_core import to_json
 
 from .._support import keys
 from .._support.concurrency import DaemonThreads
 from .._support.errors import ConnectionFault, Interrupted, RunPaused
+from .._support.problems import Problem
 from ..core.connection import Connection
 from ..core.material import ToolCall
 from ..events import Notice, ToolCalled, Working
+from ..models.replies import Reply
 from .run import Run
 
 TOOL_SECONDS = 60
@@ -27,7 +35,10 @@ MOST_CALLS = 8
 """For one candidate."""
 LONGEST_RESULT = 12_000
 """In characters. The writer reads a result at every later step, and so does the judge."""
-_APPROVAL = "It requires approval, which you can give on a terminal or with `consent`."
+MOST_STEPS = 10
+"""Requests for one answer, where the model calls tools in between."""
+_WRITER = Agent(name="generator", retries=0)
+_APPROVAL = "It requires approval, which you can give with {consent}."
 
 
 @dataclass
@@ -35,7 +46,7 @@ class Toolbox:
     run: Run
     connections: dict[str, Connection]
     _answers: dict[str, bool] = field(default_factory=dict)
-    _said: set[str] = field(default_factory=set)
+    _said: set[Problem] = field(default_factory=set)
     _under_way: set[asyncio.Event] = field(default_factory=set)
 
     async def open(self) -> None:
@@ -43,16 +54,16 @@ class Toolbox:
         starts = []
         for key, connection in self.connections.items():
             self.run.emit(Working(activity=f"Starting {key}"))
-            held = _Held(key, connection.toolset)
+            held = _OpenToolset(key, connection.toolset)
             self.run.resources.push_async_callback(held.release)
             starts.append(held)
         with self.run.stoppable():
             for held in starts:
                 await held.started()
 
-    def lend(self, position: str) -> "Loan":
+    def for_candidate(self, position: str) -> "CandidateTools":
         """The tools, for the candidate at this position in the run."""
-        return Loan(self, position)
+        return CandidateTools(self, position)
 
     @asynccontextmanager
     async def in_time(self) -> AsyncIterator[asyncio.Timeout]:
@@ -84,23 +95,41 @@ class Toolbox:
                     raise
         return self._answers[question]
 
-    def warn_once(self, message: str) -> None:
-        if message not in self._said:
-            self._said.add(message)
-            self.run.emit(Notice(message=message))
+    def warn_once(self, cause: str, *remedies: str) -> None:
+        if (problem := Problem(cause, remedies)) not in self._said:
+            self._said.add(problem)
+            self.run.emit(Notice.of(problem))
 
 
 @dataclass
-class Loan:
+class CandidateTools:
     """One candidate's use of the toolbox."""
 
     box: Toolbox
     position: str
     begun: int = 0
 
-    @property
-    def toolsets(self) -> Sequence[AbstractToolset[Any]]:
-        return [_Lent(c.toolset, key, self) for key, c in self.box.connections.items()]
+    async def ask(
+        self, instructions: str, prompt: str, answer_tokens: int, stop: str | None
+    ) -> Reply:
+        """The writer's answer after any tool calls. A schema would leave it no way to make one."""
+        run = self.box.run
+        model = run.model(self.position, "generator", answer_tokens)
+        # An answer that the agent finds unusable is on record, and `Reply` names its defect.
+        with suppress(UnexpectedModelBehavior, UsageLimitExceeded):
+            await _WRITER.run(
+                prompt,
+                instructions=instructions,
+                model=model,
+                model_settings=run.models.settings_for("generator", stop, steady=False),
+                capabilities=run.models.instrumentation,
+                toolsets=[
+                    _GuardedToolset(c.toolset, key, self) for key, c in self.box.connections.items()
+                ],
+                retries={"tools": 2},
+                usage_limits=UsageLimits(request_limit=MOST_STEPS),
+            )
+        return model.reply
 
     @property
     def calls(self) -> list[ToolCall]:
@@ -108,7 +137,7 @@ class Loan:
         return [call for key, call in made if key.startswith(f"{self.position}/")]
 
 
-class _Held:
+class _OpenToolset:
     """Keeps a toolset open in a task of its own, since one must be left where it was entered."""
 
     def __init__(self, key: str, toolset: AbstractToolset[Any]) -> None:
@@ -138,20 +167,20 @@ class _Held:
 
 
 @dataclass
-class _Lent(WrapperToolset[Any]):
+class _GuardedToolset(WrapperToolset[Any]):
     key: str
-    loan: Loan
+    owner: CandidateTools
     own: dict[str, ToolsetTool[Any]] = field(default_factory=dict)
     """The tools as the connection has them, by the names that the model sees."""
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
         try:
-            with self.loan.box.run.stoppable():
-                async with self.loan.box.in_time():
+            with self.owner.box.run.stoppable():
+                async with self.owner.box.in_time():
                     tools = await super().get_tools(ctx)
         except Exception as error:
             raise _fault(self.key, error) from None
-        prefix = f"{self.key.replace(':', '_')}_" if len(self.loan.box.connections) > 1 else ""
+        prefix = f"{self.key.replace(':', '_')}_" if len(self.owner.box.connections) > 1 else ""
         named = {_fit_for_providers(prefix + name): tool for name, tool in tools.items()}
         self.own |= named
         # A tool that wants approval would end the agent's run. Here the user is asked instead.
@@ -163,15 +192,15 @@ class _Lent(WrapperToolset[Any]):
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> str:
-        box, run, tool = self.loan.box, self.loan.box.run, self.own[name]
+        box, run, tool = self.owner.box, self.owner.box.run, self.own[name]
         name, wants_approval = tool.tool_def.name, tool.tool_def.kind == "unapproved"
         ctx = replace(ctx, tool_name=name)
         connection, arguments = box.connections[self.key], _as_text(tool_args)
-        position = f"{self.loan.position}/tool/{ctx.run_step:02}/{ctx.tool_call_id}"
+        position = f"{self.owner.position}/tool/{ctx.run_step:02}/{ctx.tool_call_id}"
         action = f"{name}({arguments})"
         ended = partial(ToolCall, connection=self.key, tool=name, arguments=arguments)
-        self.loan.begun += 1
-        is_one_too_many = self.loan.begun > MOST_CALLS
+        self.owner.begun += 1
+        is_one_too_many = self.owner.begun > MOST_CALLS
 
         async def execute() -> ToolCall:
             if is_one_too_many:
@@ -181,7 +210,7 @@ class _Lent(WrapperToolset[Any]):
                 must_ask = wants_approval or not is_trusted
                 if must_ask and not await box.is_allowed(self.key, action):
                     advice = _APPROVAL if wants_approval else connection.how_to_allow(self.key)
-                    box.warn_once(f"{name} was refused. {advice}")
+                    box.warn_once(f"{name} was refused.", advice)
                     return ended(outcome="refused", result="The user did not allow this call.")
                 run.meter.check_tool_call()
                 run.begin_once(position, action)
@@ -207,7 +236,7 @@ class _Lent(WrapperToolset[Any]):
 
     def _cut(self, tool: str, result: str) -> str:
         if len(result) > LONGEST_RESULT:
-            self.loan.box.warn_once(
+            self.owner.box.warn_once(
                 f"{self.key} returned {len(result):,} characters from {tool}, which is too much. "
                 f"Only the first {LONGEST_RESULT:,} are used."
             )

@@ -52,7 +52,7 @@ def replace_in_place(original: TextFile, new_text: str) -> Path:
     """Replace the file's text, and return the path of a backup of what it held."""
     path = original.path
     if path is None or _is_stream(path):
-        raise InputError("Only a file can be changed in place. Save the result with --output.")
+        raise InputError("Only a file can be changed in place.", "Save the result with {output}.")
     content = original.encode(new_text)
     check_writable(path)
     with _writing(path):

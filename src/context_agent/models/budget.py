@@ -19,10 +19,22 @@ from ..core.state import Usage
 from .endpoint import Endpoint
 
 SMALLEST_OUTPUT = 32
+_EXCEEDED = {
+    "max_calls": "The next call would pass the limit on calls, {:,.10g}.",
+    "max_tokens": "The next call could pass the limit on tokens, {:,.10g}.",
+    "max_cost": "The next call could pass the limit on cost, ${:,.10g}.",
+    "max_time": "The time limit of {:,.10g} s is reached.",
+    "max_tool_calls": "The next tool call would pass the limit on tool calls, {:,.10g}.",
+}
+
+
+def out_of(setting: str, limit: float) -> BudgetSpent:
+    """The error for reaching this limit of a `Budget`."""
+    return BudgetSpent(_EXCEEDED[setting].format(limit), f"Raise {{{setting}}} to go on.")
 
 
 class Budget(Frozen):
-    """Limits on one run, over all its sittings. `None` is no limit."""
+    """Limits on one run, however often it is resumed. `None` is no limit."""
 
     max_calls: int | None = Field(default=None, ge=0)
     max_tokens: int | None = Field(default=None, ge=0)
@@ -40,12 +52,12 @@ class Budget(Frozen):
             ("cost", usage.cost or 0),
         ):
             if (limit := getattr(self, f"max_{name}")) is not None and used > limit:
-                return BudgetSpent(f"The next call could pass --max-{name} {limit:.10g}.")
+                return out_of(f"max_{name}", limit)
         return None
 
     def check_tool_call(self, so_far: Usage) -> None:
         if (limit := self.max_tool_calls) is not None and so_far.tool_calls >= limit:
-            raise BudgetSpent(f"The next tool call would pass --max-tool-calls {limit}.")
+            raise out_of("max_tool_calls", limit)
 
 
 Settle = Callable[[Charge], None]
@@ -96,7 +108,7 @@ class RunLedger:
 
 
 def counted(charge: Charge) -> Usage:
-    """An unknown cost must not hide the known ones from a limit that a later sitting sets."""
+    """An unknown cost must not hide the known ones from a limit that is set on resuming."""
     return charge.usage.model_copy(update={"cost": charge.usage.cost or 0})
 
 

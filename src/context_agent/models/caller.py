@@ -41,7 +41,7 @@ class Refused(ModelFault):
 
 
 @dataclass(frozen=True)
-class Request:
+class ModelCall:
     role: Role
     messages: list[ModelMessage]
     settings: ModelSettings
@@ -52,7 +52,7 @@ class Request:
 
     @property
     def text(self) -> str:
-        """All that the model reads, without what differs from one sitting to the next."""
+        """All that the model reads, without what differs when a run is resumed."""
         last = self.messages[-1]
         pieces = [last.instructions or ""] if isinstance(last, ModelRequest) else []
         for message in self.messages:
@@ -72,7 +72,7 @@ class Caller:
     pause: RunPaused | None = None
     _given_up: set[str] = field(default_factory=set)
 
-    async def answer(self, request: Request) -> tuple[ModelResponse, Endpoint]:
+    async def answer(self, request: ModelCall) -> tuple[ModelResponse, Endpoint]:
         """The response and who gave it. Raises `RunPaused` when there will be none."""
         first, second = self.models[request.role], self.models.fallback
         try:
@@ -84,13 +84,15 @@ class Caller:
                         raise
                     if first.name not in self._given_up:
                         self._given_up.add(first.name)
-                        self.tell(Notice(message=f"{fault} Going on with {second.name}."))
+                        self.tell(
+                            Notice(message=f"{fault.problem.cause} Going on with {second.name}.")
+                        )
             return await self._with_retries(second, request), second
         except RunPaused as pause:
             self.pause = self.pause or pause
             raise
 
-    async def _with_retries(self, endpoint: Endpoint, request: Request) -> ModelResponse:
+    async def _with_retries(self, endpoint: Endpoint, request: ModelCall) -> ModelResponse:
         enforce = (
             request.schema is not None
             and endpoint.takes_schemas
@@ -106,7 +108,7 @@ class Caller:
                 said = f"{endpoint.name} failed ({faults.reason(error)})."
                 if (wait := faults.wait_before_retry(error, attempts)) is None:
                     fault = Refused if _is_about_the_request(error) else ModelFault
-                    raise fault(f"{said} {faults.next_step(error)}") from None
+                    raise fault(said, faults.next_step(error)) from None
                 self.tell(Notice(message=f"{said} Trying again in {wait:.1f} s."))
                 await asyncio.sleep(wait)
             else:
@@ -115,7 +117,9 @@ class Caller:
                 return response
         raise AssertionError
 
-    async def _attempt(self, endpoint: Endpoint, request: Request, enforce: bool) -> ModelResponse:
+    async def _attempt(
+        self, endpoint: Endpoint, request: ModelCall, enforce: bool
+    ) -> ModelResponse:
         settings = (endpoint.model.settings or {}) | request.settings
         limit = settings.get("max_tokens") or _output_limit(endpoint, request)
         parameters = request.parameters
@@ -163,7 +167,7 @@ def _is_about_the_request(error: Exception) -> bool:
     return by_status or isinstance(error, ModelContextWindowExceededError)
 
 
-def _output_limit(endpoint: Endpoint, request: Request) -> int:
+def _output_limit(endpoint: Endpoint, request: ModelCall) -> int:
     limit = request.answer_tokens + (0 if endpoint.small else THINKING_TOKENS)
     if endpoint.context_window is None:
         return limit
@@ -172,7 +176,7 @@ def _output_limit(endpoint: Endpoint, request: Request) -> int:
     return min(limit, max(room, request.answer_tokens // 2))
 
 
-def _usage(endpoint: Endpoint, request: Request, response: ModelResponse) -> Usage:
+def _usage(endpoint: Endpoint, request: ModelCall, response: ModelResponse) -> Usage:
     usage = response.usage
     if not usage.total_tokens:  # Some servers report none, and the budget must still run down.
         said = response.text or ModelMessagesTypeAdapter.dump_json([response]).decode()

@@ -25,7 +25,7 @@ LONGEST_WAIT = 120.0
 
 _NEXT_STEPS = {
     401: "Check the key in the environment.",
-    402: "Add credit, or choose another --model.",
+    402: "Add credit, or choose another {model}.",
     403: "Check what the key may use, and whether the provider moderates this text.",
     404: "Check the model's name and address, and the account's data policy.",
 }
@@ -62,9 +62,9 @@ def reason(error: Exception) -> str:
 
 def next_step(error: Exception) -> str:
     if _is_daily_quota(error):
-        return "The day's quota is used up: resume tomorrow, or choose another --model."
+        return "The day's quota is used up: resume tomorrow, or choose another {model}."
     if isinstance(error, ModelContextWindowExceededError):
-        return "Choose a --model with a larger context, or a shorter input."
+        return "Choose a {model} with a larger context, or a shorter input."
     if isinstance(error, ModelQuotaExceededError):
         return _NEXT_STEPS[402]
     if _is_unreached(error):
@@ -73,7 +73,7 @@ def next_step(error: Exception) -> str:
         return _NEXT_STEPS.get(_status(error), "Check the model's settings, or try another.")
     if isinstance(error, ModelAPIError) and (error.retry_after or 0) > LONGEST_WAIT:
         return f"It asks for a wait of {error.retry_after:,.0f} s: resume after that."
-    return "Resume when the provider is back, or name a --fallback-model."
+    return "Resume when the provider is back, or name a {fallback_model}."
 
 
 def _envelope(error: Exception) -> dict[str, object]:

@@ -29,7 +29,10 @@ def default_model(base_url: str | None = None) -> str:
     if base_url:  # It is not OpenRouter's, so neither OpenRouter's model nor its key goes there.
         if os.environ.get("OPENAI_API_KEY"):
             return OPENAI_DEFAULT
-        raise InputError("--base-url needs --model, with the name that the server gives its model.")
+        raise InputError(
+            "A server's address was given, but no model.",
+            "Set {model} to the name that the server at {base_url} gives its model.",
+        )
     if not local_only():
         if os.environ.get("OPENROUTER_API_KEY"):
             return OPENROUTER_DEFAULT
@@ -53,8 +56,8 @@ def served_at(base_url: str | None, models: Sequence[str | Model]) -> list[str]:
     if served := served or [name for name in names if name.startswith("openrouter:")]:
         return served
     raise InputError(
-        "--base-url needs a --model that an OpenAI-compatible server can serve: the name that the "
-        "server gives it, or openai-chat:NAME."
+        "A server's address was given, but no model that an OpenAI-compatible server can serve.",
+        "With {base_url}, set {model} to the name that the server gives it, or openai-chat:NAME.",
     )
 
 
@@ -76,8 +79,8 @@ def choose(model: str | Model, base_url: str | None = None) -> Endpoint:
         endpoint = _endpoint(model, _build(model, base_url))
     if local_only() and not _is_on_this_machine(endpoint.model):
         raise InputError(
-            f"CONTEXT_AGENT_LOCAL_ONLY is set, and {endpoint.name} is not on this machine. "
-            "Use a `local:` model, or a --base-url on loopback."
+            f"CONTEXT_AGENT_LOCAL_ONLY is set, and {endpoint.name} is not on this machine.",
+            "Use a `local:` model, or a {base_url} on loopback.",
         )
     return endpoint
 
@@ -123,7 +126,7 @@ def _openrouter_model(name: str, base_url: str) -> Model:
     from pydantic_ai.providers.openrouter import OpenRouterProvider
 
     return OpenRouterModel(
-        name, provider=OpenRouterProvider(base_url=parsed(base_url, "--base-url").geturl())
+        name, provider=OpenRouterProvider(base_url=parsed(base_url, "{base_url}").geturl())
     )
 
 
@@ -132,7 +135,7 @@ def _chat_model(name: str, base_url: str) -> Model:
     from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    address, _, query = parsed(base_url, "--base-url").geturl().partition("?")
+    address, _, query = parsed(base_url, "{base_url}").geturl().partition("?")
     provider = OpenAIProvider(address, os.environ.get("OPENAI_API_KEY", "").strip() or "unset")
     if query:
         client = provider.client.with_options(default_query=dict(parse_qsl(query)))

@@ -90,10 +90,13 @@ class Models:
         return judge.startswith("local:") if self.careful is None else self.careful
 
     @property
+    def tracing(self) -> InstrumentationSettings | None:
+        return self.trace and InstrumentationSettings(include_content=self.trace == "texts")
+
+    @property
     def instrumentation(self) -> list[Instrumentation]:
-        if self.trace is None:
-            return []
-        return [Instrumentation(InstrumentationSettings(include_content=self.trace == "texts"))]
+        """`tracing`, as an agent's capabilities."""
+        return [Instrumentation(tracing)] if (tracing := self.tracing) else []
 
     def settings_for(self, role: Role, stop: str | None, steady: bool) -> ModelSettings:
         """The user's settings, over a low temperature for the answers that should be steady."""
@@ -114,8 +117,9 @@ class Models:
         for endpoint in self.endpoints.values():
             if budget.max_cost is not None and not endpoint.priced:
                 raise InputError(
-                    f"The price of {endpoint.name} is unknown, so --max-cost cannot be kept. Give "
-                    "--prices IN,OUT in dollars a million tokens, or use --max-tokens."
+                    f"The price of {endpoint.name} is unknown, so a limit on cost cannot be kept.",
+                    "Give {prices}, in dollars a million tokens in and out, or use {max_tokens} "
+                    "in place of {max_cost}.",
                 )
 
     def refuse_oversized(self, role: Role, tokens: int) -> None:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from .._support import keys
-from .._support.addresses import is_loopback, parsed
+from .._support.addresses import is_loopback, local_only, parsed
 from .._support.errors import InputError, ModelFault, missing_extra
 
 if TYPE_CHECKING:
@@ -140,14 +140,12 @@ class _Served:
         from pydantic_ai.embeddings.openai import OpenAIEmbeddingModel
         from pydantic_ai.providers.openai import OpenAIProvider
 
-        from ..models import resolve
-
         url, key = (
             parsed(base_url, "ACE_EMBEDDING_BASE_URL"),
             os.environ.get("OPENAI_API_KEY", "").strip(),
         )
         self.name = keys.redact(f"{model} at {url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}")
-        if resolve.local_only() and not is_loopback(base_url):
+        if local_only() and not is_loopback(base_url):
             raise InputError(
                 f"CONTEXT_AGENT_LOCAL_ONLY is set, and the embedder {self.name} is not on this "
                 "machine. Set ACE_EMBEDDER to local or none, or use a server on loopback."

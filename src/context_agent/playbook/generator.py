@@ -16,7 +16,7 @@ from .._support.prompt_parts import framed, paragraphs
 from ..core.criteria import Candidate
 from ..engine.policy import Rubric, Task
 from ..engine.recorded_tools import RecordedTools, ToolCrashed
-from ..engine.run import RecordedModel, Run
+from ..engine.run import Run
 from ..models.replies import Reply
 from ..models.schemas import choice, record, several, string, string_or_number
 from .bullets import Playbook, sameness
@@ -125,7 +125,7 @@ async def answer_by(
     key: str,
 ) -> Candidate:
     """The user's own agent as the Generator."""
-    model = RecordedModel(run, key, "generator", ANSWER_TOKENS)
+    model = run.model(key, "generator", ANSWER_TOKENS)
     capabilities = [RecordedTools(run, key), *run.models.instrumentation]
     try:
         result = await agent.run(

@@ -14,9 +14,10 @@ from pydantic import (
 from pydantic_ai.agent import AbstractAgent
 
 from ..core.criteria import Criterion, Name
+from ..core.program import MOST_CRITERIA
 from ..engine.policy import Input, Policy
 from ..engine.run import Run
-from ..refine.program import MOST_CRITERIA, ContextProgram
+from ..refine.program import ContextProgram
 from ..rows.reading import Row, read_rows
 from .bullets import Playbook
 from .generator import Episode

@@ -9,6 +9,7 @@ from .._support.errors import InputError
 from .._support.frozen import Frozen
 from .._support.prompt_parts import paragraphs
 from ..core.criteria import Candidate, Verdict
+from ..core.program import with_unique_names
 from ..core.ranking import beats
 from ..core.state import LoopState, Mutation, ProgramResult
 from ..engine import judge
@@ -16,7 +17,6 @@ from ..engine.policy import Decision, Input, Rubric, Task
 from ..engine.run import Run
 from ..events import Notice, Planned, Progress
 from ..models.endpoint import estimate_tokens
-from ..refine.program import with_unique_names
 from ..rows.reading import Row
 from ..rows.scores import Score, row_verdicts, score
 from ..store import Store

@@ -1,4 +1,4 @@
-"""Faults of form that code can mend in a new text, so that no call is spent on them."""
+"""Faults of form that code can fix in a new text, so that no call is spent on them."""
 
 import re
 from collections.abc import Sequence

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from .._support.errors import InputError
 from .._support.prompt_parts import paragraphs
@@ -13,11 +13,12 @@ from ..constraints import is_exact
 from ..core.connection import resolved
 from ..core.criteria import Candidate
 from ..core.material import Source, quoted_sources
+from ..core.program import Program
 from ..core.ranking import nearest_miss, winner
 from ..core.state import LoopState, Mutation, ProgramResult, StopReason, Usage
 from ..engine import judge
 from ..engine.policy import Decision, Input, Rubric, Task
-from ..engine.read_sources import gather
+from ..engine.read_sources import read_sources
 from ..engine.run import Run
 from ..engine.toolbox import Toolbox
 from ..events import Planned
@@ -27,9 +28,6 @@ from . import edits, prompts
 from .fixes import mended
 from .prompts import Briefing
 
-if TYPE_CHECKING:
-    from .program import ContextProgram
-
 ANSWER_TOKENS = 1024
 STRATEGY_TOKENS = 250
 BEYOND_THE_JUDGE = (
@@ -38,9 +36,11 @@ BEYOND_THE_JUDGE = (
 )
 
 
-class Refining:
+class RefinePolicy:
+    """The `Policy` of a `ContextProgram`, for one run."""
+
     def __init__(
-        self, program: "ContextProgram", run: Run, given: Input, sources: tuple[Source, ...]
+        self, program: Program, run: Run, given: Input, sources: tuple[Source, ...]
     ) -> None:
         self.program, self.run, self.sources = program, run, sources
         connections = resolved(program.connections if program.max_cycles else (), run.connections)
@@ -62,8 +62,8 @@ class Refining:
         self.judged = sum(criterion.check is None for criterion in criteria)
 
     @classmethod
-    async def start(cls, program: "ContextProgram", run: Run, given: Input) -> Self:
-        return await cls(program, run, given, await gather(run, program.sources))._prepare()
+    async def start(cls, program: Program, run: Run, given: Input) -> Self:
+        return await cls(program, run, given, await read_sources(run, program.sources))._prepare()
 
     async def _prepare(self) -> Self:
         """Open the models that it needs, and refuse what cannot run before anything is spent."""

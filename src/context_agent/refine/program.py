@@ -1,105 +1,19 @@
-"""A program: what to generate, how to evaluate it, and when to stop."""
+"""The program that refines a text."""
 
-from collections import Counter
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING
 
-from pydantic import Field, field_validator
-
-from .._support.frozen import Frozen
-from ..core.criteria import Criterion, Name
-from ..core.material import Source
+from ..core.program import Program
 
 if TYPE_CHECKING:
     from ..engine.policy import Input, Policy
     from ..engine.run import Run
 
-InputRole = Literal["draft", "material"]
-Mode = Literal["auto", "edit", "rewrite"]
-MOST_CRITERIA = 100
-MOST_SOURCES = 100
 
-
-class ContextProgram(Frozen):
+class ContextProgram(Program):
     """Refines a text until its criteria pass. A program file has the same fields."""
-
-    version: Literal[1] = 1
-    kind: str = Field(default="refine", pattern="^refine$")
-    name: Name
-    request: str = ""
-    """What the user asked for. Every role sees it."""
-    generator_instructions: str = ""
-    evaluator_instructions: str = ""
-    mutator_instructions: str = ""
-    input_role: InputRole = "draft"
-    """A draft competes, and may be returned as it is. Material is only written about."""
-    output_format: Literal["text", "code"] = "text"
-    """For `code`, the result is the answer's fenced block, without the words around it."""
-    mode: Mode = "auto"
-    """Whether the generator edits a text or writes it out again. `auto` edits a long draft."""
-    max_cycles: int = Field(default=3, ge=0, le=1000)
-    candidates: int | None = Field(default=None, ge=1, le=100)
-    """In each cycle. By default two, or one on a free or `local:` model."""
-    patience: int = Field(default=2, ge=1)
-    """Stop after this many cycles in a row without progress."""
-    sources: tuple[str | Source, ...] = Field(default=(), max_length=MOST_SOURCES)
-    """Files, URLs and FHIR queries that are read before the run, for the writer and the judge."""
-    connections: tuple[str, ...] = ()
-    """The keys of the connections whose tools the writer may call."""
-    criteria: Sequence[Criterion] = Field(max_length=MOST_CRITERIA)
-
-    @field_validator("version", mode="before")
-    @classmethod
-    def _is_readable(cls, version: object) -> int:
-        if str(version) != "1":
-            raise ValueError(f"this release reads format 1, not {version}: upgrade context-agent")
-        return 1
-
-    @field_validator("criteria")
-    @classmethod
-    def _are_usable(cls, criteria: Sequence[Criterion]) -> tuple[Criterion, ...]:
-        if not criteria and cls.model_fields["criteria"].is_required():
-            raise ValueError("a program needs at least one criterion")
-        for name, times in Counter(criterion.name for criterion in criteria).most_common(1):
-            if times > 1:
-                raise ValueError(f"{times} criteria are named {name!r}; give each its own name")
-        return tuple(criteria)
-
-    def replace(self, **changes: object) -> Self:
-        """A validated copy with these fields changed."""
-        fields = {name: getattr(self, name) for name in self.model_fields_set}
-        return self.model_validate(fields | changes)
-
-    def with_criteria(self, criteria: Sequence[Criterion]) -> Self:
-        """A copy with more criteria. One whose name is taken gets a number."""
-        return self.replace(criteria=with_unique_names([*self.criteria, *criteria]))
-
-    def with_more(self, sources: Sequence[str | Source], connections: Sequence[str]) -> Self:
-        """A copy with these sources and connections beside its own."""
-        if not sources and not connections:
-            return self
-        return self.replace(
-            sources=tuple(dict.fromkeys([*self.sources, *sources])),
-            connections=tuple(dict.fromkeys([*self.connections, *connections])),
-        )
-
-    def for_evaluation(self) -> Self:
-        """A copy that scores its input and writes nothing."""
-        return self.replace(max_cycles=0, input_role="draft")
 
     async def start(self, run: "Run", given: "Input") -> "Policy":
         """What the loop asks during one run. Raises `InputError` before anything is spent."""
-        from .policy import Refining  # Reading a program should not cost pydantic-ai's import.
+        from .policy import RefinePolicy  # Reading a program should not cost pydantic-ai's import.
 
-        return await Refining.start(self, run, given)
-
-
-def with_unique_names(criteria: Sequence[Criterion]) -> list[Criterion]:
-    named: dict[str, Criterion] = {}
-    for criterion in criteria:
-        name, number = criterion.name, 1
-        while name in named:
-            number += 1
-            name = f"{criterion.name}_{number}"
-        named[name] = criterion.model_copy(update={"name": name})
-    return list(named.values())
+        return await RefinePolicy.start(self, run, given)

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..core.criteria import Candidate, Status, Verdict
-from ..core.state import STOP_REASONS, CycleResult, ProgramResult
+from ..core.state import CycleResult, ProgramResult, why_stopped
 from .grid import Cell, criteria_by_cycle
 
 PAUSES = {"budget", "fault", "diverged", "interrupted", "unfinished"}
@@ -88,7 +88,7 @@ class Account:
 
     @property
     def why_it_stopped(self) -> str:
-        return f"The run stopped because {STOP_REASONS[self.result.stop_reason]}."
+        return why_stopped(self.result)
 
     @property
     def remarks(self) -> list[str]:

@@ -28,7 +28,7 @@ def url_of(location: str) -> sa.URL:
     if kind == "sqlite":
         if url.database in (None, "", ":memory:"):
             raise InputError(
-                "A store in memory would keep nothing. Name a file, or use --no-store."
+                "A store in memory would keep nothing.", "Name a file, or use {no_store}."
             )
         file = Path(url.database or "").expanduser().resolve()
         return url.set(drivername="sqlite", database=str(file))

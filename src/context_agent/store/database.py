@@ -198,8 +198,8 @@ class Database:
 
     def _refusal(self, why: str) -> InputError:
         return InputError(
-            f"The store {self.name} {why}, and was left as it is. "
-            "Name another with --store, or use --no-store."
+            f"The store {self.name} {why}, and was left as it is.",
+            "Name another with {store}, or use {no_store}.",
         )
 
     @contextmanager

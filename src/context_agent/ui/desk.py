@@ -13,9 +13,9 @@ from ..bootstrap.feedback import with_feedback
 from ..core.connection import Connection
 from ..core.journal import CHARGES, Charge, new_run_id
 from ..core.material import Source
+from ..core.program import InputRole
 from ..core.state import ProgramResult, Usage
 from ..engine.policy import Input
-from ..refine.program import InputRole
 from ..store import Store
 from .confining import confined, refuse_reach
 from .orders import Order, has_begun, read_order, write_order

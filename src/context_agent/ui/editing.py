@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from .._support.errors import InputError
 from ..bootstrap.build_program import users_criterion
 from ..core.criteria import Criterion
-from ..refine.program import MOST_CRITERIA, with_unique_names
+from ..core.program import MOST_CRITERIA, with_unique_names
 from .orders import Order
 
 MOST_CYCLES = 20

@@ -5,7 +5,7 @@ import asyncio
 import gradio as gr
 
 from .._support.errors import InputError
-from ..refine.program import MOST_SOURCES
+from ..core.program import MOST_SOURCES
 from .desk import Wish
 from .office import Office
 from .panel import panel
