@@ -44,5 +44,6 @@ def test_a_changed_method_is_noticed(monkeypatch, changed, fact):
 
 
 def test_a_new_method_is_no_break(monkeypatch):
+    before = list(surface.python())
     monkeypatch.setattr(ContextAgent, "rehearse", lambda self, program: None, raising=False)
-    assert surface.broken(released("python"), surface.python()) == []
+    assert surface.broken(before, surface.python()) == []
