@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from ._support.errors import RunPaused as RunPaused
     from .agent import ContextAgent as ContextAgent
     from .app.program_files import load_program as load_program
+    from .batch.api import run_batch as run_batch
     from .batch.result import BatchResult as BatchResult
-    from .batch.running import run_batch as run_batch
     from .connections import load_connections as load_connections
     from .core.connection import Connection as Connection
     from .core.criteria import Criterion as Criterion
@@ -53,7 +53,7 @@ _HOMES = {
     "load_connections": "connections",
     "load_program": "app.program_files",
     "read_source": "sources.reading",
-    "run_batch": "batch.running",
+    "run_batch": "batch.api",
 }
 __all__ = [*_HOMES, "events"]
 

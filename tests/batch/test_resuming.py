@@ -7,7 +7,7 @@ from forked import signalled_at
 from scripted import Fault
 
 from context_agent import Store
-from context_agent.batch import working
+from context_agent.batch import item_runner
 
 
 def judged(server):
@@ -89,7 +89,7 @@ def test_an_outage_stops_the_batch_and_fails_no_item(batch, cli, many, server, s
     ran = batch("in", "--eval-only", "--concurrency", 1, "--json")
     counts = [ran.json[name] for name in ("stop_reason", "failed", "errors", "unfinished")]
     assert (ran.code, counts) == (3, ["fault", 2, 0, 10])
-    assert len(set(judged(server))) <= 2 + working.OUTAGE + 1
+    assert len(set(judged(server))) <= 2 + item_runner.OUTAGE + 1
 
     server.intercept = lambda call: None
     assert cli(*ran.err.partition("with: context-agent ")[2].split()).json["failed"] == 12
@@ -98,7 +98,7 @@ def test_an_outage_stops_the_batch_and_fails_no_item(batch, cli, many, server, s
 
 def test_a_server_that_refuses_everything_stops_the_batch(batch, many, server, monkeypatch):
     many(10)
-    monkeypatch.setattr(working, "REFUSALS", 3)
+    monkeypatch.setattr(item_runner, "REFUSALS", 3)
     server.intercept = lambda call: Fault(400, "No such model")
     ran = batch("in", "--eval-only", "--concurrency", 1, "--json")
     assert (ran.json["stop_reason"], ran.json["unfinished"] >= 6) == ("fault", True)

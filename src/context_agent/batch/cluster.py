@@ -15,8 +15,8 @@ from .._support import keys
 from .._support.errors import ConnectionFault, InputError, StoreFault
 from ..events import Notice
 from . import workflow
-from .book import Book
 from .progress import Teller
+from .records import Book
 from .workflow import BatchWorkflow, Outcome, Span
 
 POLL_SECONDS = 1.0

@@ -17,7 +17,7 @@ from ..models.budget import Budget, Settle, counted
 from ..models.endpoint import Endpoint
 from ..store.runs import StillRunning, StoredJournal
 from ..store.tables import holds
-from .book import BATCH, Book, Standing, Stopped
+from .records import BATCH, Book, Standing, Stopped
 
 POLL_SECONDS = 0.05, 0.5
 """A call that must wait asks again after the first, and then ever later, up to the second."""

@@ -11,8 +11,8 @@ from ..files.writing import check_writable, replace_in_place, write_atomically
 from ..sources.documents import is_document
 from .inputs import Inputs, Listed, shown
 from .item import Item
-from .terms import Order
-from .working import Work
+from .item_runner import Work
+from .spec import Order
 
 MARKER = ".context-agent-output"
 """It tells a folder of results from the inputs around it."""

@@ -21,13 +21,13 @@ from ..models.budget import Budget
 from ..refine.program import ContextProgram
 from ..sources.reading import read_source
 from ..store.runs import ITEM, StoredJournal
-from .book import PAGE, Book
 from .inputs import Inputs, Listed
 from .item import Item
+from .item_runner import Work
 from .ledger import BatchLedger
-from .member import Member
-from .terms import Order, digest
-from .working import Work
+from .model_choice import Member
+from .records import PAGE, Book
+from .spec import Order, digest
 
 T = TypeVar("T")
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from .. import events
 from ..core.state import Usage
-from .book import Standing
 from .item import Item
+from .records import Standing
 
 TALLY_SECONDS = 0.5
 NOTICE_SECONDS = 10.0

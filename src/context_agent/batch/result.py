@@ -12,9 +12,9 @@ from pydantic import PrivateAttr, computed_field
 
 from .._support.frozen import Frozen
 from ..core.state import ProgramResult, StopReason, Usage
-from .book import Book
 from .item import Item
-from .terms import Terms
+from .records import Book
+from .spec import Terms
 
 WORST = 10
 ERRORS = 20

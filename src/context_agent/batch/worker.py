@@ -22,14 +22,14 @@ from ..core.connection import Connection
 from ..core.material import Source
 from ..events import Notice, Watcher
 from ..store import Store
-from .book import Book, Stopped
 from .cluster import Cluster
 from .item import Item
-from .member import CHOICES, Member
+from .item_runner import Work
+from .model_choice import CHOICES, Member
 from .progress import Teller
-from .terms import Terms
+from .records import Book, Stopped
+from .spec import Terms
 from .workflow import ACTIVITY, BatchWorkflow, Outcome, ShareWorkflow, Ticket
-from .working import Work
 
 HEARTBEAT = timedelta(seconds=2)
 GRACE = timedelta(seconds=25)

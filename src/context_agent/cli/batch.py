@@ -60,7 +60,7 @@ def batch(
 ) -> None:
     """Score or improve many inputs by one set of criteria, and show what fails most."""
     from ..batch.inputs import names_of
-    from ..batch.terms import TASK_QUEUE, Order
+    from ..batch.spec import TASK_QUEUE, Order
     from .batching import BatchJob
     from .connecting import located
     from .job import own_criteria

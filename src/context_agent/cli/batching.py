@@ -12,12 +12,12 @@ from typing import Literal
 from .._support.errors import InputError, Interrupted
 from .._support.frozen import Frozen
 from ..app.program_files import load_program, program_text, save_program
-from ..batch.conducting import Batch
+from ..batch.coordinator import Batch
 from ..batch.inputs import absolute
 from ..batch.planning import Plan
 from ..batch.reports import check_report, is_report, pages_of
 from ..batch.result import BatchResult
-from ..batch.terms import Order
+from ..batch.spec import Order
 from ..files.writing import check_writable
 from .batch_display import BatchDisplay, planned, summary
 from .options import FailOn, OutputFlags

@@ -152,7 +152,7 @@ def delete(
 
 
 def _result(storing: StoreFlag, prefix: str) -> "ProgramResult | BatchResult":
-    from ..batch.book import Book
+    from ..batch.records import Book
     from ..batch.result import BatchResult
 
     store = storing.open()

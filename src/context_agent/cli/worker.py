@@ -39,7 +39,7 @@ def worker(
 
     from .._support.errors import missing_extra
     from ..app.settings import Settings
-    from ..batch.terms import TASK_QUEUE
+    from ..batch.spec import TASK_QUEUE
     from ..core.connection import resolved
     from .connecting import Connections
     from .display import Display

@@ -22,7 +22,7 @@ from ..store import Store
 from ..store.tables import batches, handouts, items, runs
 from ..store.text import Text
 from .item import Item
-from .terms import Terms, digest
+from .spec import Terms, digest
 
 T = TypeVar("T")
 

@@ -18,11 +18,11 @@ from ..models.budget import Budget
 from ..models.caller import Refused
 from ..reports.account import PAUSES
 from ..store.runs import ITEM, StillRunning, StoredJournal
-from .book import Book, Handout, Standing, Stopped
 from .item import Item
 from .ledger import BatchLedger, out_of_time, write_off
-from .member import Member
-from .terms import Terms
+from .model_choice import Member
+from .records import Book, Handout, Standing, Stopped
+from .spec import Terms
 
 OUTAGE = 3
 """This many items in a row that end in a fault, with no answer in between, stop the batch."""

@@ -20,7 +20,7 @@ from ..models.resolve import default_model
 from ..refine.program import ContextProgram
 from ..store import Store
 from .ledger import BatchLedger
-from .terms import Order
+from .spec import Order
 
 _ROLES = ("model", "judge_model", "mutator_model", "fallback_model")
 CHOICES = (*_ROLES, "settings", "careful", "prices", "rpm", "context_window")

@@ -12,10 +12,10 @@ from ..core.material import Source
 from ..core.program import InputRole
 from ..events import Watcher
 from ..refine.program import ContextProgram
-from .conducting import Batch
+from .coordinator import Batch
 from .inputs import absolute, names_of
 from .result import BatchResult
-from .terms import TASK_QUEUE, Order
+from .spec import TASK_QUEUE, Order
 
 AnyPath = str | os.PathLike[str]
 

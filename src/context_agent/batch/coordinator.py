@@ -23,16 +23,16 @@ from ..sources.documents import is_document
 from ..store import Store
 from ..store.runs import StoredJournal
 from . import ledger, planning, wording
-from .book import TERMS, Book, Handout, Standing
 from .inputs import Document, Inputs, Listed
 from .item import Item
-from .member import Member
+from .item_runner import Work
+from .model_choice import Member
 from .outputs import Outputs, check_destination
 from .planning import Plan
 from .progress import Teller
+from .records import TERMS, Book, Handout, Standing
 from .result import BatchResult
-from .terms import Order, Terms, digest, fingerprint
-from .working import Work
+from .spec import Order, Terms, digest, fingerprint
 
 ITEMS_PER_CALL = 2
 """Items under way for each call that may be in flight, so that one is always ready to make it."""
