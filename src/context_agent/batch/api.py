@@ -14,8 +14,8 @@ from ..events import Watcher
 from ..refine.program import ContextProgram
 from .coordinator import Batch
 from .inputs import absolute, names_of
+from .request import TASK_QUEUE, BatchRequest
 from .result import BatchResult
-from .spec import TASK_QUEUE, Order
 
 AnyPath = str | os.PathLike[str]
 
@@ -57,7 +57,7 @@ async def run_batch(
         raise InputError("max_cycles must be from 1 to 1000. To only score, use eval_only.")
     if any(isinstance(given, str) for given in (criteria, sources, connections)):
         raise InputError("criteria, sources and connections are lists, also when there is one.")
-    order = Order(
+    order = BatchRequest(
         inputs=names_of(named),
         column=column,
         id_column=id_column,

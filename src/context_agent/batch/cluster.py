@@ -15,9 +15,9 @@ from .._support import keys
 from .._support.errors import ConnectionFault, InputError, StoreFault
 from ..events import Notice
 from . import workflow
-from .progress import Teller
-from .records import Book
-from .workflow import BatchWorkflow, Outcome, Span
+from .progress import ProgressReporter
+from .records import BatchRecords
+from .workflow import BatchWorkflow, ItemRange, Outcome
 
 POLL_SECONDS = 1.0
 CONNECT_SECONDS = 20
@@ -54,7 +54,9 @@ class Cluster:
         )
         return bool((await self.client.workflow_service.describe_task_queue(request)).pollers)
 
-    async def work_on(self, book: Book, count: int, width: int, teller: Teller) -> None:
+    async def work_on(
+        self, book: BatchRecords, count: int, width: int, teller: ProgressReporter
+    ) -> None:
         """Until the handouts are done or the batch is stopped. Raises `RunPaused`."""
         try:
             if not await self.has_workers():
@@ -62,7 +64,7 @@ class Cluster:
                 teller.tell(Notice(message=waiting))
             handle = await self.client.start_workflow(
                 BatchWorkflow.run,
-                Span(book.id, book.sitting, 0, count, 1, width, workflow.PAGE),
+                ItemRange(book.id, book.sitting, 0, count, 1, width, workflow.PAGE),
                 id=f"batch-{book.id}-{book.sitting:x}",
                 task_queue=self.task_queue,
             )

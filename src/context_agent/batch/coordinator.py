@@ -23,16 +23,17 @@ from ..sources.documents import is_document
 from ..store import Store
 from ..store.runs import StoredJournal
 from . import ledger, planning, wording
-from .inputs import Document, Inputs, Listed
+from .inputs import Document, Inputs, ListedInput
 from .item import Item
-from .item_runner import Work
+from .item_runner import ItemRunner
 from .model_choice import Member
 from .outputs import Outputs, check_destination
 from .planning import Plan
-from .progress import Teller
-from .records import TERMS, Book, Handout, Standing
+from .progress import ProgressReporter
+from .records import TERMS, BatchRecords, BatchState, ItemInput
+from .request import BatchRequest
 from .result import BatchResult
-from .spec import Order, Terms, digest, fingerprint
+from .spec import BatchSpec, digest, fingerprint
 
 ITEMS_PER_CALL = 2
 """Items under way for each call that may be in flight, so that one is always ready to make it."""
@@ -41,7 +42,7 @@ ITEMS_PER_CALL = 2
 @dataclass
 class Batch:
     agent: ContextAgent
-    order: Order
+    order: BatchRequest
     run_id: str | None = None
     """Of a batch to resume, on what is left of its budget."""
     watcher: Watcher | None = None
@@ -53,7 +54,7 @@ class Batch:
     """There also after an interruption."""
 
     def __post_init__(self) -> None:
-        self._member, self._teller = Member(self.agent), Teller(self.watcher)
+        self._member, self._teller = Member(self.agent), ProgressReporter(self.watcher)
         self._options = RunOptions(on_event=self._teller.overhear, consent=self.consent)
         if not self.order.temporal:  # A worker's operator says what may be used there.
             self._options["connections"] = self.order.connections
@@ -79,24 +80,20 @@ class Batch:
     @cached_property
     def id(self) -> str:
         """The same question about the same place is the same batch, whatever files it has now."""
-        order = self.order
-        asked = order.model_dump_json(
-            include={"program", "prompt", "criteria", "input_role", "eval_only", "column"},
-            exclude_defaults=True,
-        )
+        asked = self.order.identity
         return self.run_id or digest(asked, str(self.inputs.root), self._member.scorers)[:12]
 
     async def run(self) -> BatchResult:
         """Raises `InputError`, and `StoreFault` if the store is lost for good."""
         self._refuse_unusable()
-        if self.order.fresh and Book.latest(self.store, self.id):
+        if self.order.fresh and BatchRecords.latest(self.store, self.id):
             self.store.delete(self.id)
         with self.store.alone(self.id) as journal:
             earlier = journal.entries()
             journal.keep(ProgramResult(run_id=self.id, name="", stop_reason="unfinished"))
             for key, entry in self.notes.items():
                 journal.write(key, entry)
-            book = Book.begin(self.store, self.id)
+            book = BatchRecords.begin(self.store, self.id)
             try:
                 await self._sit(book, journal)
             except InputError as error:
@@ -127,7 +124,7 @@ class Batch:
         planning.sample_of(self.inputs, among=1)
         check_destination(order, self.inputs)
 
-    async def _sit(self, book: Book, journal: StoredJournal) -> None:
+    async def _sit(self, book: BatchRecords, journal: StoredJournal) -> None:
         order, teller = self.order, self._teller
         ledger.write_off_the_dead(book)
         if not self.run_id:
@@ -147,7 +144,7 @@ class Batch:
                 )
             journal.write(TERMS, keys.redact(terms.model_dump_json()))
             journal.keep(ProgramResult(run_id=self.id, name=program.name, stop_reason="unfinished"))
-            work = Work(self.agent, book, terms, self._options)
+            work = ItemRunner(self.agent, book, terms, self._options)
             outputs = Outputs(order, self.inputs.root, work)
 
             teller.tell(Working(activity="Listing the inputs"))
@@ -166,7 +163,7 @@ class Batch:
                     teller.name_if_bad(await asyncio.to_thread(outputs.deliver, listed, item))
         self._close(book)
 
-    def _terms(self, program: ContextProgram) -> Terms:
+    def _terms(self, program: ContextProgram) -> BatchSpec:
         order, models = self.order, self._member.models
         if order.in_place and program.input_role == "material":
             raise InputError(
@@ -175,7 +172,7 @@ class Batch:
             )
         if not program.max_cycles and (order.in_place or order.output_dir):
             raise InputError(f"The program {program.name!r} has no cycles, and writes no texts.")
-        return Terms(
+        return BatchSpec(
             program=program,
             fingerprint=fingerprint(program),
             budget=self._budget,
@@ -191,10 +188,10 @@ class Batch:
         assert isinstance(self._member.budget, Budget)
         return self._member.budget
 
-    def _to_do(self, book: Book) -> Generator[Listed]:
+    def _to_do(self, book: BatchRecords) -> Generator[ListedInput]:
         return (each for each, item in planning.enlisted(self.inputs, book) if not item.is_scored)
 
-    async def _read(self, listed: Listed, outputs: Outputs) -> Handout | None:
+    async def _read(self, listed: ListedInput, outputs: Outputs) -> ItemInput | None:
         """An input that cannot be read gets its result here."""
         try:
             is_slow = not listed.row and is_document(listed.path)
@@ -209,9 +206,9 @@ class Batch:
         if left_out := file.left_out if isinstance(file, Document) else "":
             self._teller.tell(Notice(message=f"{listed.name}: {left_out}"))
         given = Input(text=file.text, name=listed.input_name)
-        return Handout(name=listed.name, given=given, left_out=left_out)
+        return ItemInput(name=listed.name, given=given, left_out=left_out)
 
-    async def _here(self, work: Work, outputs: Outputs) -> None:
+    async def _here(self, work: ItemRunner, outputs: Outputs) -> None:
         to_do = self._to_do(work.book)
 
         async def lane() -> None:
@@ -229,7 +226,7 @@ class Batch:
         width = 1 if self._member.is_small else work.terms.concurrency
         await side_by_side(lane() for _ in range(width * ITEMS_PER_CALL))
 
-    async def _by_workers(self, work: Work, outputs: Outputs) -> None:
+    async def _by_workers(self, work: ItemRunner, outputs: Outputs) -> None:
         try:
             from .cluster import Cluster
         except ImportError:
@@ -245,18 +242,18 @@ class Batch:
         await cluster.work_on(book, count, work.terms.concurrency * ITEMS_PER_CALL, self._teller)
         book.take_back_handouts()
 
-    def _told(self, item: Item, standing: Standing) -> None:
+    def _told(self, item: Item, standing: BatchState) -> None:
         self._teller.name_if_bad(item)
         self._teller.tally(standing)
 
-    def _close(self, book: Book) -> None:
+    def _close(self, book: BatchRecords) -> None:
         left = next((item for item in book.items() if item.status == "UNFINISHED"), None)
         if left is None:
             book.complete()
         else:
             book.stop("fault", left.error or f"{left.name} was gone when its turn came.")
 
-    def _sum_up(self, book: Book, journal: StoredJournal) -> BatchResult:
+    def _sum_up(self, book: BatchRecords, journal: StoredJournal) -> BatchResult:
         """The batch's own run gets a result too, for whoever lists the runs."""
         result = self.result = BatchResult.of(book)
         summary = result.model_dump(include={"run_id", "name", "stop_reason", "error", "usage"})

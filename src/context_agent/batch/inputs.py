@@ -26,7 +26,7 @@ class Document(TextFile):
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedInput:
     """A file, or a cell of a table."""
 
     name: str
@@ -76,11 +76,11 @@ class Inputs:
         except ValueError:
             raise InputError("The inputs must all be on one drive.") from None
 
-    def __iter__(self) -> Iterator[Listed]:
+    def __iter__(self) -> Iterator[ListedInput]:
         for file in self.files():
             yield from self._rows(file, self.column) if self.column and not file.problem else [file]
 
-    def files(self) -> Iterator[Listed]:
+    def files(self) -> Iterator[ListedInput]:
         seen: set[str] = set()
         may_overlap = len(self.named) > 1 or not Path(self.named[0]).is_dir()
         for name in self.named:
@@ -89,7 +89,7 @@ class Inputs:
                     seen.update([file.name] * may_overlap)
                     yield file
 
-    def _named(self, name: str) -> Iterator[Listed]:
+    def _named(self, name: str) -> Iterator[ListedInput]:
         if not _is_glob(name):
             yield from self._under(absolute(name), frozenset())
         elif matches := sorted(glob.iglob(name, recursive=True)):  # noqa: PTH207
@@ -99,7 +99,7 @@ class Inputs:
         else:
             yield self._listed(absolute(name), f"No file matches {name}.")
 
-    def _under(self, path: Path, above: frozenset[str]) -> Iterator[Listed]:
+    def _under(self, path: Path, above: frozenset[str]) -> Iterator[ListedInput]:
         if not os.path.isdir(path):  # noqa: PTH112 (it raises nothing)
             if not _is_backup(path):
                 yield self._listed(path)
@@ -118,27 +118,27 @@ class Inputs:
     def _is_left_out(self, *paths: Path) -> bool:
         return any(path in self.left_out for path in paths)
 
-    def _listed(self, path: Path, problem: str = "") -> Listed:
-        return Listed(shown(path.relative_to(self.root).as_posix()), path, problem=problem)
+    def _listed(self, path: Path, problem: str = "") -> ListedInput:
+        return ListedInput(shown(path.relative_to(self.root).as_posix()), path, problem=problem)
 
-    def _rows(self, table: Listed, column: str) -> Iterator[Listed]:
+    def _rows(self, table: ListedInput, column: str) -> Iterator[ListedInput]:
         ids: set[str] = set()
         try:
             _refuse_special(table.path)
             for row in read_rows(table.path, [column, *filter(None, [self.id_column])]):
                 by_line, line = f"{table.name}:{row.line}", str(row.line)
                 if isinstance(row, BadRow):
-                    yield Listed(by_line, table.path, row=line, problem=row.problem)
+                    yield ListedInput(by_line, table.path, row=line, problem=row.problem)
                 elif not self.id_column:
-                    yield Listed(by_line, table.path, row.get(column), line)
+                    yield ListedInput(by_line, table.path, row.get(column), line)
                 elif not (id := row.get(self.id_column).strip()) or id in ids:
                     problem = f"The row needs a {self.id_column!r} that no other row has."
-                    yield Listed(by_line, table.path, row=line, problem=problem)
+                    yield ListedInput(by_line, table.path, row=line, problem=problem)
                 else:
                     ids.add(id)
-                    yield Listed(f"{table.name}#{id}", table.path, row.get(column), _safe(id))
+                    yield ListedInput(f"{table.name}#{id}", table.path, row.get(column), _safe(id))
         except InputError as error:
-            yield Listed(table.name, table.path, problem=str(error))
+            yield ListedInput(table.name, table.path, problem=str(error))
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:

@@ -21,8 +21,8 @@ from ..store.runs import ITEM, StillRunning, StoredJournal
 from .item import Item
 from .ledger import BatchLedger, out_of_time, write_off
 from .model_choice import Member
-from .records import Book, Handout, Standing, Stopped
-from .spec import Terms
+from .records import BatchRecords, BatchState, ItemInput, Stopped
+from .spec import BatchSpec
 
 OUTAGE = 3
 """This many items in a row that end in a fault, with no answer in between, stop the batch."""
@@ -30,14 +30,14 @@ REFUSALS = 25
 """So do this many refused items, if the batch has never had an answer."""
 BUSY_SECONDS = 0.25
 
-Consequence = Callable[[Standing], None]
+Consequence = Callable[[BatchState], None]
 
 
 @dataclass
-class Work:
+class ItemRunner:
     agent: ContextAgent
-    book: Book
-    terms: Terms
+    book: BatchRecords
+    terms: BatchSpec
     options: RunOptions = field(default_factory=RunOptions)
     among_workers: bool = False
     _open: set[str] = field(default_factory=set)
@@ -45,7 +45,7 @@ class Work:
     def run_id_of(self, given: Input) -> str:
         return f"{self.book.id}{ITEM}{self.terms.digest_of(given)}"
 
-    async def on(self, handout: Handout) -> tuple[Item, Standing]:
+    async def on(self, handout: ItemInput) -> tuple[Item, BatchState]:
         """Raises `StoreFault`, and `Stopped` if the batch was deleted."""
         name, given = handout.name, handout.given
         run_id = self.run_id_of(given)
@@ -156,7 +156,7 @@ def _judged(item: Item, run: Run) -> tuple[Item, Consequence | None]:
         raise pause
     is_refused = isinstance(pause, Refused)
 
-    def count(standing: Standing) -> None:
+    def count(standing: BatchState) -> None:
         if is_refused and standing.was_answered:
             return
         standing.faults += 1

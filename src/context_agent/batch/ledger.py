@@ -17,7 +17,7 @@ from ..models.budget import Budget, Settle, counted
 from ..models.endpoint import Endpoint
 from ..store.runs import StillRunning, StoredJournal
 from ..store.tables import holds
-from .records import BATCH, Book, Standing, Stopped
+from .records import BATCH, BatchRecords, BatchState, Stopped
 
 POLL_SECONDS = 0.05, 0.5
 """A call that must wait asks again after the first, and then ever later, up to the second."""
@@ -39,7 +39,7 @@ _RELEASE = sa.delete(holds).where(_OF_BATCH, holds.c.token == sa.bindparam("own"
 class BatchLedger:
     """One run's way to the budget that it shares."""
 
-    book: Book
+    book: BatchRecords
     budget: Budget
     journal: StoredJournal
     concurrency: int | None = None
@@ -60,7 +60,7 @@ class BatchLedger:
         self.budget.check_tool_call(self.book.standing().counted)
 
     def count_tool_call(self) -> None:
-        def count(_: sa.Connection, standing: Standing) -> None:
+        def count(_: sa.Connection, standing: BatchState) -> None:
             self.budget.check_tool_call(standing.counted)
             _charge(standing, Charge(usage=Usage(tool_calls=1), settled=True))
 
@@ -72,7 +72,7 @@ class BatchLedger:
         most: Usage,
         endpoint: Endpoint,
         connection: sa.Connection,
-        standing: Standing,
+        standing: BatchState,
     ) -> float | None:
         """`None` once it is held. Otherwise the seconds to wait, or 0 if that depends on others."""
         if self.book.is_over(standing) or self.journal.is_taken:
@@ -96,7 +96,7 @@ class BatchLedger:
         return None
 
     def _settle(self, token: str, charge: Charge) -> None:
-        def settle(connection: sa.Connection, standing: Standing) -> None:
+        def settle(connection: sa.Connection, standing: BatchState) -> None:
             if connection.execute(_RELEASE, {"id": self.book.id, "own": token}).rowcount:
                 _charge(standing, charge)
 
@@ -105,7 +105,7 @@ class BatchLedger:
             self.book.change(settle)
 
 
-def write_off_the_dead(book: Book) -> None:
+def write_off_the_dead(book: BatchRecords) -> None:
     """Count the holds of killed processes as spent, since their calls may have been billed."""
     holders = sa.select(holds.c.run_id).where(holds.c.batch == book.id).distinct()
     for run_id in book.store.database.read(lambda c: c.scalars(holders).all()):
@@ -113,22 +113,22 @@ def write_off_the_dead(book: Book) -> None:
             write_off(book, run_id)
 
 
-def write_off(book: Book, run_id: str) -> None:
+def write_off(book: BatchRecords, run_id: str) -> None:
     """For a run whose lock the caller has just taken."""
     its = (holds.c.batch == book.id) & (holds.c.run_id == run_id)
     statement = sa.delete(holds).where(its).returning(holds.c.tokens, holds.c.cost)
 
-    def charge(connection: sa.Connection, standing: Standing) -> None:
+    def charge(connection: sa.Connection, standing: BatchState) -> None:
         for tokens, cost in connection.execute(statement).all():
             _charge(standing, Charge(usage=Usage(calls=1, input_tokens=tokens, cost=cost)))
 
     book.change(charge)
 
 
-def renew(book: Book) -> None:
+def renew(book: BatchRecords) -> None:
     """Start the budget from nothing."""
 
-    def clear(_: sa.Connection, standing: Standing) -> None:
+    def clear(_: sa.Connection, standing: BatchState) -> None:
         standing.spent = standing.counted = Usage()
         standing.began = time.time()
 
@@ -139,7 +139,7 @@ def out_of_time(budget: Budget) -> BudgetSpent:
     return BudgetSpent(f"The batch reached --max-time {budget.max_time:g}.")
 
 
-def _charge(standing: Standing, charge: Charge) -> None:
+def _charge(standing: BatchState, charge: Charge) -> None:
     standing.spent += charge.measured
     standing.counted += counted(charge)
     if charge.answered_by:

@@ -20,7 +20,7 @@ from ..models.resolve import default_model
 from ..refine.program import ContextProgram
 from ..store import Store
 from .ledger import BatchLedger
-from .spec import Order
+from .request import BatchRequest
 
 _ROLES = ("model", "judge_model", "mutator_model", "fallback_model")
 CHOICES = (*_ROLES, "settings", "careful", "prices", "rpm", "context_window")
@@ -74,7 +74,7 @@ class Member(ContextAgent):
             yield
 
     async def propose(
-        self, order: Order, sample: Input, sources: Sequence[Source], options: RunOptions
+        self, order: BatchRequest, sample: Input, sources: Sequence[Source], options: RunOptions
     ) -> ContextProgram:
         """The program for inputs like this one. Raises `RunPaused`."""
         outcome = await self._sit(

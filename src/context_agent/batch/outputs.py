@@ -9,17 +9,17 @@ from ..engine.policy import Input
 from ..files.text import TextFile
 from ..files.writing import check_writable, replace_in_place, write_atomically
 from ..sources.documents import is_document
-from .inputs import Inputs, Listed, shown
+from .inputs import Inputs, ListedInput, shown
 from .item import Item
-from .item_runner import Work
-from .spec import Order
+from .item_runner import ItemRunner
+from .request import BatchRequest
 
 MARKER = ".context-agent-output"
 """It tells a folder of results from the inputs around it."""
 _PLAIN = (".txt", ".md", ".markdown")
 
 
-def check_destination(order: Order, inputs: Inputs) -> None:
+def check_destination(order: BatchRequest, inputs: Inputs) -> None:
     """Refuse now what could not be written, or would be written over an input."""
     folder = order.output_dir
     if order.eval_only and (folder or order.in_place):
@@ -42,9 +42,9 @@ def check_destination(order: Order, inputs: Inputs) -> None:
 
 @dataclass
 class Outputs:
-    order: Order
+    order: BatchRequest
     root: Path
-    work: Work
+    work: ItemRunner
 
     @property
     def are_wanted(self) -> bool:
@@ -54,20 +54,20 @@ class Outputs:
         if (folder := self.order.output_dir) and folder.is_relative_to(self.root):
             write_atomically(folder / MARKER, "A batch writes its results here.\n")
 
-    def check(self, listed: Listed, file: TextFile) -> None:
+    def check(self, listed: ListedInput, file: TextFile) -> None:
         """Raise before an item is paid for, if its result could not replace it."""
         if self.order.in_place:
             if file.path is None:
                 raise InputError(f"{listed.path} cannot be rewritten. Use --output-dir.")
             check_writable(file.path)
 
-    def is_due(self, listed: Listed, item: Item) -> bool:
+    def is_due(self, listed: ListedInput, item: Item) -> bool:
         if not self.are_wanted or not item.is_scored:
             return False
         target = self._target(listed)
         return item.output != shown(target) or not target.exists()
 
-    def deliver(self, listed: Listed, item: Item) -> Item:
+    def deliver(self, listed: ListedInput, item: Item) -> Item:
         """Write the item's best text, and record that or why it could not be written."""
         assert item.run_id
         text, target = self.work.book.store.result(item.run_id).best_output, self._target(listed)
@@ -82,7 +82,7 @@ class Outputs:
         self.work.book.amend(item)
         return item
 
-    def _replace(self, listed: Listed, item: Item, text: str) -> Item:
+    def _replace(self, listed: ListedInput, item: Item, text: str) -> Item:
         self.check(listed, file := listed.read())
         # As the file will be read next time.
         text = text.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
@@ -96,7 +96,7 @@ class Outputs:
         replace_in_place(file, text)
         return item
 
-    def _mirror(self, listed: Listed, target: Path, text: str) -> None:
+    def _mirror(self, listed: ListedInput, target: Path, text: str) -> None:
         assert self.order.output_dir
         if not _real(target).is_relative_to(self.order.output_dir.resolve()):
             raise InputError(f"{target} is a link out of --output-dir, and was left as it is.")
@@ -106,7 +106,7 @@ class Outputs:
         else:
             write_atomically(target, text.removesuffix("\n") + "\n")
 
-    def _target(self, listed: Listed) -> Path:
+    def _target(self, listed: ListedInput) -> Path:
         if self.order.output_dir is None:
             return listed.path
         target = self.order.output_dir / listed.path.relative_to(self.root)

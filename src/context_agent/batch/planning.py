@@ -21,13 +21,14 @@ from ..models.budget import Budget
 from ..refine.program import ContextProgram
 from ..sources.reading import read_source
 from ..store.runs import ITEM, StoredJournal
-from .inputs import Inputs, Listed
+from .inputs import Inputs, ListedInput
 from .item import Item
-from .item_runner import Work
+from .item_runner import ItemRunner
 from .ledger import BatchLedger
 from .model_choice import Member
-from .records import PAGE, Book
-from .spec import Order, digest
+from .records import PAGE, BatchRecords
+from .request import BatchRequest
+from .spec import digest
 
 T = TypeVar("T")
 
@@ -43,7 +44,7 @@ class Plan:
     to_do: int = 0
     estimate: Usage | None = None
     """If every cycle runs. It is `None` where only the workers can reach the model."""
-    samples: list[Listed] = field(default_factory=list)
+    samples: list[ListedInput] = field(default_factory=list)
 
 
 def sample_of(inputs: Inputs, among: int) -> Input:
@@ -63,7 +64,7 @@ def sample_of(inputs: Inputs, among: int) -> Input:
     return sorted(texts, key=lambda given: len(given.text))[(len(texts) - 1) // 2]
 
 
-async def read_sources(order: Order, journal: StoredJournal, resumes: bool) -> list[Source]:
+async def read_sources(order: BatchRequest, journal: StoredJournal, resumes: bool) -> list[Source]:
     """Once for all items. A resumed batch relies on them as they were."""
     if resumes and (kept := journal.entries().get(SOURCES)):
         return _SOURCES.validate_json(kept)
@@ -76,10 +77,10 @@ async def read_sources(order: Order, journal: StoredJournal, resumes: bool) -> l
 
 async def program_for(
     agent: ContextAgent,
-    order: Order,
+    order: BatchRequest,
     inputs: Inputs,
     sources: Sequence[Source],
-    book: Book,
+    book: BatchRecords,
     budget: Budget,
     options: RunOptions,
 ) -> ContextProgram:
@@ -105,7 +106,7 @@ async def program_for(
     return order.applied_to(program)
 
 
-async def survey(plan: Plan, inputs: Inputs, work: Work) -> None:
+async def survey(plan: Plan, inputs: Inputs, work: ItemRunner) -> None:
     """Enlist the inputs. Only one that has a result is read, to see whether it has changed."""
     chance = random.Random(0)
     for page in pages(inputs):
@@ -140,7 +141,7 @@ async def estimate(agent: ContextAgent, plan: Plan, program: ContextProgram) -> 
     )
 
 
-def enlisted(inputs: Inputs, book: Book) -> Iterator[tuple[Listed, Item]]:
+def enlisted(inputs: Inputs, book: BatchRecords) -> Iterator[tuple[ListedInput, Item]]:
     """The inputs with their items. A file that has appeared since the survey has none."""
     for page in pages(inputs):
         items = book.named([listed.name for listed in page])
@@ -153,7 +154,7 @@ def pages(things: Iterable[T], size: int = PAGE) -> Iterator[list[T]]:
         yield page
 
 
-def _as_it_stands(listed: Listed, earlier: Item | None, work: Work) -> Item:
+def _as_it_stands(listed: ListedInput, earlier: Item | None, work: ItemRunner) -> Item:
     if earlier and earlier.is_scored:
         with suppress(InputError):
             now = work.run_id_of(Input(text=listed.read().text, name=listed.input_name))

@@ -6,19 +6,19 @@ from dataclasses import dataclass, field
 from .. import events
 from ..core.state import Usage
 from .item import Item
-from .records import Standing
+from .records import BatchState
 
 TALLY_SECONDS = 0.5
 NOTICE_SECONDS = 10.0
 
 
-class Tally(events.Progress):
+class BatchProgress(events.Progress):
     done: int
     total: int
 
 
 @dataclass
-class Teller:
+class ProgressReporter:
     watcher: events.Watcher | None
     total: int = 0
     to_do: int = 0
@@ -40,7 +40,7 @@ class Teller:
             self._next_notice = time.monotonic() + NOTICE_SECONDS
             self.tell(event)
 
-    def begin(self, total: int, to_do: int, standing: Standing) -> None:
+    def begin(self, total: int, to_do: int, standing: BatchState) -> None:
         self.total, self.to_do = total, to_do
         self._before, self._began = standing.spent, time.monotonic()
         self.tally(standing)
@@ -49,7 +49,7 @@ class Teller:
         if item.error:
             self.tell(events.Notice(message=f"{item.name}: {item.error}"))
 
-    def tally(self, standing: Standing) -> None:
+    def tally(self, standing: BatchState) -> None:
         left = self.to_do - standing.settled
         if left == self._told_left or (left and time.monotonic() < self._next_tally):
             return
@@ -60,7 +60,7 @@ class Teller:
             message += _forecast(
                 left / standing.settled, seconds, self._before, standing.settled_for
             )
-        self.tell(Tally(message=message, usage=standing.spent, done=done, total=self.total))
+        self.tell(BatchProgress(message=message, usage=standing.spent, done=done, total=self.total))
 
 
 def _forecast(still: float, seconds: float, before: Usage, done: Usage) -> str:

@@ -22,7 +22,7 @@ from ..store import Store
 from ..store.tables import batches, handouts, items, runs
 from ..store.text import Text
 from .item import Item
-from .spec import Terms, digest
+from .spec import BatchSpec, digest
 
 T = TypeVar("T")
 
@@ -39,7 +39,7 @@ _SET_ITEM = sa.update(items).where(
 _SETTLE_ITEM = _SET_ITEM.where(~items.c.is_settled).values(is_settled=True)
 
 
-class Standing(BaseModel):
+class BatchState(BaseModel):
     """What every process of a batch shares. It is changed under its row's lock."""
 
     sitting: int = 0
@@ -65,7 +65,7 @@ class Standing(BaseModel):
             self.stop_reason, self.error = reason, error
 
 
-class Handout(Frozen):
+class ItemInput(Frozen):
     """An input that has been read."""
 
     name: str
@@ -78,7 +78,7 @@ class Stopped(RunPaused):
 
 
 @dataclass(frozen=True)
-class Book:
+class BatchRecords:
     store: Store
     id: str
     sitting: int
@@ -90,9 +90,9 @@ class Book:
 
         def begin(connection: sa.Connection) -> None:
             stored = connection.scalar(_LOCKED_STANDING, {"id": id})
-            last = Standing.model_validate_json(stored or "{}")
+            last = BatchState.model_validate_json(stored or "{}")
             kept = last.model_dump(include={"spent", "counted", "was_answered", "next_call"})
-            standing = Standing(
+            standing = BatchState(
                 sitting=book.sitting, began=time.time() - last.spent.seconds, **kept
             ).model_dump_json()
             row = store.database.insert(batches).values(run_id=id, standing=standing)
@@ -110,20 +110,20 @@ class Book:
         standing = cls(store, id, 0)._standing()
         return cls(store, id, standing.sitting) if standing else None
 
-    def terms(self) -> Terms | None:
+    def terms(self) -> BatchSpec | None:
         entry = self.store.entries(self.id, TERMS).get(TERMS)
-        return Terms.model_validate_json(entry) if entry else None
+        return BatchSpec.model_validate_json(entry) if entry else None
 
-    def standing(self) -> Standing:
-        return self._standing() or Standing(stop_reason="interrupted", error="It was deleted.")
+    def standing(self) -> BatchState:
+        return self._standing() or BatchState(stop_reason="interrupted", error="It was deleted.")
 
-    def change(self, work: Callable[[sa.Connection, Standing], T]) -> T:
+    def change(self, work: Callable[[sa.Connection, BatchState], T]) -> T:
         """One transaction, which no other change of this batch runs beside. Raises `Stopped`."""
 
         def change(connection: sa.Connection) -> T:
             if not (before := connection.scalar(_LOCKED_STANDING, {"id": self.id})):
                 raise Stopped("The batch was deleted.")
-            standing = Standing.model_validate_json(before)
+            standing = BatchState.model_validate_json(before)
             done = work(connection, standing)
             if (after := standing.model_dump_json()) != before:
                 connection.execute(_SET_STANDING, {"id": self.id, "standing": after})
@@ -131,13 +131,13 @@ class Book:
 
         return self.store.database.write(change)
 
-    def is_over(self, standing: Standing) -> bool:
+    def is_over(self, standing: BatchState) -> bool:
         return standing.stop_reason is not None or standing.sitting != self.sitting
 
-    def stop(self, reason: StopReason, error: str | None = None) -> Standing:
+    def stop(self, reason: StopReason, error: str | None = None) -> BatchState:
         """Calls in flight finish, and no more start. The first reason stays."""
 
-        def stop(_: sa.Connection, standing: Standing) -> Standing:
+        def stop(_: sa.Connection, standing: BatchState) -> BatchState:
             if standing.sitting == self.sitting:
                 standing.stop(reason, error and keys.redact(error))
                 _wind_clock(standing)
@@ -148,7 +148,7 @@ class Book:
     def complete(self) -> None:
         """Whatever stopped it came after the last item."""
 
-        def complete(_: sa.Connection, standing: Standing) -> None:
+        def complete(_: sa.Connection, standing: BatchState) -> None:
             standing.stop_reason, standing.error = "completed", None
             _wind_clock(standing)
 
@@ -172,11 +172,11 @@ class Book:
         upsert = insert.on_conflict_do_update(index_elements=["batch", "key"], set_=changes)
         self.store.database.write(lambda c: c.execute(upsert, rows))
 
-    def settle(self, item: Item, then: Callable[[Standing], None] | None = None) -> Standing:
+    def settle(self, item: Item, then: Callable[[BatchState], None] | None = None) -> BatchState:
         """Record what came of an item in this sitting."""
         row = self._row(item)
 
-        def settle(connection: sa.Connection, standing: Standing) -> Standing:
+        def settle(connection: sa.Connection, standing: BatchState) -> BatchState:
             if standing.sitting == self.sitting and connection.execute(_SETTLE_ITEM, row).rowcount:
                 standing.settled += 1
                 standing.settled_for += item.usage
@@ -209,7 +209,7 @@ class Book:
             yield from map(Item.model_validate_json, page)
             first += PAGE
 
-    def hand_out(self, first: int, texts: Sequence[Handout]) -> None:
+    def hand_out(self, first: int, texts: Sequence[ItemInput]) -> None:
         rows = [
             {"batch": self.id, "number": number, "handout": keys.redact(text.model_dump_json())}
             for number, text in enumerate(texts, first)
@@ -217,18 +217,18 @@ class Book:
         insert = self.store.database.insert(handouts).on_conflict_do_nothing()
         self.store.database.write(lambda c: c.execute(insert, rows))
 
-    def handout(self, number: int) -> Handout | None:
+    def handout(self, number: int) -> ItemInput | None:
         this = (handouts.c.batch == self.id) & (handouts.c.number == number)
         found = self._all(sa.select(handouts.c.handout).where(this))
-        return Handout.model_validate_json(found[0]) if found else None
+        return ItemInput.model_validate_json(found[0]) if found else None
 
     def take_back_handouts(self) -> None:
         statement = sa.delete(handouts).where(handouts.c.batch == self.id)
         self.store.database.write(lambda c: c.execute(statement))
 
-    def _standing(self) -> Standing | None:
+    def _standing(self) -> BatchState | None:
         stored = self.store.database.read(lambda c: c.scalar(_STANDING, {"id": self.id}))
-        return Standing.model_validate_json(stored) if stored else None
+        return BatchState.model_validate_json(stored) if stored else None
 
     def _all(self, query: sa.Select[str]) -> Sequence[str]:
         return self.store.database.read(lambda c: c.scalars(query).all())
@@ -238,6 +238,6 @@ class Book:
         return {"id": self.id, "now": self.sitting, "k": digest(item.name), "item": stored}
 
 
-def _wind_clock(standing: Standing) -> None:
+def _wind_clock(standing: BatchState) -> None:
     seconds = round(time.time() - standing.began, 3)
     standing.spent = standing.spent.model_copy(update={"seconds": seconds})

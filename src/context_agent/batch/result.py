@@ -13,8 +13,8 @@ from pydantic import PrivateAttr, computed_field
 from .._support.frozen import Frozen
 from ..core.state import ProgramResult, StopReason, Usage
 from .item import Item
-from .records import Book
-from .spec import Terms
+from .records import BatchRecords
+from .spec import BatchSpec
 
 WORST = 10
 ERRORS = 20
@@ -51,8 +51,8 @@ class BatchResult(Frozen):
     first_errors: tuple[Item, ...] = ()
     usage: Usage = Usage()
 
-    _book: Book = PrivateAttr()
-    _terms: Terms | None = PrivateAttr()
+    _book: BatchRecords = PrivateAttr()
+    _terms: BatchSpec | None = PrivateAttr()
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -84,7 +84,7 @@ class BatchResult(Frozen):
         write_report(self, Path(path))
 
     @classmethod
-    def of(cls, book: Book) -> Self:
+    def of(cls, book: BatchRecords) -> Self:
         terms, standing = book.terms(), book.standing()
         statuses, before, after = Counter[str](), Counter[str](), Counter[str]()
         for item in _items(book, terms):
@@ -130,5 +130,5 @@ class BatchResult(Frozen):
         return result
 
 
-def _items(book: Book, terms: Terms | None) -> Iterator[Item]:
+def _items(book: BatchRecords, terms: BatchSpec | None) -> Iterator[Item]:
     return (item.counting(terms.counted) if terms else item for item in book.items())

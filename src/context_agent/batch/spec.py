@@ -2,7 +2,6 @@
 
 import hashlib
 import inspect
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -14,50 +13,12 @@ from .._support.frozen import Frozen
 from .._support.processes import split
 from ..checks import Command
 from ..checks.python import PythonCheck
-from ..core.criteria import Criterion
-from ..core.material import Source
-from ..core.program import InputRole, Mode
 from ..engine.policy import Input
 from ..models.budget import Budget
 from ..refine.program import ContextProgram
 
-TASK_QUEUE = "context-agent"
 
-
-class Order(Frozen):
-    """The command stores it, so that resuming needs no flags."""
-
-    inputs: Sequence[str]
-    column: str | None = None
-    id_column: str | None = None
-    program: ContextProgram | None = None
-    prompt: str | None = None
-    criteria: Sequence[Criterion] = ()
-    sources: Sequence[str | Source] = ()
-    connections: Sequence[str] = ()
-    input_role: InputRole | None = None
-    max_cycles: int | None = None
-    candidates: int | None = None
-    mode: Mode | None = None
-    eval_only: bool = False
-    output_dir: Path | None = None
-    in_place: bool = False
-    fail_on: Literal["any", "required"] = "any"
-    fresh: bool = False
-    left_out: Sequence[Path] = ()
-    temporal: str | None = None
-    task_queue: str = TASK_QUEUE
-
-    def applied_to(self, program: ContextProgram) -> ContextProgram:
-        changes = self.model_dump(
-            include={"input_role", "max_cycles", "candidates", "mode"}, exclude_none=True
-        )
-        program = program.with_criteria(self.criteria).replace(**changes)
-        program = program.with_more(self.sources, self.connections)
-        return program.for_evaluation() if self.eval_only else program
-
-
-class Terms(Frozen):
+class BatchSpec(Frozen):
     """All that a worker knows of a batch. It holds no key and no address."""
 
     version: Literal[1] = 1

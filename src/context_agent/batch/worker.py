@@ -24,12 +24,12 @@ from ..events import Notice, Watcher
 from ..store import Store
 from .cluster import Cluster
 from .item import Item
-from .item_runner import Work
+from .item_runner import ItemRunner
 from .model_choice import CHOICES, Member
-from .progress import Teller
-from .records import Book, Stopped
-from .spec import Terms
-from .workflow import ACTIVITY, BatchWorkflow, Outcome, ShareWorkflow, Ticket
+from .progress import ProgressReporter
+from .records import BatchRecords, Stopped
+from .spec import BatchSpec
+from .workflow import ACTIVITY, BatchWorkflow, ItemRef, Outcome, ShareWorkflow
 
 HEARTBEAT = timedelta(seconds=2)
 GRACE = timedelta(seconds=25)
@@ -40,7 +40,7 @@ REMEMBERED = 32
 
 
 @dataclass
-class Workshop:
+class ItemWorker:
     """What the operator gives to batches, and allows them."""
 
     store: Store
@@ -51,9 +51,9 @@ class Workshop:
     allow_exec: bool
     resources: AsyncExitStack = field(default_factory=AsyncExitStack)
     _agents: dict[str, ContextAgent] = field(default_factory=dict)
-    _works: dict[tuple[str, int], Work] = field(default_factory=dict)
+    _works: dict[tuple[str, int], ItemRunner] = field(default_factory=dict)
 
-    async def take(self, ticket: Ticket, attempt: int) -> Outcome:
+    async def take(self, ticket: ItemRef, attempt: int) -> Outcome:
         try:
             return await self._take(ticket, attempt)
         except Stopped:
@@ -62,10 +62,10 @@ class Workshop:
             self._say(str(fault))
             return Outcome.lost_store
 
-    async def _take(self, ticket: Ticket, attempt: int) -> Outcome:
+    async def _take(self, ticket: ItemRef, attempt: int) -> Outcome:
         # In this order: a new sitting's handouts have the same numbers.
-        handout = Book(self.store, ticket.batch, ticket.sitting).handout(ticket.number)
-        if (book := Book.latest(self.store, ticket.batch)) is None:
+        handout = BatchRecords(self.store, ticket.batch, ticket.sitting).handout(ticket.number)
+        if (book := BatchRecords.latest(self.store, ticket.batch)) is None:
             self._say(f"The store {self.store.database.name} has no batch {ticket.batch}.")
             return Outcome.unknown_batch
         if book.sitting != ticket.sitting or book.is_over(book.standing()) or handout is None:
@@ -83,12 +83,12 @@ class Workshop:
         _, standing = await work.on(handout)
         return Outcome.stopped if book.is_over(standing) else Outcome.done
 
-    async def _work_for(self, book: Book) -> Work:
+    async def _work_for(self, book: BatchRecords) -> ItemRunner:
         if work := self._works.get((book.id, book.sitting)):
             return work
         terms = _terms_of(book)
         self._refuse_unallowed(terms)
-        overhear = Teller(self.watcher).overhear
+        overhear = ProgressReporter(self.watcher).overhear
         choice = {name: value for name, value in terms.models.items() if value is not None}
         choice |= {"concurrency": terms.concurrency}
         key = json.dumps([choice, terms.budget.max_cost is None], sort_keys=True)
@@ -104,10 +104,10 @@ class Workshop:
         if (book.id, book.sitting) not in self._works:
             self._say(f"Working on batch {book.id}: {terms.program.name}.")
             self._works = dict([*self._works.items()][-REMEMBERED:])
-        work = Work(agent, book, terms, options, among_workers=True)
+        work = ItemRunner(agent, book, terms, options, among_workers=True)
         return self._works.setdefault((book.id, book.sitting), work)
 
-    def _refuse_unallowed(self, terms: Terms) -> None:
+    def _refuse_unallowed(self, terms: BatchSpec) -> None:
         program = terms.program
         code = [c.name for c in program.criteria if c.check and c.check.runs_code]
         if code and not self.allow_exec:
@@ -126,7 +126,7 @@ class Workshop:
         self.watcher(Notice(message=message))
 
 
-def _terms_of(book: Book) -> Terms:
+def _terms_of(book: BatchRecords) -> BatchSpec:
     try:
         terms = book.terms()
     except ValidationError:
@@ -137,7 +137,11 @@ def _terms_of(book: Book) -> Terms:
 
 
 async def serve(
-    cluster: Cluster, workshop: Workshop, slots: int, ready: Callable[[], None], end: asyncio.Event
+    cluster: Cluster,
+    item_worker: ItemWorker,
+    slots: int,
+    ready: Callable[[], None],
+    end: asyncio.Event,
 ) -> None:
     """Take up to `slots` items at a time, until `end` is set."""
     # Items have a loop of their own: it stands still while the store is away, and heartbeats go on.
@@ -145,8 +149,8 @@ async def serve(
         loop = portal.call(asyncio.get_running_loop)
 
         @activity.defn(name=ACTIVITY)
-        async def item(ticket: Ticket) -> Outcome:
-            taking = workshop.take(ticket, activity.info().attempt)
+        async def item(ticket: ItemRef) -> Outcome:
+            taking = item_worker.take(ticket, activity.info().attempt)
             taken = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(taking, loop))
             try:
                 while not taken.done():
@@ -156,7 +160,7 @@ async def serve(
             except Exception as error:
                 if os.environ.get("CONTEXT_AGENT_DEBUG"):
                     traceback.print_exception(error)
-                workshop.watcher(Notice(message=f"Unexpected {error!r:.300}."))
+                item_worker.watcher(Notice(message=f"Unexpected {error!r:.300}."))
                 # Its message would go into the history, and may quote a text.
                 raise ApplicationError(type(error).__name__) from None
             finally:
@@ -173,4 +177,4 @@ async def serve(
         ):
             ready()
             await end.wait()
-        portal.call(workshop.resources.aclose)
+        portal.call(item_worker.resources.aclose)

@@ -30,14 +30,14 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True)
-class Ticket:
+class ItemRef:
     batch: str
     sitting: int
     number: int
 
 
 @dataclass(frozen=True)
-class Span:
+class ItemRange:
     """The items of `range(start, stop, step)`, of which `width` are under way at a time."""
 
     batch: str
@@ -52,7 +52,7 @@ class Span:
 @workflow.defn(name="context-agent-batch")
 class BatchWorkflow:
     @workflow.run
-    async def run(self, span: Span) -> Outcome:
+    async def run(self, span: ItemRange) -> Outcome:
         shares = min(-(-span.width // WIDTH), span.stop, MOST_SHARES)
         outcomes = await asyncio.gather(
             *(
@@ -70,7 +70,7 @@ class BatchWorkflow:
 @workflow.defn(name="context-agent-share")
 class ShareWorkflow:
     @workflow.run
-    async def run(self, span: Span) -> Outcome:
+    async def run(self, span: ItemRange) -> Outcome:
         numbers = range(span.start, span.stop, span.step)
         page, rest = iter(numbers[: span.page]), numbers[span.page :]
         ends: list[Outcome] = []
@@ -79,7 +79,7 @@ class ShareWorkflow:
             while not ends and (number := next(page, None)) is not None:
                 outcome = await workflow.execute_activity(
                     ACTIVITY,
-                    Ticket(span.batch, span.sitting, number),
+                    ItemRef(span.batch, span.sitting, number),
                     result_type=Outcome,
                     start_to_close_timeout=timedelta(days=7),
                     heartbeat_timeout=HEARTBEAT_TIMEOUT,

@@ -60,7 +60,7 @@ def batch(
 ) -> None:
     """Score or improve many inputs by one set of criteria, and show what fails most."""
     from ..batch.inputs import names_of
-    from ..batch.spec import TASK_QUEUE, Order
+    from ..batch.request import TASK_QUEUE, BatchRequest
     from .batching import BatchJob
     from .connecting import located
     from .job import own_criteria
@@ -82,7 +82,7 @@ def batch(
     output = OutputFlags(output_dir, in_place, json=json, fail_on=fail_on, quiet=quiet).absolute()
     job = BatchJob(
         save_program=changes.pop("save_program"),
-        order=Order(
+        order=BatchRequest(
             inputs=names_of(inputs),
             column=column,
             id_column=id_column,

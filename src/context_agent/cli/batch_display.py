@@ -8,7 +8,7 @@ from rich.progress_bar import ProgressBar
 from .. import events
 from ..batch import wording
 from ..batch.planning import Plan
-from ..batch.progress import Tally
+from ..batch.progress import BatchProgress
 from ..batch.result import BatchResult
 from .display import Display, criteria_lines
 from .screen import console, plain
@@ -20,16 +20,16 @@ LINE_SECONDS = 10.0
 class BatchDisplay(Display):
     run_id = ""
     was_approved = False
-    _tally: Tally | None = None
+    _tally: BatchProgress | None = None
     _next_line = 0.0
 
     def __call__(self, event: events.Event) -> None:
         match event:
-            case Tally() if console.is_terminal:
+            case BatchProgress() if console.is_terminal:
                 self._tally = event
-            case Tally() if time.monotonic() < self._next_line and event.done < event.total:
+            case BatchProgress() if time.monotonic() < self._next_line and event.done < event.total:
                 pass
-            case Tally():
+            case BatchProgress():
                 self._next_line = time.monotonic() + LINE_SECONDS
                 super().__call__(event)
             case events.Started():

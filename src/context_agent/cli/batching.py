@@ -16,8 +16,8 @@ from ..batch.coordinator import Batch
 from ..batch.inputs import absolute
 from ..batch.planning import Plan
 from ..batch.reports import check_report, is_report, pages_of
+from ..batch.request import BatchRequest
 from ..batch.result import BatchResult
-from ..batch.spec import Order
 from ..files.writing import check_writable
 from .batch_display import BatchDisplay, planned, summary
 from .options import FailOn, OutputFlags
@@ -30,7 +30,7 @@ LARGE = 200
 
 class BatchJob(Frozen):
     kind: Literal["batch"] = "batch"
-    order: Order
+    order: BatchRequest
     output: OutputFlags = OutputFlags()
     """Its `output` is the folder."""
     reports: Sequence[Path] = ()
@@ -72,7 +72,7 @@ class BatchJob(Frozen):
     def _reports(self) -> list[Path]:
         return [absolute(path) for path in (*self.reports, self.output.report) if path]
 
-    def _order(self, fresh: bool) -> Order:
+    def _order(self, fresh: bool) -> BatchRequest:
         flags = self.output
         if flags.diff:
             raise InputError("A batch takes no --diff. An .html --report shows each item's.")

@@ -152,11 +152,11 @@ def delete(
 
 
 def _result(storing: StoreFlag, prefix: str) -> "ProgramResult | BatchResult":
-    from ..batch.records import Book
+    from ..batch.records import BatchRecords
     from ..batch.result import BatchResult
 
     store = storing.open()
-    book = Book.latest(store, run_id := store.find(prefix))
+    book = BatchRecords.latest(store, run_id := store.find(prefix))
     return BatchResult.of(book) if book else store.result(run_id)
 
 

@@ -39,7 +39,7 @@ def worker(
 
     from .._support.errors import missing_extra
     from ..app.settings import Settings
-    from ..batch.spec import TASK_QUEUE
+    from ..batch.request import TASK_QUEUE
     from ..core.connection import resolved
     from .connecting import Connections
     from .display import Display
@@ -48,7 +48,7 @@ def worker(
 
     try:
         from ..batch.cluster import Cluster
-        from ..batch.worker import Workshop, serve
+        from ..batch.worker import ItemWorker, serve
     except ImportError:
         raise missing_extra("cluster", "A worker") from None
 
@@ -57,7 +57,7 @@ def worker(
         start_tracing()
     queue, store = task_queue or TASK_QUEUE, storing.open()
     own = settings.model_dump(include={"model", "base_url", "trace"})
-    workshop = Workshop(
+    item_worker = ItemWorker(
         store, Display(), own, resolved(connection or (), Connections()), allow_exec
     )
 
@@ -68,6 +68,6 @@ def worker(
             with suppress(NotImplementedError):  # On Windows, where Ctrl-C cancels instead.
                 asyncio.get_running_loop().add_signal_handler(number, end.set)
         ready = f"Waiting for items on the queue {queue}, with the store {store.database.name}."
-        await serve(cluster, workshop, concurrency, lambda: say(ready), end)
+        await serve(cluster, item_worker, concurrency, lambda: say(ready), end)
 
     asyncio.run(work())
