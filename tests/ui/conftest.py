@@ -73,9 +73,9 @@ def _served(server, page_flags, model_flags):
     import uvicorn
 
     from context_agent.app.settings import Settings
-    from context_agent.ui.office import Office
     from context_agent.ui.server import application
     from context_agent.ui.settings import PageSettings
+    from context_agent.ui.site import Office
 
     page = PageSettings.of(**page_flags)
     models = Settings.of(model="scripted", base_url=server.url, **model_flags)

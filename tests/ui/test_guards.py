@@ -14,13 +14,13 @@ from scripted import Fault, proposal
 from context_agent._support.errors import InputError
 from context_agent.app.settings import Settings
 from context_agent.engine.policy import Input
-from context_agent.ui.desk import MOST_AT_ONCE, Wish
-from context_agent.ui.editing import edited
-from context_agent.ui.office import Office
 from context_agent.ui.presets import Preset, begin
+from context_agent.ui.review_form import edited
+from context_agent.ui.run_views import list_view, run_view
 from context_agent.ui.settings import PageSettings
-from context_agent.ui.showing import list_view, run_view
+from context_agent.ui.site import Office
 from context_agent.ui.uploads import MOST_BYTES, pasted, received
+from context_agent.ui.workspace import MOST_AT_ONCE, Wish
 
 PRIVATE = "Only the server knows this."
 SHORT = {"name": "short", "check": {"max_words": 9}}

@@ -37,8 +37,8 @@ def serve(
     if not all(map(find_spec, ("gradio", "authlib", "itsdangerous"))):
         raise missing_extra("ui", "The page")
     from ..app.settings import Settings
-    from .office import Office
     from .settings import PageSettings
+    from .site import Office
 
     page = PageSettings.of(
         host=host, port=port, offer=offer, url=url, issuer=issuer, client_id=client_id, allow=allow

@@ -16,9 +16,9 @@ from ..app.program_files import program_text
 from ..files.skill import nearest_name
 from ..playbook import formats
 from ..reports import html
-from .desk import Desk
 from .orders import read_order
-from .shelf import head_of
+from .playbook_view import head_of
+from .workspace import Desk
 
 routes = APIRouter(prefix="/download")
 

@@ -3,12 +3,12 @@
 import gradio as gr
 from fastapi import FastAPI
 
-from .drawing import filled
-from .office import Office
+from .new_run_tab import work_tab
 from .playbooks_tab import playbooks_tab
+from .rendering import filled
 from .runs_tab import runs_tab
+from .site import Office
 from .widgets import Event, Updates, Wiring, view
-from .work_tab import work_tab
 
 # Gradio's own fonts would come from another site.
 THEME = gr.themes.Base(

@@ -7,11 +7,11 @@ import gradio as gr
 from .._support.errors import InputError
 from ..playbook.program import PlaybookProgram
 from ..rows.reading import Row
-from .office import Office
 from .orders import Order
-from .panel import panel
-from .shelf import chain_of, shelf_view
-from .showing import run_view
+from .playbook_view import chain_of, shelf_view
+from .run_panel import panel
+from .run_views import run_view
+from .site import Office
 from .uploads import received
 from .widgets import Event, Updates, Wiring, model_field, picker, view
 

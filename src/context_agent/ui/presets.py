@@ -8,8 +8,8 @@ from .._support.prompt_parts import paragraphs
 from ..files.skill import repaired
 from ..refine.program import ContextProgram
 from ..skills.program import skill_program
-from .desk import Desk, Wish
 from .orders import Order
+from .workspace import Desk, Wish
 
 
 class Preset(StrEnum):

@@ -2,8 +2,8 @@
 
 import gradio as gr
 
-from .panel import panel
-from .showing import list_view, run_view
+from .run_panel import panel
+from .run_views import list_view, run_view
 from .widgets import Event, Updates, Wiring, view
 
 

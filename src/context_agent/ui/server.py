@@ -13,12 +13,12 @@ from starlette.responses import Response
 
 from .._support.errors import ContextAgentError, InputError
 from ..cli.screen import say
-from . import downloads, page, panel
-from .drawing import filled, for_users
-from .gate import Next, PlainEvents, gate, refusal
-from .office import Office
+from . import downloads, page, run_panel
+from .rendering import filled, for_users
+from .request_filter import Next, PlainEvents, gate, refusal
 from .settings import PageSettings
 from .signin import LASTS_SECONDS, OPEN_PATHS, SignIn
+from .site import Office
 
 
 def application(office: Office, settings: PageSettings, address: str) -> FastAPI:
@@ -62,7 +62,7 @@ def application(office: Office, settings: PageSettings, address: str) -> FastAPI
         )
     app.middleware("http")(gate(address if sign_in else None))
     app.include_router(downloads.routes)
-    app.include_router(panel.routes)
+    app.include_router(run_panel.routes)
     app.get("/page.css")(lambda: Response(filled("page.css"), media_type="text/css"))
     app.get("/favicon.ico")(lambda: Response(filled("icon.svg"), media_type="image/svg+xml"))
     page.mount(app, office, address if sign_in else None)

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from .._support import keys
-from .drawing import filled
+from .rendering import filled
 from .settings import PageSettings
 
 LASTS_SECONDS = 12 * 3600

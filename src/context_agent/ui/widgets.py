@@ -9,11 +9,11 @@ import gradio as gr
 from gradio.blocks import Block
 
 from .._support.errors import ContextAgentError
-from .desk import UNEXPECTED, Desk
-from .drawing import filled
-from .editing import Form
-from .office import Office
+from .rendering import filled
+from .review_form import Form
+from .site import Office
 from .uploads import MOST_BYTES
+from .workspace import UNEXPECTED, Desk
 
 Updates = dict[Block, object]
 

@@ -15,8 +15,8 @@ from ..models.resolve import default_model
 from ..store import Store
 from ..store.address import url_of
 from ..store.database import default_path
-from .desk import Desk, Offer
 from .settings import PageSettings
+from .workspace import Desk, Offer
 
 
 @dataclass

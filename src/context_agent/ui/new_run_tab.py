@@ -6,13 +6,13 @@ import gradio as gr
 
 from .._support.errors import InputError
 from ..core.program import MOST_SOURCES
-from .desk import Wish
-from .office import Office
-from .panel import panel
 from .presets import Preset, begin
-from .showing import run_view
+from .run_panel import panel
+from .run_views import run_view
+from .site import Office
 from .uploads import pasted, received
 from .widgets import Event, Updates, Wiring, model_field, picker
+from .workspace import Wish
 
 ROLES = [("Automatic", ""), ("A draft to improve", "draft"), ("Material", "material")]
 REQUESTS = {

@@ -6,9 +6,9 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 from .._support.errors import InputError
-from .drawing import filled
-from .editing import edited, edition
-from .showing import run_view
+from .rendering import filled
+from .review_form import edited, edition
+from .run_views import run_view
 from .widgets import Event, Updates, Wiring, view
 
 routes = APIRouter()

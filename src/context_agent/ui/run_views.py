@@ -7,11 +7,11 @@ from ..reports import html
 from ..reports.account import PAUSES, Account
 from ..reports.quotations import stretches
 from ..store import PART
-from .curve import learning_curve
-from .desk import Desk
-from .drawing import filled
-from .editing import MOST_CYCLES, edition, settings_of
+from .learning_curve import learning_curve
 from .orders import Order, has_begun
+from .rendering import filled
+from .review_form import MOST_CYCLES, edition, settings_of
+from .workspace import Desk
 
 RUNS_SHOWN = 25
 

@@ -7,8 +7,8 @@ from ..playbook.bullets import Playbook
 from ..playbook.chain import Chain, names
 from ..playbook.shelf import Shelf
 from ..playbook.tuning import Tuning
-from .desk import Desk
-from .drawing import filled
+from .rendering import filled
+from .workspace import Desk
 
 BULLETS_SHOWN = 100
 
@@ -33,5 +33,5 @@ async def shelf_view(desk: Desk, name: str = "", question: str = "") -> str:
         [hits] = await shelf.search(playbook, [question])
         bullets = tuple(hit.bullet for hit in hits)
     return filled(
-        "shelf.html.jinja", names=known, playbook=playbook, bullets=bullets, question=question
+        "playbooks.html.jinja", names=known, playbook=playbook, bullets=bullets, question=question
     )

@@ -3,7 +3,7 @@
 import httpx2
 import pytest
 
-from context_agent.ui.gate import EVENTS
+from context_agent.ui.request_filter import EVENTS
 
 pytestmark = pytest.mark.browser  # It needs none, but loads Gradio as those tests do.
 

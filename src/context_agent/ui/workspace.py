@@ -17,9 +17,9 @@ from ..core.program import InputRole
 from ..core.state import ProgramResult, Usage
 from ..engine.policy import Input
 from ..store import Store
-from .confining import confined, refuse_reach
+from .live_run import Watch
 from .orders import Order, has_begun, read_order, write_order
-from .watching import Watch
+from .restrictions import confined, refuse_reach
 
 MOST_AT_ONCE = 3
 UNEXPECTED = "Something unexpected went wrong. The page's log on the server says what."
