@@ -75,13 +75,13 @@ def _served(server, page_flags, model_flags):
     from context_agent.app.settings import Settings
     from context_agent.ui.server import application
     from context_agent.ui.settings import PageSettings
-    from context_agent.ui.site import Office
+    from context_agent.ui.site import Site
 
     page = PageSettings.of(**page_flags)
     models = Settings.of(model="scripted", base_url=server.url, **model_flags)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         address = page.address(listener.getsockname()[1])
-        app = application(Office.of(models, page, None), page, address)
+        app = application(Site.of(models, page, None), page, address)
         running = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
         thread = threading.Thread(target=running.run, args=([listener],))
         thread.start()

@@ -14,11 +14,11 @@ from scripted import Fault, proposal
 from context_agent._support.errors import InputError
 from context_agent.app.settings import Settings
 from context_agent.engine.policy import Input
-from context_agent.ui.presets import Preset, begin
+from context_agent.ui.presets import Preset, create_run
 from context_agent.ui.review_form import edited
 from context_agent.ui.run_views import list_view, run_view
 from context_agent.ui.settings import PageSettings
-from context_agent.ui.site import Office
+from context_agent.ui.site import Site
 from context_agent.ui.uploads import MOST_BYTES, pasted, received
 from context_agent.ui.workspace import MOST_AT_ONCE, Wish
 
@@ -27,14 +27,14 @@ SHORT = {"name": "short", "check": {"max_words": 9}}
 
 
 @pytest.fixture
-async def desk(server, tmp_path, monkeypatch):
+async def workspace(server, tmp_path, monkeypatch):
     """In a folder with a private file, and a script that leaves a mark if it is ever run."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "private.txt").write_text(PRIVATE)
     (tmp_path / "marks.py").write_text("open('mark', 'w').close()\ndef check(text): return True\n")
-    office = Office.of(Settings.of(model="scripted", base_url=server.url), PageSettings.of(), None)
-    yield office.desk(None)
-    await office.close()
+    site = Site.of(Settings.of(model="scripted", base_url=server.url), PageSettings.of(), None)
+    yield site.workspace(None)
+    await site.close()
     assert not (tmp_path / "mark").exists()
     assert not any(PRIVATE in call.system + call.prompt for call in server.calls)
 
@@ -48,20 +48,20 @@ def wish(request="Write about fruit", text="", name="", model="scripted"):
     return Wish(request=request, model=model, given=Input(text=text, name=name))
 
 
-def with_program(desk, preset=Preset.write, given=None, **fields):
+def with_program(workspace, preset=Preset.write, given=None, **fields):
     program = upload("p.yaml", json.dumps({"name": "p", "criteria": [SHORT]} | fields)).as_program()
-    return begin(desk, preset, given or wish(text="A note."), program)
+    return create_run(workspace, preset, given or wish(text="A note."), program)
 
 
-async def settled(desk, run_id):
-    while run_id in desk.watches:  # noqa: ASYNC110
+async def settled(workspace, run_id):
+    while run_id in workspace.live_runs:  # noqa: ASYNC110
         await asyncio.sleep(0.01)
     return run_id
 
 
-async def result_of(desk, run_id):
-    await desk.start(await settled(desk, run_id))
-    return desk.result(await settled(desk, run_id))
+async def result_of(workspace, run_id):
+    await workspace.start(await settled(workspace, run_id))
+    return workspace.result(await settled(workspace, run_id))
 
 
 MARKS = f"{shlex.quote(sys.executable)} marks.py"
@@ -69,60 +69,62 @@ MARKS = f"{shlex.quote(sys.executable)} marks.py"
 
 @pytest.mark.parametrize("preset", Preset)
 @pytest.mark.parametrize("check", [{"command": MARKS}, {"python": "marks.py:check"}])
-async def test_a_program_that_runs_code_is_refused(desk, preset, check):
+async def test_a_program_that_runs_code_is_refused(workspace, preset, check):
     with pytest.raises(InputError, match="'own' runs a command or Python"):
-        with_program(desk, preset, criteria=[SHORT, {"name": "own", "check": check}])
-    assert desk.store.runs() == []
+        with_program(workspace, preset, criteria=[SHORT, {"name": "own", "check": check}])
+    assert workspace.store.runs() == []
 
 
-async def test_a_program_cannot_name_a_file_or_an_address(desk, server):
+async def test_a_program_cannot_name_a_file_or_an_address(workspace, server):
     for source in ("private.txt", server.url, "fhir:Patient/1"):
         with pytest.raises(InputError, match="names a file or an address"):
-            with_program(desk, sources=[source])
+            with_program(workspace, sources=[source])
     with pytest.raises(InputError, match="trains a playbook"):
-        with_program(desk, kind="playbook", rows="private.txt")
+        with_program(workspace, kind="playbook", rows="private.txt")
     for field in ("base_url", "model"):
         with pytest.raises(InputError, match=field):
-            with_program(desk, **{field: server.url})
-    assert desk.store.runs() == []
+            with_program(workspace, **{field: server.url})
+    assert workspace.store.runs() == []
 
 
-async def test_only_a_model_on_offer_can_be_chosen(desk, server):
+async def test_only_a_model_on_offer_can_be_chosen(workspace, server):
     for model in ("local:private.txt", server.url):
         with pytest.raises(InputError, match="does not offer"):
-            begin(desk, Preset.write, wish(model=model))
+            create_run(workspace, Preset.write, wish(model=model))
         with pytest.raises(InputError, match="does not offer"):
-            with_program(desk, given=wish(model=model))
+            with_program(workspace, given=wish(model=model))
 
 
-async def test_a_schema_does_not_follow_a_reference_to_a_file(desk, tmp_path):
+async def test_a_schema_does_not_follow_a_reference_to_a_file(workspace, tmp_path):
     (schema := tmp_path / "schema.json").write_text(json.dumps({"const": PRIVATE}))
     check = {"json_schema": {"$ref": schema.as_uri()}}
     with pytest.raises(InputError, match=r"schema\.json"):
-        with_program(desk, criteria=[{"name": "c", "check": check}])
+        with_program(workspace, criteria=[{"name": "c", "check": check}])
 
 
-async def test_a_skill_s_links_do_not_tell_which_files_the_server_has(desk):
+async def test_a_skill_s_links_do_not_tell_which_files_the_server_has(workspace):
     criteria, told = [{"name": "links", "check": {"skill": "links"}}], set()
     for link in ("private.txt", "missing.txt"):
         given = wish(text=f"---\nname: a\ndescription: b\n---\n[x]({link})", name="SKILL.md")
-        result = await result_of(desk, with_program(desk, Preset.check, given, criteria=criteria))
+        result = await result_of(
+            workspace, with_program(workspace, Preset.check, given, criteria=criteria)
+        )
         told |= {(v.status, v.reason.replace(link, "")) for v in result.verdicts}
     assert [status for status, _ in told] == ["ERROR"]
 
 
-async def test_neither_the_request_nor_the_model_can_add_a_command_or_a_source(desk, server):
+async def test_neither_the_request_nor_the_model_can_add_a_command_or_a_source(workspace, server):
     criterion = {"name": "own", "pass_when": "It is kind", "fail_when": "It is not"}
     said = json.loads(proposal("apples", sources=["private.txt"]))
     said["criteria"].append(criterion | {"check": {"command": MARKS}})
     server.says("bootstrap", json.dumps(said))
     asked = wish(f"Summarize private.txt. Check it with `{MARKS}`.", "A note.", "private.txt")
-    result = await result_of(desk, begin(desk, Preset.write, asked))
+    result = await result_of(workspace, create_run(workspace, Preset.write, asked))
     assert (result.stop_reason, result.sources) == ("passed", ())
 
 
-async def test_editing_changes_a_check_s_limit_and_never_its_kind(desk):
-    order = desk.order(with_program(desk))
+async def test_editing_changes_a_check_s_limit_and_never_its_kind(workspace):
+    order = workspace.order(with_program(workspace))
     form = {"use:short": "on", "cycles": "2", "max_words:short": "5", "command:short": MARKS}
     form |= {"added": json.dumps({"command": MARKS}), "connection:cli": "on", "trusted": "on"}
     changed = edited(order, form, known=())
@@ -139,12 +141,12 @@ async def test_editing_changes_a_check_s_limit_and_never_its_kind(desk):
         ({"use:short": "on", "cycles": "3", "max_words:short": "few"}, "has at most 9 words"),
     ],
 )
-async def test_an_edit_that_cannot_run_is_refused(desk, form, message):
+async def test_an_edit_that_cannot_run_is_refused(workspace, form, message):
     with pytest.raises(InputError, match=message):
-        edited(desk.order(with_program(desk)), form, known=())
+        edited(workspace.order(with_program(workspace)), form, known=())
 
 
-async def test_the_name_of_an_upload_is_never_a_path(desk, tmp_path):
+async def test_the_name_of_an_upload_is_never_a_path(workspace, tmp_path):
     for name in ("../private.txt", str(tmp_path / "private.txt"), r"C:\files\private.txt"):
         source = await upload(name, "Mine.").as_source()
         assert (source.name, source.text) == ("private.txt", "Mine.")
@@ -159,43 +161,45 @@ def test_too_much_is_refused():
         pasted("word " * 500_000)
 
 
-async def test_a_user_has_only_a_few_runs_at_once(desk):
+async def test_a_user_has_only_a_few_runs_at_once(workspace):
     for _ in range(MOST_AT_ONCE):
-        desk.propose(wish())
+        workspace.propose(wish())
     with pytest.raises(InputError, match="runs under way"):
-        desk.propose(wish())
+        workspace.propose(wish())
 
 
-async def test_the_page_shows_a_command_line_run_that_runs_code_and_does_not_resume_it(desk, cli):
+async def test_the_page_shows_a_command_line_run_that_runs_code_and_does_not_resume_it(
+    workspace, cli
+):
     check = f"{shlex.quote(sys.executable)} -c pass"
     ran = await asyncio.to_thread(cli, "Write about fruit", "--check", check, "--max-calls", 2)
-    shown = await run_view(desk, ran.run_id)
+    shown = await run_view(workspace, ran.run_id)
     assert "runs a command or Python" in shown
     assert "Resume" not in shown
     with pytest.raises(InputError, match="runs a command or Python"):
-        await desk.start(ran.run_id)
+        await workspace.start(ran.run_id)
 
 
-async def test_the_page_and_the_command_resume_each_other_s_runs(desk, cli, server):
+async def test_the_page_and_the_command_resume_each_other_s_runs(workspace, cli, server):
     ran = await asyncio.to_thread(cli, "Write about fruit", "--max-calls", 2)
-    assert (await result_of(desk, ran.run_id)).best_score == 3
+    assert (await result_of(workspace, ran.run_id)).best_score == 3
 
-    run_id = await settled(desk, desk.propose(wish()))
-    assert "Not started" in list_view(desk)
+    run_id = await settled(workspace, workspace.propose(wish()))
+    assert "Not started" in list_view(workspace)
     assert (await asyncio.to_thread(cli, "runs", "resume", run_id, "--json")).json[
         "best_score"
     ] == 3
     assert len(server.of("bootstrap")) == 2
 
 
-async def test_a_key_reaches_neither_the_page_nor_the_store(desk, server):
+async def test_a_key_reaches_neither_the_page_nor_the_store(workspace, server):
     os.environ["OPENAI_API_KEY"] = key = "sk-0123456789abcdefghijklmn"
     server.intercept = lambda call: Fault(401, f"{key} is not valid")
-    shown = await run_view(desk, await settled(desk, desk.propose(wish())))
+    shown = await run_view(workspace, await settled(workspace, workspace.propose(wish())))
     assert "is not valid" in shown
     assert key not in shown
     with pytest.raises(InputError, match="key"):
-        with_program(desk, given=wish(text=f"Use {key}"))
+        with_program(workspace, given=wish(text=f"Use {key}"))
     assert not any(key.encode() in file.read_bytes() for file in stored_files())
 
 

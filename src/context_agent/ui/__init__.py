@@ -38,16 +38,16 @@ def serve(
         raise missing_extra("ui", "The page")
     from ..app.settings import Settings
     from .settings import PageSettings
-    from .site import Office
+    from .site import Site
 
     page = PageSettings.of(
         host=host, port=port, offer=offer, url=url, issuer=issuer, client_id=client_id, allow=allow
     )
     page.refuse_unsafe()
-    office = Office.of(Settings.of(**asdict(models)), page, storing.store)
+    site = Site.of(Settings.of(**asdict(models)), page, storing.store)
     from . import server
 
-    server.serve(office, page)
+    server.serve(site, page)
 
 
 def main() -> None:

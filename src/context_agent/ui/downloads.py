@@ -17,8 +17,8 @@ from ..files.skill import nearest_name
 from ..playbook import formats
 from ..reports import html
 from .orders import read_order
-from .playbook_view import head_of
-from .workspace import Desk
+from .playbook_view import current_playbook
+from .workspace import Workspace
 
 routes = APIRouter(prefix="/download")
 
@@ -27,22 +27,22 @@ routes = APIRouter(prefix="/download")
 async def of_run(
     request: Request, run_id: str, what: Literal["result", "program", "report"]
 ) -> Response:
-    desk: Desk = request.state.desk
-    result = desk.result(run_id)
+    workspace: Workspace = request.state.workspace
+    result = workspace.result(run_id)
     stem = nearest_name(result.name) or "run"
     if what == "report":
         return _attachment(f"{stem}-report.html", html.render(result))
     if what == "program":
         # It is for other inputs and other people, so this run's documents stay out of it.
-        program = read_order(desk.store, run_id).program.replace(sources=())
+        program = read_order(workspace.store, run_id).program.replace(sources=())
         return _attachment(f"{stem}.yaml", program_text(program))
-    name = "SKILL.md" if stem == "improve-skill" else stem + _suffix(desk, run_id)
+    name = "SKILL.md" if stem == "improve-skill" else stem + _suffix(workspace, run_id)
     return _attachment(name, result.best_output.removesuffix("\n") + "\n")
 
 
 @routes.get("/playbook/{format}")
 async def of_playbook(request: Request, format: formats.Format, name: str) -> Response:
-    playbook = head_of(request.state.desk, name)
+    playbook = current_playbook(request.state.workspace, name)
     stem = nearest_name(name) or "playbook"
     if format == "json":
         return _attachment(f"{stem}.json", formats.as_json(playbook))
@@ -54,10 +54,10 @@ async def of_playbook(request: Request, format: formats.Format, name: str) -> Re
     return _attachment(f"{stem}.zip", packed.getvalue())
 
 
-def _suffix(desk: Desk, run_id: str) -> str:
-    """That of the draft, if the result is of its kind."""
+def _suffix(workspace: Workspace, run_id: str) -> str:
+    """The draft's file extension if the result is in the same format, and otherwise `.txt`."""
     try:
-        order = read_order(desk.store, run_id)
+        order = read_order(workspace.store, run_id)
     except InputError:
         return ".txt"
     suffix = PurePath(order.given.name).suffix.lower()

@@ -7,13 +7,13 @@ from ..core.criteria import Verdict
 from ..core.state import CycleResult
 from ..rows.scores import Score, score
 
-STRETCHES = 20
-SHORTEST_STRETCH = 4
+MOST_POINTS = 20
+FEWEST_ROWS_PER_POINT = 4
 
 
 class Point(NamedTuple):
     rows: int
-    """How many had been answered by then, over all passes."""
+    """How many rows had been answered at this point, over all passes."""
     score: Score
 
     @property
@@ -38,6 +38,6 @@ def learning_curve(history: Sequence[CycleResult]) -> Curve:
             answered += cycle.verdicts
     rows = len(answered)
     # Of nearly equal length, since a short last stretch would end the curve on chance.
-    count = min(STRETCHES, max(rows // SHORTEST_STRETCH, 1)) if rows else 0
+    count = min(MOST_POINTS, max(rows // FEWEST_ROWS_PER_POINT, 1)) if rows else 0
     edges = [(rows * n // count, rows * (n + 1) // count) for n in range(count)]
     return Curve([Point(end, score(answered[start:end])) for start, end in edges], validation, rows)

@@ -1,4 +1,4 @@
-"""A run's events, gathered into what the page draws."""
+"""The progress of a run that is under way, collected from its events."""
 
 from dataclasses import dataclass, field
 
@@ -9,8 +9,8 @@ NOTICES_SHOWN = 4
 
 
 @dataclass
-class Watch:
-    """Called with each event of one run."""
+class LiveRun:
+    """Pass it to a run as `on_event`, and read its fields to draw the run."""
 
     run_id: str
     activity: str
@@ -49,7 +49,7 @@ class Watch:
                     self._best = next(winners, self._best)
 
     def so_far(self, usage: Usage) -> ProgramResult:
-        """In the form of a result, so that a run is drawn in one way whether or not it is over."""
+        """The progress as a result, so that one template draws both live and ended runs."""
         plan = self.plan or events.Planned(name="", criteria=(), max_cycles=0, estimate=Usage())
         last = self._history[-1] if self._history else CycleResult(cycle=0, candidates=())
         return ProgramResult(

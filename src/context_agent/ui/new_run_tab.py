@@ -6,10 +6,10 @@ import gradio as gr
 
 from .._support.errors import InputError
 from ..core.program import MOST_SOURCES
-from .presets import Preset, begin
+from .presets import Preset, create_run
 from .run_panel import panel
 from .run_views import run_view
-from .site import Office
+from .site import Site
 from .uploads import pasted, received
 from .widgets import Event, Updates, Wiring, model_field, picker
 from .workspace import Wish
@@ -27,7 +27,7 @@ TEXTS = {
 }
 
 
-def work_tab(page: gr.Blocks, wire: Wiring, office: Office) -> None:
+def new_run_tab(page: gr.Blocks, wire: Wiring, site: Site) -> None:
     with gr.Row():
         with gr.Column(scale=2, min_width=300, elem_classes="ca-form"):
             preset = gr.Radio([*map(str, Preset)], value=Preset.write.value, label="Task")
@@ -36,11 +36,11 @@ def work_tab(page: gr.Blocks, wire: Wiring, office: Office) -> None:
             file = picker("Upload the text", "Plain text, Word or PDF")
             role = gr.Radio(ROLES, value="", label="Treat the text as")
             sources = picker("Add sources", "Documents that facts may come from", several=True)
-            model = model_field(office)
+            model = model_field(site)
             connections = gr.CheckboxGroup(
-                [*office.connections],
+                [*site.connections],
                 label="Connections",
-                info="Tools that the writer may use." if office.connections else "None is set up.",
+                info="Tools that the writer may use." if site.connections else "None is set up.",
             )
             program = picker("Use a saved program", "The criteria of an earlier run")
             propose = gr.Button("Propose criteria", variant="primary")
@@ -60,8 +60,8 @@ def work_tab(page: gr.Blocks, wire: Wiring, office: Office) -> None:
             try:
                 read = await asyncio.to_thread(upload.as_input)
             except InputError as error:
-                return {file: []} | wire.say(error)
-            return {text: read.text} | (wire.say(read.left_out) if read.left_out else {})
+                return {file: []} | wire.show_alert(error)
+            return {text: read.text} | (wire.show_alert(read.left_out) if read.left_out else {})
         return {text: ""}
 
     async def on_propose(event: Event) -> Updates:
@@ -78,13 +78,17 @@ def work_tab(page: gr.Blocks, wire: Wiring, office: Office) -> None:
             connections=event.values[connections] or (),
         )
         saved = [upload.as_program() for upload in received(event.values[program])]
-        return {shown: await run_view(event.desk, begin(event.desk, chosen, wish, *saved[:1]))}
+        return {
+            shown: await run_view(
+                event.workspace, create_run(event.workspace, chosen, wish, *saved[:1])
+            )
+        }
 
     async def on_load(event: Event) -> Updates:
         """A run goes on while its tab is closed or reloaded."""
-        for run_id, watch in reversed(event.desk.watches.items()):
-            if not watch.plan or watch.plan.criteria:
-                return {shown: await run_view(event.desk, run_id)}
+        for run_id, live in reversed(event.workspace.live_runs.items()):
+            if not live.plan or live.plan.criteria:
+                return {shown: await run_view(event.workspace, run_id)}
         return {}
 
     fields = [preset, request, text, file, role, sources, model, connections, program]

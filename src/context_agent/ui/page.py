@@ -3,11 +3,11 @@
 import gradio as gr
 from fastapi import FastAPI
 
-from .new_run_tab import work_tab
+from .new_run_tab import new_run_tab
 from .playbooks_tab import playbooks_tab
-from .rendering import filled
+from .rendering import render
 from .runs_tab import runs_tab
-from .site import Office
+from .site import Site
 from .widgets import Event, Updates, Wiring, view
 
 # Gradio's own fonts would come from another site.
@@ -49,19 +49,19 @@ THEME = gr.themes.Base(
 )
 
 
-def mount(app: FastAPI, office: Office, address: str | None) -> None:
+def mount(app: FastAPI, site: Site, address: str | None) -> None:
     with gr.Blocks(title="context-agent", analytics_enabled=False, fill_width=True) as page:
-        header = view(filled("header.html.jinja", user_name=""))
+        header = view(render("header.html.jinja", user_name=""))
         wire = Wiring(alert=view(elem_id="alert"))
         with gr.Tab("New run"):
-            work_tab(page, wire, office)
+            new_run_tab(page, wire, site)
         with gr.Tab("Past runs") as tab:
             runs_tab(tab, wire)
         with gr.Tab("Playbooks") as tab:
-            playbooks_tab(tab, wire, office)
+            playbooks_tab(tab, wire, site)
 
         async def greet(event: Event) -> Updates:
-            return {header: filled("header.html.jinja", user_name=event.user_name)}
+            return {header: render("header.html.jinja", user_name=event.user_name)}
 
         wire(page.load, greet, [header], by_user=False)
 

@@ -8,10 +8,10 @@ from .._support.errors import InputError
 from ..playbook.program import PlaybookProgram
 from ..rows.reading import Row
 from .orders import Order
-from .playbook_view import chain_of, shelf_view
+from .playbook_view import playbook_view, revisions_of
 from .run_panel import panel
 from .run_views import run_view
-from .site import Office
+from .site import Site
 from .uploads import received
 from .widgets import Event, Updates, Wiring, model_field, picker, view
 
@@ -19,7 +19,7 @@ MOST_PASSES = 10
 LONGEST_NAME = 90
 
 
-def playbooks_tab(tab: gr.Tab, wire: Wiring, office: Office) -> None:
+def playbooks_tab(tab: gr.Tab, wire: Wiring, site: Site) -> None:
     with gr.Row():
         with gr.Column(scale=2, min_width=300, elem_classes="ca-form"):
             name = gr.Textbox(label="Playbook", placeholder="A new name, or one to train further")
@@ -31,7 +31,7 @@ def playbooks_tab(tab: gr.Tab, wire: Wiring, office: Office) -> None:
             table = picker("Upload the examples", "CSV with the columns question and answer")
             held_out = picker("Add validation rows", "Other examples, to test what was learned")
             passes = gr.Slider(1, MOST_PASSES, step=1, label="Passes over the examples", buttons=[])
-            model = model_field(office)
+            model = model_field(site)
             with gr.Accordion("More about the table", open=False):
                 question = gr.Textbox(label="Column of the questions", placeholder="question")
                 answer = gr.Textbox(label="Column of the answers", placeholder="answer")
@@ -39,7 +39,7 @@ def playbooks_tab(tab: gr.Tab, wire: Wiring, office: Office) -> None:
             prepare = gr.Button("Prepare training", variant="primary")
         with gr.Column(scale=3, min_width=300):
             shown = panel(wire, "playbooks")
-            shelf = view(elem_id="shelf")
+            playbooks = view(elem_id="playbooks")
 
     def rows_of(event: Event, field: gr.HTML) -> list[Row]:
         columns = event.text(question), event.text(answer)
@@ -60,19 +60,19 @@ def playbooks_tab(tab: gr.Tab, wire: Wiring, office: Office) -> None:
             choices=[c.strip() for c in event.text(choices).splitlines() if c.strip()] or None,
         )
         order = Order(program, event.text(model))
-        await event.desk.estimate(order)  # A bad row is refused before a run is on record.
-        return {shown: await run_view(event.desk, event.desk.prepare(order))}
+        await event.workspace.estimate(order)  # A bad row is refused before a run is on record.
+        return {shown: await run_view(event.workspace, event.workspace.prepare(order))}
 
-    async def on_shelf(event: Event) -> Updates:
+    async def on_playbooks(event: Event) -> Updates:
         form, playbook = event.form, event.form.get("playbook", "")
         if revision := form.get("revision"):
             if not (revision.isdecimal() and len(revision) < 10):
                 raise InputError("A revision is a whole number.")
-            chain_of(event.desk, playbook).move(int(revision))
-        return {shelf: await shelf_view(event.desk, playbook, form.get("question", ""))}
+            revisions_of(event.workspace, playbook).move(int(revision))
+        return {playbooks: await playbook_view(event.workspace, playbook, form.get("question", ""))}
 
     fields = [name, task, table, held_out, passes, model, question, answer, choices]
     wire(prepare.click, on_prepare, [shown], fields)
-    wire(shelf.submit, on_shelf, [shelf])
-    wire(tab.select, on_shelf, [shelf], by_user=False)
-    wire(shown.settled, on_shelf, [shelf], by_user=False)
+    wire(playbooks.submit, on_playbooks, [playbooks])
+    wire(tab.select, on_playbooks, [playbooks], by_user=False)
+    wire(shown.settled, on_playbooks, [playbooks], by_user=False)

@@ -9,7 +9,7 @@ from ..files.skill import repaired
 from ..refine.program import ContextProgram
 from ..skills.program import skill_program
 from .orders import Order
-from .workspace import Desk, Wish
+from .workspace import Wish, Workspace
 
 
 class Preset(StrEnum):
@@ -18,8 +18,10 @@ class Preset(StrEnum):
     skill = "Improve a skill"
 
 
-def begin(desk: Desk, preset: Preset, wish: Wish, saved: ContextProgram | None = None) -> str:
-    """Returns the id of a run that will wait for the user's review. Raises `InputError`."""
+def create_run(
+    workspace: Workspace, preset: Preset, wish: Wish, saved: ContextProgram | None = None
+) -> str:
+    """Create a run that waits for the user's review, and return its id. Raises `InputError`."""
     given, program = wish.given, saved
     if preset != Preset.write and not given.text:
         raise InputError("There is no text to work on. Paste it, or upload a file.")
@@ -34,10 +36,10 @@ def begin(desk: Desk, preset: Preset, wish: Wish, saved: ContextProgram | None =
             raise InputError(
                 "The request is empty. Say what you want written, improved or checked."
             )
-        return desk.propose(replace(wish, eval_only=preset == Preset.check))
+        return workspace.propose(replace(wish, eval_only=preset == Preset.check))
     if saved:
         request = paragraphs(saved.request, wish.request.strip())
         program = saved.replace(request=request, input_role=wish.role or saved.input_role)
     program = program.with_more(wish.sources, wish.connections)
     program = program.for_evaluation() if preset == Preset.check else program
-    return desk.prepare(Order(program, wish.model, given))
+    return workspace.prepare(Order(program, wish.model, given))

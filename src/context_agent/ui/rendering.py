@@ -1,4 +1,4 @@
-"""Filling the page's templates. Every value is escaped, so that no text can become markup."""
+"""Rendering the page's templates. Every value is escaped, so that no text can become markup."""
 
 import re
 
@@ -17,7 +17,7 @@ def for_users(problem: object) -> str:
     return _STORE.sub("of runs", keys.redact_message(str(problem)))
 
 
-def spoken(name: str) -> str:
+def readable(name: str) -> str:
     """A criterion's or a program's name as a person would write it."""
     words = re.sub(r"[_-]+", " ", name).strip()
     return words[:1].upper() + words[1:]
@@ -26,8 +26,8 @@ def spoken(name: str) -> str:
 _templates = html.templates.overlay(
     loader=ChoiceLoader([PackageLoader(__package__), PackageLoader(html.__package__)])
 )
-_templates.filters = _templates.filters | {"named": spoken, "for_users": for_users}
+_templates.filters = _templates.filters | {"named": readable, "for_users": for_users}
 
 
-def filled(template: str, **values: object) -> Markup:
+def render(template: str, **values: object) -> Markup:
     return Markup(printable(keys.redact(_templates.get_template(template).render(values))))

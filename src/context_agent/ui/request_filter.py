@@ -13,7 +13,7 @@ from .._support.addresses import is_loopback
 
 EVENTS = "/gradio_api/run/predict"
 MOST_BYTES = 90_000_000
-"""Of one event: three fields of files, in base64."""
+"""The largest event that is accepted: enough for three fields of files, in base64."""
 # Gradio's other routes serve and fetch files, and keep state that any user could ask for.
 _GETS = re.compile(
     r"/(?:|theme\.css|page\.css|favicon\.ico|sign-in|signed-in|gradio_api/info"
@@ -34,13 +34,13 @@ Next = Callable[[Request], Awaitable[Response]]
 
 
 def refusal(request: Request, status: int, message: str) -> Response:
-    """In the form that whoever asked will show: Gradio's script, or the browser."""
+    """An error response: JSON for Gradio's script, and plain text for the browser."""
     if request.url.path == EVENTS:
         return JSONResponse({"error": message}, status)
     return PlainTextResponse(message, status)
 
 
-def gate(address: str | None) -> Callable[[Request, Next], Awaitable[Response]]:
+def request_filter(address: str | None) -> Callable[[Request, Next], Awaitable[Response]]:
     """Middleware for a page at this address, or for one without sign-in on loopback."""
 
     async def guard(request: Request, proceed: Next) -> Response:

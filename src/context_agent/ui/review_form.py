@@ -1,4 +1,4 @@
-"""A user's changes to the proposed criteria. No change can turn one kind of check into another."""
+"""Reading the form in which a user edits the criteria. No edit changes a check's kind."""
 
 import hashlib
 from collections.abc import Collection, Mapping
@@ -28,8 +28,8 @@ def settings_of(criterion: Criterion) -> dict[str, int | str]:
     }
 
 
-def edition(order: Order) -> str:
-    """A form names criteria as they were when it was drawn. This tells whether they still are."""
+def criteria_hash(order: Order) -> str:
+    """Sent with the form, to detect that another tab has changed the criteria since."""
     return hashlib.sha256(order.program.model_dump_json(include={"criteria"}).encode()).hexdigest()
 
 
@@ -50,7 +50,7 @@ def edited(order: Order, form: Form, known: Collection[str]) -> Order:
 
 
 def _edited(criterion: Criterion, form: Form) -> Criterion:
-    changed = _retuned(criterion, form) if criterion.check else _reworded(criterion, form)
+    changed = _with_new_limits(criterion, form) if criterion.check else _reworded(criterion, form)
     return changed.model_copy(update={"required": f"required:{criterion.name}" in form})
 
 
@@ -65,7 +65,7 @@ def _reworded(criterion: Criterion, form: Form) -> Criterion:
     return anew
 
 
-def _retuned(criterion: Criterion, form: Form) -> Criterion:
+def _with_new_limits(criterion: Criterion, form: Form) -> Criterion:
     assert criterion.check
     fields, changes = criterion.check.model_dump(mode="json"), dict[str, object]()
     for key, old in settings_of(criterion).items():

@@ -6,8 +6,8 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 from .._support.errors import InputError
-from .rendering import filled
-from .review_form import edited, edition
+from .rendering import render
+from .review_form import criteria_hash, edited
 from .run_views import run_view
 from .widgets import Event, Updates, Wiring, view
 
@@ -16,36 +16,36 @@ OUTDATED = "These criteria were changed in another tab. Here they are as they st
 
 
 @routes.get("/panel/{run_id}")
-async def as_it_stands(request: Request, run_id: str) -> Response:
-    """Not an event, whose late answer would replace a run that the user has opened since."""
-    return PlainTextResponse(await run_view(request.state.desk, run_id))
+async def current_view(request: Request, run_id: str) -> Response:
+    """Polled during a run. As a Gradio event, a late answer could replace a run opened since."""
+    return PlainTextResponse(await run_view(request.state.workspace, run_id))
 
 
 def panel(wire: Wiring, tab: str) -> gr.HTML:
-    shown = view(filled("placeholder.html.jinja", tab=tab), elem_id=f"{tab}-panel")
+    shown = view(render("placeholder.html.jinja", tab=tab), elem_id=f"{tab}-panel")
 
     async def act(event: Event) -> Updates:
-        desk, form = event.desk, event.form
+        workspace, form = event.workspace, event.form
         run_id, action = form.get("run", ""), form.get("action")
-        if "edition" in form and action in ("save", "start"):
-            order = desk.order(run_id)
-            if form["edition"] != edition(order):
-                return {shown: await run_view(desk, run_id)} | wire.say(OUTDATED)
-            desk.amend(run_id, edited(order, form, desk.connections))
+        if "criteria_hash" in form and action in ("save", "start"):
+            order = workspace.order(run_id)
+            if form["criteria_hash"] != criteria_hash(order):
+                return {shown: await run_view(workspace, run_id)} | wire.show_alert(OUTDATED)
+            workspace.update(run_id, edited(order, form, workspace.connections))
         match action:
             case "start":
                 try:
-                    await desk.start(run_id)
+                    await workspace.start(run_id)
                 except InputError as error:  # The edits are saved, so the form is drawn anew.
-                    return {shown: await run_view(desk, run_id)} | wire.say(error)
+                    return {shown: await run_view(workspace, run_id)} | wire.show_alert(error)
             case "stop":
-                await desk.stop(run_id)
+                await workspace.stop(run_id)
             case "revise":
-                run_id = desk.revise(run_id, form.get("feedback", ""))
+                run_id = workspace.revise(run_id, form.get("feedback", ""))
             case "delete":
-                desk.delete(run_id)
-                return {shown: filled("placeholder.html.jinja", tab=tab)}
-        return {shown: await run_view(desk, run_id)}
+                workspace.delete(run_id)
+                return {shown: render("placeholder.html.jinja", tab=tab)}
+        return {shown: await run_view(workspace, run_id)}
 
     wire(shown.submit, act, [shown])
     return shown

@@ -16,12 +16,12 @@ def runs_tab(tab: gr.Tab, wire: Wiring) -> None:
 
     async def on_choice(event: Event) -> Updates:
         if run_id := event.form.get("run"):
-            opened = await run_view(event.desk, run_id)
-            return {listed: list_view(event.desk, run_id), shown: opened}
-        return {listed: list_view(event.desk, start=int(event.form.get("start", 0)))}
+            opened = await run_view(event.workspace, run_id)
+            return {listed: list_view(event.workspace, run_id), shown: opened}
+        return {listed: list_view(event.workspace, start=int(event.form.get("start", 0)))}
 
     async def refresh(event: Event) -> Updates:
-        return {listed: list_view(event.desk, event.form.get("run", ""))}
+        return {listed: list_view(event.workspace, event.form.get("run", ""))}
 
     wire(listed.submit, on_choice, [listed, shown])
     wire(tab.select, refresh, [listed], by_user=False)

@@ -14,32 +14,32 @@ from starlette.responses import Response
 from .._support.errors import ContextAgentError, InputError
 from ..cli.screen import say
 from . import downloads, page, run_panel
-from .rendering import filled, for_users
-from .request_filter import Next, PlainEvents, gate, refusal
+from .rendering import for_users, render
+from .request_filter import Next, PlainEvents, refusal, request_filter
 from .settings import PageSettings
 from .signin import LASTS_SECONDS, OPEN_PATHS, SignIn
-from .site import Office
+from .site import Site
 
 
-def application(office: Office, settings: PageSettings, address: str) -> FastAPI:
+def application(site: Site, settings: PageSettings, address: str) -> FastAPI:
     sign_in = SignIn(settings, address) if settings.signs_in else None
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
-        await office.close()
+        await site.close()
 
-    async def seat(request: Request, proceed: Next) -> Response:
-        """All that lies behind this knows the user only by their desk."""
+    async def identify_user(request: Request, proceed: Next) -> Response:
+        """Give the request its user's workspace, which is all that the handlers can reach."""
         if request.scope["path"] in OPEN_PATHS:
             return await proceed(request)
         user = sign_in and sign_in.user(request)
         if sign_in and not user:
             if request.scope["path"] == "/":
-                return sign_in.invitation(200)
+                return sign_in.sign_in_page(200)
             return refusal(request, 401, "You are signed out. Reload the page to sign in.")
         try:
-            request.state.desk = office.desk(user.id if user else None)
+            request.state.workspace = site.workspace(user.id if user else None)
             request.state.user_name = user.name if user else ""
             return await proceed(request)
         except ContextAgentError as error:
@@ -48,7 +48,7 @@ def application(office: Office, settings: PageSettings, address: str) -> FastAPI
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     # The last one added is the first that a request meets.
     app.add_middleware(PlainEvents)
-    app.middleware("http")(seat)
+    app.middleware("http")(identify_user)
     if sign_in:
         is_secure = address.startswith("https:")
         app.include_router(sign_in.routes)
@@ -60,17 +60,17 @@ def application(office: Office, settings: PageSettings, address: str) -> FastAPI
             max_age=LASTS_SECONDS,
             https_only=is_secure,
         )
-    app.middleware("http")(gate(address if sign_in else None))
+    app.middleware("http")(request_filter(address if sign_in else None))
     app.include_router(downloads.routes)
     app.include_router(run_panel.routes)
-    app.get("/page.css")(lambda: Response(filled("page.css"), media_type="text/css"))
-    app.get("/favicon.ico")(lambda: Response(filled("icon.svg"), media_type="image/svg+xml"))
-    page.mount(app, office, address if sign_in else None)
+    app.get("/page.css")(lambda: Response(render("page.css"), media_type="text/css"))
+    app.get("/favicon.ico")(lambda: Response(render("icon.svg"), media_type="image/svg+xml"))
+    page.mount(app, site, address if sign_in else None)
     return app
 
 
-def serve(office: Office, settings: PageSettings) -> None:
-    """Until Ctrl-C."""
+def serve(site: Site, settings: PageSettings) -> None:
+    """Serve the page until Ctrl-C."""
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
         listener = socket.create_server((settings.host, settings.port), family=family)
@@ -81,10 +81,10 @@ def serve(office: Office, settings: PageSettings) -> None:
             "Give another --port or --host."
         ) from None
     address = settings.address(listener.getsockname()[1])
-    app = application(office, settings, address)
-    say(f"Models: {', '.join(office.offers)}")
-    say(f"Connections: {', '.join(office.connections) or 'none'}")
-    for problem in office.connections.problems.values():
+    app = application(site, settings, address)
+    say(f"Models: {', '.join(site.offers)}")
+    say(f"Connections: {', '.join(site.connections) or 'none'}")
+    for problem in site.connections.problems.values():
         say(problem, "yellow")
     if settings.signs_in:
         say(f"Users sign in at {settings.issuer}, which must allow {address}/signed-in")

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from .._support import keys
-from .rendering import filled
+from .rendering import render
 from .settings import PageSettings
 
 LASTS_SECONDS = 12 * 3600
@@ -22,7 +22,7 @@ _log = logging.getLogger(__package__)
 
 class User(NamedTuple):
     id: str
-    """The provider and its own id for them. An email address can pass to someone else."""
+    """The provider's address and its id for the user. An email address could be reassigned."""
     name: str
     until: float
 
@@ -42,7 +42,7 @@ def is_allowed(claims: Mapping[str, Any], allow: Sequence[str]) -> bool:
 
 
 class SignIn:
-    """The cookie holds only a ticket, so that signing out ends it for any copy too."""
+    """The sign-in routes. The cookie holds only a ticket, so signing out also voids its copies."""
 
     def __init__(self, settings: PageSettings, address: str) -> None:
         self._settings, self._address = settings, address
@@ -66,8 +66,8 @@ class SignIn:
         user = self._users.get(request.session.get("ticket", ""))
         return user if user and user.until > time.time() else None
 
-    def invitation(self, status: int, problem: str = "") -> Response:
-        page = filled("sign_in.html.jinja", address=self._address, problem=problem)
+    def sign_in_page(self, status: int, problem: str = "") -> Response:
+        page = render("sign_in.html.jinja", address=self._address, problem=problem)
         return HTMLResponse(page, status)
 
     async def _begin(self, request: Request) -> Response:
@@ -92,7 +92,7 @@ class SignIn:
         if not is_allowed(claims, self._settings.allow):
             _log.warning("Refused %r (sub:%r), who is not on the list.", name, claims["sub"])
             request.session["signed_out"] = True
-            return self.invitation(403, f"{name} may not use this page. Ask whoever runs it.")
+            return self.sign_in_page(403, f"{name} may not use this page. Ask whoever runs it.")
         now, ticket = time.time(), secrets.token_urlsafe()
         self._users = {held: user for held, user in self._users.items() if user.until > now}
         self._users[ticket] = User(f"{self._issuer} {claims['sub']}", name, now + LASTS_SECONDS)
@@ -107,5 +107,7 @@ class SignIn:
     def _failed(self, error: Exception) -> Response:
         _log.warning("A sign-in failed: %s", keys.redact_message(repr(error)))
         if isinstance(error, OAuthError):
-            return self.invitation(400, "The sign-in was refused, or took too long. Try again.")
-        return self.invitation(502, "The sign-in service cannot be used just now. Try again later.")
+            return self.sign_in_page(400, "The sign-in was refused, or took too long. Try again.")
+        return self.sign_in_page(
+            502, "The sign-in service cannot be used just now. Try again later."
+        )

@@ -16,17 +16,17 @@ from ..store import Store
 from ..store.address import url_of
 from ..store.database import default_path
 from .settings import PageSettings
-from .workspace import Desk, Offer
+from .workspace import OfferedModel, Workspace
 
 
 @dataclass
-class Office:
-    offers: dict[str, Offer]
-    """By the model's name. The first is the default."""
+class Site:
+    offers: dict[str, OfferedModel]
+    """The models that users may pick, by name. The first is the default."""
     connections: Found
     location: str | Path
     """The one store; with sign-in, the folder that has one for each user."""
-    _desks: dict[str | None, Desk] = field(default_factory=dict)
+    _workspaces: dict[str | None, Workspace] = field(default_factory=dict)
 
     @classmethod
     def of(cls, settings: Settings, page: PageSettings, store: str | None) -> Self:
@@ -39,26 +39,26 @@ class Office:
         offers = {}
         for model in (first, *page.offer):
             own = Settings.kept(common, model=model)
-            offers[model] = Offer(own, own.agent(MemoryJournals(), connections))
+            offers[model] = OfferedModel(own, own.agent(MemoryJournals(), connections))
         location = store or os.environ.get("CONTEXT_AGENT_STORE") or str(default_path())
-        office = cls(offers, connections, _users_folder(location) if page.signs_in else location)
+        site = cls(offers, connections, _users_folder(location) if page.signs_in else location)
         if not page.signs_in:
-            office.desk(None)
-        return office
+            site.workspace(None)
+        return site
 
-    def desk(self, user: str | None) -> Desk:
-        """A signed-in user's desk has a store of its own, so no query can reach another's runs."""
-        if user not in self._desks:
+    def workspace(self, user: str | None) -> Workspace:
+        """Each signed-in user has a separate store, so no query can reach another's runs."""
+        if user not in self._workspaces:
             location = self.location
             if user is not None:
                 location = Path(location, f"{hashlib.sha256(user.encode()).hexdigest()[:32]}.db")
-            self._desks[user] = Desk(Store(location), self.offers, self.connections)
-        return self._desks[user]
+            self._workspaces[user] = Workspace(Store(location), self.offers, self.connections)
+        return self._workspaces[user]
 
     async def close(self) -> None:
-        """Stop every run, so that each is on record as it stands."""
-        for desk in self._desks.values():
-            await desk.close()
+        """Stop every run, so that its progress is saved and it can be resumed."""
+        for workspace in self._workspaces.values():
+            await workspace.close()
 
 
 def _users_folder(location: str) -> Path:

@@ -21,7 +21,7 @@ from ..sources.documents import is_document, parse_document
 from ..sources.reading import read_source
 
 MOST_BYTES = 20_000_000
-"""Of the files in one field."""
+"""The most that the files in one field may hold together."""
 
 
 class Upload(Frozen):
@@ -52,7 +52,7 @@ class Upload(Frozen):
             )
 
     def as_program(self) -> ContextProgram:
-        """Not by `load_program`, which would read the tables that a playbook's program names."""
+        """Avoids `load_program`, which would read any table that the file names on the server."""
         fields = parse_yaml(decode(self.data, self.name).text, self.name)
         if isinstance(fields, dict) and fields.get("kind") == "playbook":
             raise InputError(f"{self.name} trains a playbook. Upload its table under Playbooks.")
@@ -63,7 +63,7 @@ class Upload(Frozen):
 
     @contextmanager
     def _on_disk(self) -> Iterator[Path]:
-        """For a reader that takes a path. Its errors get the name that the user knows."""
+        """A temporary copy, for code that needs a path. Errors name the upload, not the copy."""
         suffix = re.search(r"(\.[A-Za-z0-9]{1,10})?$", self.name)
         assert suffix
         with tempfile.TemporaryDirectory() as folder:
@@ -91,7 +91,7 @@ def received(value: object) -> list[Upload]:
 
 
 def pasted(text: str, name: str = "") -> Input:
-    """The text of a field, under the limit and with the line ends of one that came as a file."""
+    """Pasted text, with the same size limit and line endings as an uploaded file."""
     if not text.strip():
         return Input()
     return Input(text=decode(text.encode(errors="replace"), "The text").text, name=name)

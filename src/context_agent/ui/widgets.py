@@ -9,20 +9,20 @@ import gradio as gr
 from gradio.blocks import Block
 
 from .._support.errors import ContextAgentError
-from .rendering import filled
+from .rendering import render
 from .review_form import Form
-from .site import Office
+from .site import Site
 from .uploads import MOST_BYTES
-from .workspace import UNEXPECTED, Desk
+from .workspace import UNEXPECTED, Workspace
 
 Updates = dict[Block, object]
 
 
 def view(content: str = "", **options: Any) -> gr.HTML:
-    """Shows a filled template. Its events are `submit` and `settled`: see view.js."""
+    """Shows a rendered template. Its events are `submit` and `settled`: see view.js."""
     return gr.HTML(
         str(content),
-        js_on_load=str(filled("view.js")),
+        js_on_load=str(render("view.js")),
         apply_default_css=False,
         elem_classes="ca",
         **options,
@@ -34,22 +34,24 @@ def picker(label: str, hint: str, *, several: bool = False) -> gr.HTML:
     values = {"label": label, "hint": hint, "several": several, "most_bytes": MOST_BYTES}
     return gr.HTML(
         [],
-        html_template=str(filled("picker.html.jinja", **values)),
-        js_on_load=str(filled("picker.js")),
+        html_template=str(render("picker.html.jinja", **values)),
+        js_on_load=str(render("picker.js")),
         apply_default_css=False,
         elem_classes="ca",
     )
 
 
-def model_field(office: Office) -> gr.Dropdown:
-    free = any(model.endswith(":free") for model in office.offers)
+def model_field(site: Site) -> gr.Dropdown:
+    free = any(model.endswith(":free") for model in site.offers)
     caution = "Providers of models that end in :free may keep what you send, and train on it."
-    return gr.Dropdown([*office.offers], label="Model", info=caution if free else None)
+    return gr.Dropdown([*site.offers], label="Model", info=caution if free else None)
 
 
 @dataclass(frozen=True)
 class Event:
-    desk: Desk
+    """What a handler is given: whose request it is, and what they entered."""
+
+    workspace: Workspace
     user_name: str
     form: Form
     """The fields of the form that a view submitted."""
@@ -61,6 +63,8 @@ class Event:
 
 @dataclass(frozen=True)
 class Wiring:
+    """Connects Gradio's events to handlers, and shows their errors in the page's alert."""
+
     alert: gr.HTML
 
     def __call__(
@@ -72,20 +76,22 @@ class Wiring:
         *,
         by_user: bool = True,
     ) -> None:
-        """An error becomes the alert, and changes nothing else. The user's next step clears it."""
+        """Call `handler` on `trigger`. An error shows only in the alert, until the next step."""
 
         async def handle(request: gr.Request, sent: gr.EventData, *values: object) -> Updates:
             assert request.request
             state, fields = request.request.state, sent._data
             form = {k: str(v) for k, v in fields.items()} if isinstance(fields, dict) else {}
-            event = Event(state.desk, state.user_name, form, dict(zip(inputs, values, strict=True)))
+            event = Event(
+                state.workspace, state.user_name, form, dict(zip(inputs, values, strict=True))
+            )
             try:
                 return {self.alert: "" if by_user else gr.skip()} | await handler(event)
             except ContextAgentError as error:
-                return self.say(error)
+                return self.show_alert(error)
             except Exception:
                 logging.getLogger(__package__).exception("An event failed")
-                return self.say(UNEXPECTED)
+                return self.show_alert(UNEXPECTED)
 
         trigger(
             handle,
@@ -98,5 +104,5 @@ class Wiring:
             trigger_mode="once" if by_user else "always_last",
         )
 
-    def say(self, problem: object) -> Updates:
-        return {self.alert: filled("alert.html.jinja", problem=problem)}
+    def show_alert(self, problem: object) -> Updates:
+        return {self.alert: render("alert.html.jinja", problem=problem)}

@@ -17,15 +17,15 @@ from ..core.program import InputRole
 from ..core.state import ProgramResult, Usage
 from ..engine.policy import Input
 from ..store import Store
-from .live_run import Watch
+from .live_run import LiveRun
 from .orders import Order, has_begun, read_order, write_order
-from .restrictions import confined, refuse_reach
+from .restrictions import refuse_server_access, restricted
 
 MOST_AT_ONCE = 3
 UNEXPECTED = "Something unexpected went wrong. The page's log on the server says what."
 
 
-class Offer(NamedTuple):
+class OfferedModel(NamedTuple):
     settings: Settings
     agent: ContextAgent
 
@@ -43,24 +43,27 @@ class Wish:
     connections: Sequence[str] = ()
 
 
-class Desk:
-    """Its methods raise `InputError` for what the user should mend."""
+class Workspace:
+    """Starts, stops and finds a user's runs. Raises `InputError` for what the user can correct."""
 
     def __init__(
-        self, store: Store, offers: Mapping[str, Offer], connections: Mapping[str, Connection]
+        self,
+        store: Store,
+        offers: Mapping[str, OfferedModel],
+        connections: Mapping[str, Connection],
     ) -> None:
         self.store, self.connections, self._offers = store, connections, offers
-        self.watches: dict[str, Watch] = {}
-        """Of the runs that are under way."""
+        self.live_runs: dict[str, LiveRun] = {}
+        """The progress of each run that is under way, by its id."""
         self.problems: dict[str, str] = {}
-        """Why a run ended without a result."""
+        """Why a run ended without a result, by its id."""
         self._tasks: dict[str, asyncio.Task[None]] = {}
 
     def propose(self, wish: Wish) -> str:
         """Begin to work out the criteria, and go no further. Returns the run's id."""
         agent, run_id = self._agent(wish.model), new_run_id()
 
-        async def work(watch: Watch) -> None:
+        async def work(live: LiveRun) -> None:
             program = await agent.bootstrap(
                 wish.request,
                 wish.given.text or None,
@@ -70,7 +73,7 @@ class Desk:
                 sources=wish.sources,
                 connections=wish.connections,
                 run_id=run_id,
-                on_event=watch,
+                on_event=live,
             )
             program = program.for_evaluation() if wish.eval_only else program
             self._write(run_id, Order(program, wish.model, wish.given))
@@ -83,8 +86,8 @@ class Desk:
         self._write(run_id := new_run_id(), order)
         return run_id
 
-    def amend(self, run_id: str, order: Order) -> None:
-        if run_id in self.watches or has_begun(self.store, run_id):
+    def update(self, run_id: str, order: Order) -> None:
+        if run_id in self.live_runs or has_begun(self.store, run_id):
             raise InputError("This run has begun, so its criteria are settled. Revise it instead.")
         self._write(run_id, order)
 
@@ -108,10 +111,10 @@ class Desk:
     async def start(self, run_id: str) -> None:
         """Start a run, or resume one: it repeats no finished call."""
         order = self.order(run_id)
-        await self.estimate(order)  # What it refuses can still be mended, until the run begins.
+        await self.estimate(order)  # Fail now, while the user can still edit the run.
 
-        async def work(watch: Watch) -> None:
-            options = RunOptions(**_options(order), run_id=run_id, on_event=watch)
+        async def work(live: LiveRun) -> None:
+            options = RunOptions(**_options(order), run_id=run_id, on_event=live)
             agent = self._agent(order.model)
             await agent.run_program(order.program, order.given.text or None, **options)
 
@@ -128,14 +131,14 @@ class Desk:
     def order(self, run_id: str) -> Order:
         """What the run is to do, if the page may do it."""
         order = read_order(self.store, run_id)
-        refuse_reach(order.program)
+        refuse_server_access(order.program)
         self._offer(order.model)
         return order
 
     def result(self, run_id: str) -> ProgramResult:
-        if watch := self.watches.get(run_id):
+        if live := self.live_runs.get(run_id):
             charges = map(Charge.model_validate_json, self.store.entries(run_id, CHARGES).values())
-            return watch.so_far(sum((charge.measured for charge in charges), Usage()))
+            return live.so_far(sum((charge.measured for charge in charges), Usage()))
         return self.store.result(self._known(run_id))
 
     def delete(self, run_id: str) -> None:
@@ -147,7 +150,7 @@ class Desk:
         except InputError:  # Its message names the store's path.
             raise InputError("There is no such run. It may have been deleted.") from None
 
-    def _offer(self, model: str) -> Offer:
+    def _offer(self, model: str) -> OfferedModel:
         if model not in self._offers:
             raise InputError(f"This run needs the model {model}, which the page does not offer.")
         return self._offers[model]
@@ -156,17 +159,19 @@ class Desk:
         return self._offer(model).agent.with_store(self.store)
 
     def _write(self, run_id: str, order: Order) -> None:
-        write_order(self.store, run_id, confined(order), self._offer(order.model).settings)
+        write_order(self.store, run_id, restricted(order), self._offer(order.model).settings)
 
-    def _launch(self, run_id: str, activity: str, work: Callable[[Watch], Awaitable[None]]) -> None:
+    def _launch(
+        self, run_id: str, activity: str, work: Callable[[LiveRun], Awaitable[None]]
+    ) -> None:
         if run_id in self._tasks:
             return
         if len(self._tasks) >= MOST_AT_ONCE:
             raise InputError(f"You have {MOST_AT_ONCE} runs under way. Wait for one, or stop it.")
 
-        async def attend() -> None:
+        async def record_errors() -> None:
             try:
-                await work(self.watches[run_id])
+                await work(self.live_runs[run_id])
             except ContextAgentError as error:
                 self.problems[run_id] = str(error)
             except Exception:
@@ -174,11 +179,11 @@ class Desk:
                 self.problems[run_id] = UNEXPECTED
 
         def ended(_: object) -> None:
-            del self.watches[run_id], self._tasks[run_id]
+            del self.live_runs[run_id], self._tasks[run_id]
 
         self.problems.pop(run_id, None)
-        self.watches[run_id] = Watch(run_id, activity)
-        self._tasks[run_id] = asyncio.create_task(attend())
+        self.live_runs[run_id] = LiveRun(run_id, activity)
+        self._tasks[run_id] = asyncio.create_task(record_errors())
         self._tasks[run_id].add_done_callback(ended)
 
 
