@@ -12,7 +12,7 @@ from postgres import PASSWORD
 
 from context_agent import InputError, Store
 from context_agent._support.errors import StoreFault
-from context_agent.playbook.chain import Chain
+from context_agent.playbook.history import Chain
 from context_agent.playbook.merge import Add, Delta
 from context_agent.store import database, tables
 from context_agent.store.database import Database

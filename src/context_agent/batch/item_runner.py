@@ -16,7 +16,7 @@ from ..engine.policy import Input
 from ..engine.run import Run
 from ..models.budget import Budget
 from ..models.caller import Refused
-from ..reports.account import PAUSES
+from ..reports.content import PAUSES
 from ..store.runs import ITEM, StillRunning, StoredJournal
 from .item import Item
 from .ledger import BatchLedger, out_of_time, write_off

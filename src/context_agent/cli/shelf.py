@@ -16,7 +16,7 @@ from .playbook import app as app
 from .runs import AsJson
 
 if TYPE_CHECKING:
-    from ..playbook.chain import Chain
+    from ..playbook.history import Chain
     from ..store import Store
 
 
@@ -28,7 +28,7 @@ class Format(StrEnum):
 
 def existing(store: "Store", name: str) -> "Chain":
     """The playbook's chain. Only `default` may be new: another name is more likely a slip."""
-    from ..playbook.chain import Chain, names
+    from ..playbook.history import Chain, names
 
     if name != "default" and name not in (known := names(store.database)):
         raise InputError(
@@ -50,7 +50,7 @@ def retrieve(
 
     from pydantic_core import to_json
 
-    from ..playbook.shelf import Shelf
+    from ..playbook.open_playbook import Shelf
     from ..playbook.tuning import Tuning
     from .screen import put, say
 
@@ -91,7 +91,7 @@ def list_playbooks(storing: StoreFlag, json: AsJson = False) -> None:
     """List the playbooks in the store."""
     from pydantic_core import to_json
 
-    from ..playbook.chain import Chain, names
+    from ..playbook.history import Chain, names
     from .screen import put
 
     database = storing.open().database
@@ -184,8 +184,8 @@ def import_playbook(
     where: PlaybookFlags, file: Annotated[Path, typer.Argument(show_default=False)]
 ) -> None:
     """Add the bullets of a file: our JSON or text, or ace-framework's JSON. Repeats are merged."""
-    from ..playbook.chain import Chain
     from ..playbook.formats import absorb, read_playbook
+    from ..playbook.history import Chain
     from .screen import say
 
     imported, chain = read_playbook(file), Chain(where.open().database, where.playbook)

@@ -1,9 +1,9 @@
 """The tools, MCP servers, commands and FHIR server that the environment names."""
 
+from .available import Found
 from .command import command_connection
 from .factories import from_factories
 from .fhir import fhir_connection
-from .found import Found
 from .mcp_config import from_mcp_config
 
 __all__ = ["Found", "load_connections"]

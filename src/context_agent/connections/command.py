@@ -12,7 +12,7 @@ from pydantic_ai.toolsets import FunctionToolset
 
 from .._support.processes import NotStarted, execute, split
 from ..core.connection import Connection
-from .found import Found
+from .available import Found
 
 SECONDS = 20
 # Whole commands, where an argument could make the program change something or read any file.

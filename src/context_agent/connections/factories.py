@@ -17,7 +17,7 @@ from .._support.errors import InputError
 from .._support.keys import redact_message
 from ..checks.python import import_source
 from ..core.connection import Connection
-from .found import Found
+from .available import Found
 
 VARIABLE = "CONTEXT_AGENT_TOOL_FACTORIES"
 LINE_LENGTH = 300

@@ -11,7 +11,7 @@ from ..core.connection import Connection
 from ..sources import web
 from ..sources.fhir.client import URL_VARIABLE, FhirClient, Refused
 from ..sources.fhir.summary import read_server
-from .found import Found
+from .available import Found
 
 MAX_LISTED = 50
 

@@ -8,7 +8,7 @@ from .._support import keys
 from .._support.errors import InputError, missing_extra
 from ..core.connection import Connection
 from ..files.text import read_text
-from .found import Found
+from .available import Found
 from .mcp_server import Entry
 
 VARIABLE = "CONTEXT_AGENT_MCP_CONFIG"

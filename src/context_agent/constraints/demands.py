@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from .amounts import NUMBER
-from .cores import Core
+from .phrases import Core
 from .reader import stated
 from .sentences import Sentence, own_words, pattern, sentences
 

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple, Self
 
 from .amounts import COUNT, NUMBER
-from .cores import Core
+from .phrases import Core
 from .sentences import Sentence, pattern
 
 _MAKE = r"(?:write|draft|compose|create|generate|produce|give(?: me)?|provide|list|i (?:need|want))"

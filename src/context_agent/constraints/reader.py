@@ -9,9 +9,9 @@ from pydantic import TypeAdapter
 
 from .._support.frozen import Frozen
 from ..checks import Check
-from .cores import Core, cores
 from .doubts import Request, is_doubtful
 from .forms import Form, can_be_met, clash
+from .phrases import Core, cores
 from .sentences import own_words, sentences
 
 MOST_CORES = 200  # Bounds the work of weighing doubts. What lies past it is not read.

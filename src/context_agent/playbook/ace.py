@@ -23,8 +23,8 @@ from ..store import Store
 from . import formats
 from .bullets import Playbook
 from .generator import Episode, as_text, lessons, trace_of
+from .open_playbook import Shelf
 from .program import PlaybookProgram
-from .shelf import Shelf
 from .tuning import Tuning
 
 Rows = str | os.PathLike[str] | Iterable[Example]

@@ -20,7 +20,7 @@ from ..engine.run import Run
 from ..models.replies import Reply
 from ..models.schemas import choice, record, several, string, string_or_number
 from .bullets import Playbook, sameness
-from .shelf import Shown
+from .open_playbook import Shown
 
 PLAYBOOK = (
     "A <playbook> holds lessons from similar questions, the closest last. Apply those that fit."

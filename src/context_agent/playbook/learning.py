@@ -10,8 +10,8 @@ from ..engine.run import Run
 from .bullets import Playbook
 from .curator import Lesson, curate
 from .merge import Add, Change, Delta, Tag
+from .open_playbook import Shelf
 from .reflector import Outcome, Reflection, label_among, reflect
-from .shelf import Shelf
 
 if TYPE_CHECKING:
     from .program import PlaybookProgram

@@ -21,7 +21,7 @@ from ..refine.program import ContextProgram
 from ..rows.reading import Row, read_rows
 from .bullets import Playbook
 from .generator import Episode
-from .shelf import Shelf
+from .open_playbook import Shelf
 from .training import Training
 from .tuning import Tuning
 

@@ -14,7 +14,7 @@ from ..models.schemas import choice, record, several, string
 from ..rows.reading import Row
 from .bullets import Playbook, sameness, without_labels
 from .generator import described
-from .shelf import Shown
+from .open_playbook import Shown
 
 # The lesson is asked for in two halves, because a small model would give only the second.
 INSTRUCTIONS = """\

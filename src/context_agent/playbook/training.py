@@ -25,9 +25,9 @@ from .bullets import Playbook
 from .formats import as_text
 from .learning import Learner
 from .merge import Delta, Describe, in_words
+from .open_playbook import Shelf, Shown
 from .reflector import Outcome
 from .schedule import Step, refuse_rows_that_teach_nothing, schedule
-from .shelf import Shelf, Shown
 
 if TYPE_CHECKING:
     from .program import PlaybookProgram

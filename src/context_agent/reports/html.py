@@ -9,8 +9,8 @@ from markupsafe import Markup
 
 from ..core.criteria import Verdict
 from ..core.state import ProgramResult
-from .account import Account
 from .characters import printable
+from .content import Account
 from .diff import word_diff
 from .quotations import stretches
 

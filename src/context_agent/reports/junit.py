@@ -3,8 +3,8 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..core.state import ProgramResult
-from .account import Account, Entry
 from .characters import printable
+from .content import Account, Entry
 
 WHOLE_RUN = "(the run)"
 

@@ -5,8 +5,8 @@ import re
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..core.state import ProgramResult
-from .account import Account
 from .characters import printable
+from .content import Account
 from .diff import unified_diff
 
 # Inline markup, and the marks by which a renderer turns a bare address into a link.

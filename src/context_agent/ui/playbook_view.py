@@ -4,8 +4,8 @@ import logging
 
 from .._support.errors import InputError
 from ..playbook.bullets import Playbook
-from ..playbook.chain import Chain, names
-from ..playbook.shelf import Shelf
+from ..playbook.history import Chain, names
+from ..playbook.open_playbook import Shelf
 from ..playbook.tuning import Tuning
 from .rendering import render
 from .workspace import Workspace

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from .._support.errors import InputError
 from ..reports import html
-from ..reports.account import PAUSES, Account
+from ..reports.content import PAUSES, Account
 from ..reports.quotations import stretches
 from ..store import PART
 from .learning_curve import learning_curve

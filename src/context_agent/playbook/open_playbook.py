@@ -7,8 +7,8 @@ from ..store import Store
 from ..store.database import Database
 from ..store.vectors import StoredVectors
 from .bullets import Playbook
-from .chain import Chain
 from .embedders import choose_embedder
+from .history import Chain
 from .retrieval import Hit, Index
 from .tuning import Tuning
 

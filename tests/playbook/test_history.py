@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sqlalchemy import create_engine, text
 
 from context_agent import InputError, Store
-from context_agent.playbook.chain import Chain
+from context_agent.playbook.history import Chain
 from context_agent.playbook.merge import Add, Delta, Tag
 from context_agent.store.address import url_of
 from context_agent.store.database import Database
