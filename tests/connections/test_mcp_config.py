@@ -7,7 +7,7 @@ import pytest
 
 from context_agent import load_connections
 from context_agent._support import keys
-from context_agent.connections.mcp_server import Entry
+from context_agent.connections.mcp_server import ServerConfig
 
 PYTHON = json.dumps(sys.executable)
 URL = "http://127.0.0.1:9/mcp"  # Listed, and never reached.
@@ -44,7 +44,7 @@ def found(**servers):
 
 
 def server_of(**written):
-    return Entry.of(written).server(Path.cwd())
+    return ServerConfig.of(written).server(Path.cwd())
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sqlalchemy import create_engine, text
 
 from context_agent import InputError, Store
-from context_agent.playbook.history import Chain
+from context_agent.playbook.history import PlaybookHistory
 from context_agent.playbook.merge import Add, Delta, Tag
 from context_agent.store.address import url_of
 from context_agent.store.database import Database
@@ -18,23 +18,23 @@ def adding(words):
 
 @given(st.lists(st.integers(0, 30), max_size=45))
 def test_a_delta_applies_once_however_often_it_is_offered(cycles):
-    chain = Chain(Database.in_memory(), "p")
+    chain = PlaybookHistory(Database.in_memory(), "p")
     chain.append(adding("one"))
     for cycle in cycles:
         chain.append(
             lambda parent: Delta(changes=[Tag(id="misc-00001", helpful=1)]), ("run", cycle)
         )
     assert chain.head().bullets[0].helpful == len(set(cycles))
-    assert Chain(chain.database, "p").head() == chain.head()
+    assert PlaybookHistory(chain.database, "p").head() == chain.head()
 
 
 def test_no_id_comes_twice_on_any_branch(location):
-    chain = Chain(Database(location), "p")
+    chain = PlaybookHistory(Database(location), "p")
     chain.append(adding("one"))
     branch, _ = chain.append(adding("two"), parent=1)
     head, _ = chain.append(adding("three"))
     assert [p.bullets[-1].id for p in (branch, head)] == ["misc-00002", "misc-00003"]
-    assert Chain(chain.database, "p").at(3) == head
+    assert PlaybookHistory(chain.database, "p").at(3) == head
     assert not chain.move(2, expected=1)
     with pytest.raises(InputError, match="no revision 9"):
         chain.move(9)
@@ -51,4 +51,4 @@ def test_a_store_from_before_playbooks_is_migrated_with_its_runs(location, tmp_p
     engine.dispose()
     store = Store(location)
     assert [run.run_id for run in store.runs()] == ["old"]
-    assert Chain(store.database, "p").append(adding("one"))[0].revision == 1
+    assert PlaybookHistory(store.database, "p").append(adding("one"))[0].revision == 1

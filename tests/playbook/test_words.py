@@ -3,11 +3,11 @@ import math
 import numpy as np
 import pytest
 
-from context_agent.playbook.words import Concordance, Corpus, words_of
+from context_agent.playbook.words import Corpus, InvertedIndex, words_of
 
 
 def corpus(*texts, rows=None):
-    concordance = Concordance()
+    concordance = InvertedIndex()
     for text in texts:
         concordance.add(text)
     return Corpus(concordance, np.array(rows or range(len(texts))))

@@ -12,7 +12,7 @@ from postgres import PASSWORD
 
 from context_agent import InputError, Store
 from context_agent._support.errors import StoreFault
-from context_agent.playbook.history import Chain
+from context_agent.playbook.history import PlaybookHistory
 from context_agent.playbook.merge import Add, Delta
 from context_agent.store import database, tables
 from context_agent.store.database import Database
@@ -62,13 +62,13 @@ def test_writers_of_one_playbook_lose_and_repeat_nothing_in_a_crash(postgres, ur
     restarted = threading.Event()
 
     def write(name):
-        chain, count = Chain(Database(url), "p"), 0
+        chain, count = PlaybookHistory(Database(url), "p"), 0
         while count < 5 or not restarted.is_set():
             chain.append(lambda parent: Delta(changes=[Add(text=f"{name}{parent.revision}")]))
             count += 1
         return count
 
-    watcher = Chain(Database(url), "p")
+    watcher = PlaybookHistory(Database(url), "p")
     with ThreadPoolExecutor() as pool:
         counts = pool.map(write, "ab")
         try:

@@ -32,7 +32,7 @@ _LABELS: dict[str, Status] = {
 }
 
 
-class Case(Frozen):
+class LabelledText(Frozen):
     """A text, and the verdicts that it deserves."""
 
     line: int
@@ -41,7 +41,7 @@ class Case(Frozen):
     labels: dict[str, Status]
 
 
-class Tally(Frozen):
+class LabelAgreement(Frozen):
     """How the judge did on one criterion's labelled texts. The lists hold their lines."""
 
     criterion: str
@@ -69,7 +69,7 @@ class Tally(Frozen):
 Probe = Literal["without its quotations", "an empty text", "an unrelated text"]
 
 
-class Probing(Frozen):
+class ProbeResult(Frozen):
     """What one criterion got on texts that lack what it asks for. None of them should pass."""
 
     criterion: str
@@ -95,11 +95,11 @@ class Probing(Frozen):
 
 
 class Audit(Frozen):
-    criteria: Sequence[Tally | Probing]
+    criteria: Sequence[LabelAgreement | ProbeResult]
     usage: Usage
 
 
-def read_cases(path: Path, program: ContextProgram) -> list[Case]:
+def read_cases(path: Path, program: ContextProgram) -> list[LabelledText]:
     """A table has `text` and a column for each criterion, or `text`, `criterion` and `label`."""
     names = [criterion.name for criterion in judged_criteria(program)]
     long_forms = [("text", "criterion", label) for label in ("label", "expected", "verdict")]
@@ -114,7 +114,9 @@ def read_cases(path: Path, program: ContextProgram) -> list[Case]:
         }
         if labels := {name: label for name, label in labels.items() if name in names}:
             text, reference = record.get("text"), record.get("reference")
-            cases.append(Case(line=record.line, text=text, reference=reference, labels=labels))
+            cases.append(
+                LabelledText(line=record.line, text=text, reference=reference, labels=labels)
+            )
     if not cases:
         raise InputError(f"{path} labels no text on any of: {', '.join(names)}.")
     return cases
@@ -128,7 +130,7 @@ def judged_criteria(program: ContextProgram) -> list[Criterion]:
     )
 
 
-async def audit_cases(run: Run, program: ContextProgram, cases: Sequence[Case]) -> Audit:
+async def audit_cases(run: Run, program: ContextProgram, cases: Sequence[LabelledText]) -> Audit:
     criteria = judged_criteria(program)
     for case in cases:
         if not case.reference and any(c.against and c.name in case.labels for c in criteria):
@@ -147,7 +149,7 @@ async def audit_cases(run: Run, program: ContextProgram, cases: Sequence[Case]) 
             if name in case.labels
         ]
         tallies.append(
-            Tally(
+            LabelAgreement(
                 criterion=name,
                 should_pass=sum(label == "PASS" for _, label, _ in got),
                 should_fail=sum(label == "FAIL" for _, label, _ in got),
@@ -170,7 +172,7 @@ async def audit_text(run: Run, program: ContextProgram, text: str) -> Audit:
         for number, probe in enumerate((text, "", unrelated))
     )
 
-    async def probed(number: int, criterion: Criterion) -> Probing:
+    async def probed(number: int, criterion: Criterion) -> ProbeResult:
         name, probes = criterion.name, dict[Probe, Status]()
         if criterion.basis == "quoted":
             verdict, rest = whole[name], text
@@ -183,7 +185,7 @@ async def audit_text(run: Run, program: ContextProgram, text: str) -> Audit:
                     probes["without its quotations"] = verdict.status
             probes["an empty text"] = empty[name].status
             probes["an unrelated text"] = other[name].status
-        return Probing(criterion=name, on_input=whole[name].status, probes=probes)
+        return ProbeResult(criterion=name, on_input=whole[name].status, probes=probes)
 
     probings = await side_by_side(probed(n, c) for n, c in enumerate(criteria) if not c.against)
     return Audit(criteria=probings, usage=run.meter.usage)

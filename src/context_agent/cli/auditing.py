@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from .._support.frozen import Frozen
 from ..app.program_files import load_program
-from ..audit.judging import Audit, Case, audit_cases, audit_text, read_cases
+from ..audit.judging import Audit, LabelledText, audit_cases, audit_text, read_cases
 from ..core.state import LoopState, ProgramResult
 from ..engine.run import Run
 from ..refine.program import ContextProgram
@@ -20,7 +20,7 @@ from .session import Session
 class AuditJob(Frozen):
     kind: Literal["audit"]
     program: ContextProgram
-    cases: Sequence[Case] = ()
+    cases: Sequence[LabelledText] = ()
     text: str = ""
     output: OutputFlags
 

@@ -12,7 +12,7 @@ from pydantic_ai import RunContext
 from pydantic_ai.toolsets import ToolsetTool, WrapperToolset
 from pydantic_core import to_json
 
-from ..connections import Found, load_connections
+from ..connections import AvailableConnections, load_connections
 from ..core.connection import Connection
 from .screen import put, say
 
@@ -24,7 +24,7 @@ class Connections(Mapping[str, Connection]):
         self._told: set[str] = set()
 
     @cached_property
-    def _found(self) -> Found:
+    def _found(self) -> AvailableConnections:
         return load_connections()
 
     def _tell(self, about: str = "") -> None:

@@ -15,7 +15,7 @@ from ..files.text import read_text
 from ..reports.diff import unified_diff
 from ..rows.reading import Row, read_rows
 from ..rows.scores import Score, score
-from ..skills.comparison import Proof, trial
+from ..skills.comparison import SkillComparison, trial
 from ..skills.program import exemptions, skill_program, with_request
 from .delivery import deliver
 from .job import Job
@@ -112,7 +112,7 @@ class SkillJob(Frozen):
 
     def _prove(
         self, job: Job, result: ProgramResult, session: Session
-    ) -> tuple[ProgramResult, Proof | None]:
+    ) -> tuple[ProgramResult, SkillComparison | None]:
         assert job.file
         skills = {"no_skill": "", "old": job.file.text, "new": result.best_output}
         scores: dict[str, Score] = {}
@@ -129,7 +129,7 @@ class SkillJob(Frozen):
                     ), None
                 scores[skill] = score(tried.verdicts)
         arms = {arm: scores[skill] for arm, skill in skills.items()}
-        proof = Proof(**arms, unchanged=skills["new"] == skills["old"])
+        proof = SkillComparison(**arms, unchanged=skills["new"] == skills["old"])
         return result.model_copy(update={"notes": (*result.notes, *proof.notes())}), proof
 
     def _improve_all(self, session: Session) -> int:

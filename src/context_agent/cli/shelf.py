@@ -16,7 +16,7 @@ from .playbook import app as app
 from .runs import AsJson
 
 if TYPE_CHECKING:
-    from ..playbook.history import Chain
+    from ..playbook.history import PlaybookHistory
     from ..store import Store
 
 
@@ -26,15 +26,15 @@ class Format(StrEnum):
     text = "text"
 
 
-def existing(store: "Store", name: str) -> "Chain":
+def existing(store: "Store", name: str) -> "PlaybookHistory":
     """The playbook's chain. Only `default` may be new: another name is more likely a slip."""
-    from ..playbook.history import Chain, names
+    from ..playbook.history import PlaybookHistory, names
 
     if name != "default" and name not in (known := names(store.database)):
         raise InputError(
             f"There is no playbook {name!r}. The store has: {', '.join(known) or 'none'}."
         )
-    return Chain(store.database, name)
+    return PlaybookHistory(store.database, name)
 
 
 @app.command()
@@ -50,12 +50,12 @@ def retrieve(
 
     from pydantic_core import to_json
 
-    from ..playbook.open_playbook import Shelf
+    from ..playbook.open_playbook import OpenPlaybook
     from ..playbook.tuning import Tuning
     from .screen import put, say
 
     playbook = existing(store := where.open(), where.playbook).head()
-    shelf = Shelf(where.playbook, store, Tuning.of(top_k=top_k), say)
+    shelf = OpenPlaybook(where.playbook, store, Tuning.of(top_k=top_k), say)
     [hits] = asyncio.run(shelf.search(playbook, [question]))
     if json:
         return put(to_json(hits, indent=2).decode())
@@ -91,11 +91,11 @@ def list_playbooks(storing: StoreFlag, json: AsJson = False) -> None:
     """List the playbooks in the store."""
     from pydantic_core import to_json
 
-    from ..playbook.history import Chain, names
+    from ..playbook.history import PlaybookHistory, names
     from .screen import put
 
     database = storing.open().database
-    heads = (Chain(database, name).head() for name in names(database))
+    heads = (PlaybookHistory(database, name).head() for name in names(database))
     listed = [{"name": p.name, "revision": p.revision, "bullets": len(p.bullets)} for p in heads]
     lines = ["{name}, revision {revision}: {bullets:,} bullets".format_map(p) for p in listed]
     put(to_json(listed, indent=2).decode() if json else "\n".join(lines))
@@ -185,10 +185,10 @@ def import_playbook(
 ) -> None:
     """Add the bullets of a file: our JSON or text, or ace-framework's JSON. Repeats are merged."""
     from ..playbook.formats import absorb, read_playbook
-    from ..playbook.history import Chain
+    from ..playbook.history import PlaybookHistory
     from .screen import say
 
-    imported, chain = read_playbook(file), Chain(where.open().database, where.playbook)
+    imported, chain = read_playbook(file), PlaybookHistory(where.open().database, where.playbook)
     before = chain.head()
     if not chain.begin_with(imported) and absorb(before, imported).changes:
         chain.append(lambda head: absorb(head, imported))

@@ -7,7 +7,7 @@ from ..core.connection import Connection
 
 
 @dataclass
-class Found(Mapping[str, Connection]):
+class AvailableConnections(Mapping[str, Connection]):
     """The connections that can be used, by key. A `KeyError` for another carries its problem."""
 
     usable: dict[str, Connection] = field(default_factory=dict)

@@ -12,7 +12,7 @@ from pydantic_ai.toolsets import FunctionToolset
 
 from .._support.processes import NotStarted, execute, split
 from ..core.connection import Connection
-from .available import Found
+from .available import AvailableConnections
 
 SECONDS = 20
 # Whole commands, where an argument could make the program change something or read any file.
@@ -50,16 +50,20 @@ class CommandConnection(Connection):
         return "To allow a command, add it to CONTEXT_AGENT_CLI_ALLOW, or agree on a terminal."
 
 
-def command_connection() -> Found:
+def command_connection() -> AvailableConnections:
     if os.environ.get("CONTEXT_AGENT_ENABLE_CLI", "").strip().lower() not in ("1", "true", "yes"):
-        return Found(off={"cli": "The command tool is off. Set CONTEXT_AGENT_ENABLE_CLI=1."})
+        return AvailableConnections(
+            off={"cli": "The command tool is off. Set CONTEXT_AGENT_ENABLE_CLI=1."}
+        )
     own = [p.strip() for p in os.environ.get("CONTEXT_AGENT_CLI_ALLOW", "").split(",") if p.strip()]
     for pattern in own:
         try:
             if split(pattern)[0] == "*":
                 raise ValueError("it must begin with a program.")
         except ValueError as error:
-            return Found(problems={"cli": f"CONTEXT_AGENT_CLI_ALLOW has {pattern!r}: {error}"})
+            return AvailableConnections(
+                problems={"cli": f"CONTEXT_AGENT_CLI_ALLOW has {pattern!r}: {error}"}
+            )
     allowed = (*INSPECTING, *own)
     present = [p.removesuffix(" *") for p in allowed if shutil.which(split(p)[0])]
     description = f"Run one command on this machine, with no shell. Allowed: {', '.join(present)}."
@@ -70,7 +74,7 @@ def command_connection() -> Found:
         "CONTEXT_AGENT_ENABLE_CLI",
         allowed,
     )
-    return Found({"cli": connection})
+    return AvailableConnections({"cli": connection})
 
 
 async def run_command(command: str) -> str:

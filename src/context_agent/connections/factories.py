@@ -17,16 +17,16 @@ from .._support.errors import InputError
 from .._support.keys import redact_message
 from ..checks.python import import_source
 from ..core.connection import Connection
-from .available import Found
+from .available import AvailableConnections
 
 VARIABLE = "CONTEXT_AGENT_TOOL_FACTORIES"
 LINE_LENGTH = 300
 _WANTED = 'Return toolsets by name, as in {"notes": FunctionToolset([search])}.'
 
 
-def from_factories() -> Found:
+def from_factories() -> AvailableConnections:
     """Call each factory that the variable lists. One that fails costs only its own toolsets."""
-    found = Found()
+    found = AvailableConnections()
     listed = (factory.strip() for factory in re.split("[,\n]", os.environ.get(VARIABLE, "")))
     for factory in dict.fromkeys(filter(None, listed)):
         origin = f"{VARIABLE} ({factory})"

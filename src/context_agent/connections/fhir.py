@@ -9,26 +9,27 @@ from pydantic_ai.toolsets import FunctionToolset
 from .._support.errors import InputError
 from ..core.connection import Connection
 from ..sources import web
-from ..sources.fhir.client import URL_VARIABLE, FhirClient, Refused
+from ..sources.fhir.client import URL_VARIABLE, FhirClient, FhirRequestRefused
 from ..sources.fhir.summary import read_server
-from .available import Found
+from .available import AvailableConnections
 
 MAX_LISTED = 50
 
 
-def fhir_connection() -> Found:
+def fhir_connection() -> AvailableConnections:
     if not os.environ.get(URL_VARIABLE, "").strip():
-        return Found(off={"fhir": f"No FHIR server is named. Set {URL_VARIABLE}."})
+        return AvailableConnections(off={"fhir": f"No FHIR server is named. Set {URL_VARIABLE}."})
     try:
         client = FhirClient.from_environment()
         web.refuse_if_local_only(client.base)
     except InputError as error:
-        return Found(problems={"fhir": str(error)})
+        return AvailableConnections(problems={"fhir": str(error)})
 
     async def read(query: str) -> str:
         try:
             return (await read_server(client, query, MAX_LISTED)).text
-        except (InputError, Refused) as error:  # Another query may do. Any other fault pauses.
+        except (InputError, FhirRequestRefused) as error:
+            # Another query may do. Any other fault pauses the run.
             raise ToolFailed(str(error)) from None
 
     async def patient_record(patient_id: str) -> str:
@@ -41,4 +42,6 @@ def fhir_connection() -> Found:
 
     tools = [Tool(each, metadata={"read_only": True}) for each in (patient_record, search)]
     description = f"Reads patients' health records from the FHIR server at {client.base.host}"
-    return Found({"fhir": Connection(FunctionToolset(tools), description, URL_VARIABLE)})
+    return AvailableConnections(
+        {"fhir": Connection(FunctionToolset(tools), description, URL_VARIABLE)}
+    )

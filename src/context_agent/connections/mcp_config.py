@@ -8,16 +8,16 @@ from .._support import keys
 from .._support.errors import InputError, missing_extra
 from ..core.connection import Connection
 from ..files.text import read_text
-from .available import Found
-from .mcp_server import Entry
+from .available import AvailableConnections
+from .mcp_server import ServerConfig
 
 VARIABLE = "CONTEXT_AGENT_MCP_CONFIG"
 MAX_BYTES = 100_000
 
 
-def from_mcp_config() -> Found:
+def from_mcp_config() -> AvailableConnections:
     """The servers in the file that the variable names. A bad one leaves the others usable."""
-    found = Found()
+    found = AvailableConnections()
     if not (setting := os.environ.get(VARIABLE, "").strip()):
         return found
     path = Path(os.path.expanduser(setting))  # noqa: PTH111 (Path's raises for ~unknown)
@@ -35,7 +35,7 @@ def from_mcp_config() -> Found:
         try:
             if key in found:
                 raise InputError("two servers have this name. Rename one.")
-            entry = Entry.of(written)
+            entry = ServerConfig.of(written)
             if entry.disabled or not entry.enabled:
                 mark = '"disabled": true' if entry.disabled else '"enabled": false'
                 found.off[key] = f"{key} is disabled in {path}. Take out {mark} to use it."

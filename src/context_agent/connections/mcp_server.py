@@ -29,7 +29,7 @@ _Scalar = str | int | float | bool
 
 
 @dataclass(frozen=True, repr=False)
-class Program:
+class StdioServer:
     """A server that is run here, and spoken to over its standard input and output."""
 
     command: str
@@ -41,7 +41,7 @@ class Program:
 
 
 @dataclass(frozen=True, repr=False)
-class Address:
+class HttpServer:
     """A server that is reached over streamable HTTP."""
 
     url: str
@@ -50,7 +50,7 @@ class Address:
     """What an error must not repeat."""
 
 
-class Entry(BaseModel):
+class ServerConfig(BaseModel):
     """Fields that only an editor uses, such as `autoApprove`, are passed over."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
@@ -68,7 +68,7 @@ class Entry(BaseModel):
     enabled: bool = True
 
     @classmethod
-    def of(cls, written: object) -> "Entry":
+    def of(cls, written: object) -> "ServerConfig":
         if not isinstance(written, dict):
             raise InputError('expected an object with a "command" or a "url".')
         try:
@@ -78,7 +78,7 @@ class Entry(BaseModel):
             where = ".".join(map(str, problem["loc"][:2]))
             raise InputError(f'"{where}": {problem["msg"]}.') from None
 
-    def server(self, workspace: Path) -> Program | Address:
+    def server(self, workspace: Path) -> StdioServer | HttpServer:
         """Raises `InputError`. The entry's secrets are hidden from now on."""
         if self.type and re.sub("[-_]", "", self.type.lower()) not in _TRANSPORTS:
             raise InputError(f'the type "{self.type}" is not supported. Use "stdio" or "http".')
@@ -125,7 +125,7 @@ class _Placeholders:
         return value
 
 
-def _address(entry: Entry, placeholders: _Placeholders) -> Address:
+def _address(entry: ServerConfig, placeholders: _Placeholders) -> HttpServer:
     url = placeholders.fill(entry.url).strip()
     try:
         parts = parsed(url, "url")
@@ -144,10 +144,10 @@ def _address(entry: Entry, placeholders: _Placeholders) -> Address:
     _remember_secrets(headers)
     # Some hosted servers have the key in their path.
     in_url = [*parts.path.split("/"), parts.query]
-    return Address(url, headers, (*headers.values(), *in_url, *placeholders.from_environment))
+    return HttpServer(url, headers, (*headers.values(), *in_url, *placeholders.from_environment))
 
 
-def _program(entry: Entry, placeholders: _Placeholders) -> Program:
+def _program(entry: ServerConfig, placeholders: _Placeholders) -> StdioServer:
     env: dict[str, str] = {}
     if entry.env_file:
         text = read_text(placeholders.path(entry.env_file)).text
@@ -173,7 +173,7 @@ def _program(entry: Entry, placeholders: _Placeholders) -> Program:
     is_path = Path(command).name != command
     if not shutil.which(cwd / command if is_path else command, path=env.get("PATH")):
         raise InputError(f"cannot run `{command}`. Install it, or give its full path.")
-    return Program(
+    return StdioServer(
         command=command,
         args=args,
         env=env,
@@ -182,7 +182,7 @@ def _program(entry: Entry, placeholders: _Placeholders) -> Program:
     )
 
 
-def _words(entry: Entry) -> list[str]:
+def _words(entry: ServerConfig) -> list[str]:
     """Cursor takes a whole command line as the command."""
     command = entry.command.strip()
     if entry.args or "\\" in command or shutil.which(command):

@@ -24,7 +24,7 @@ from .._support import keys
 from .._support.addresses import is_loopback
 from .._support.errors import ConnectionFault
 from . import mcp_guard
-from .mcp_server import Address, Program
+from .mcp_server import HttpServer, StdioServer
 
 START_SECONDS = 60.0
 """Long, because `npx` and `uvx` may download the server first."""
@@ -37,7 +37,7 @@ logging.getLogger("mcp").addHandler(logging.NullHandler())
 class ServerToolset(AbstractToolset[Any]):
     """Started for its first user and gone after its last. A failure raises `ConnectionFault`."""
 
-    def __init__(self, key: str, server: Program | Address) -> None:
+    def __init__(self, key: str, server: StdioServer | HttpServer) -> None:
         self._key, self._server = key, server
         self._refusal = ""
         self._log = tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace")  # noqa: SIM115
@@ -100,7 +100,7 @@ class ServerToolset(AbstractToolset[Any]):
 
     def _transport(self) -> ClientTransport:
         server = self._server
-        if isinstance(server, Address):
+        if isinstance(server, HttpServer):
             return StreamableHttpTransport(
                 server.url,
                 server.headers,
@@ -115,7 +115,7 @@ class ServerToolset(AbstractToolset[Any]):
             words[0], words[1:], server.env, str(server.cwd), keep_alive=False, log_file=log
         )
 
-    def _http(self, server: Address, timeout: httpx2.Timeout) -> httpx2.AsyncClient:
+    def _http(self, server: HttpServer, timeout: httpx2.Timeout) -> httpx2.AsyncClient:
         async def note(response: httpx2.Response) -> None:
             # The SDK's error leaves the status out, and a 401 is the usual reason.
             if response.request.method == "POST":
@@ -147,7 +147,7 @@ class ServerToolset(AbstractToolset[Any]):
         why = shorten(self._hidden(why), 400, placeholder=" ...").rstrip(".")
         advice = (
             "Check that it is running, and its url and headers in the MCP file."
-            if isinstance(self._server, Address)
+            if isinstance(self._server, HttpServer)
             else f"Try its command ({Path(self._server.command).name}) in a terminal."
         )
         return ConnectionFault(f"{self._key} {what}. {why}.\n{self._hidden(advice)}")

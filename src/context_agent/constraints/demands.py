@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from .amounts import NUMBER
-from .phrases import Core
+from .phrases import RulePhrase
 from .reader import stated
 from .sentences import Sentence, own_words, pattern, sentences
 
@@ -51,7 +51,7 @@ def other_demands(prompt: str) -> list[str]:
     return demands
 
 
-def _unread(sentence: Sentence, cores: list[Core]) -> Iterator[re.Match[str]]:
+def _unread(sentence: Sentence, cores: list[RulePhrase]) -> Iterator[re.Match[str]]:
     """The signs of an exact demand that belong to none of these cores."""
     counts_marks = any(core.name.startswith("marked_") for core in cores)
     for kind, sign in _EXACT.items():

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple, Self
 
 from .amounts import COUNT, NUMBER
-from .phrases import Core
+from .phrases import RulePhrase
 from .sentences import Sentence, pattern
 
 _MAKE = r"(?:write|draft|compose|create|generate|produce|give(?: me)?|provide|list|i (?:need|want))"
@@ -113,7 +113,7 @@ _OF_ONE_PIECE = pattern("(?:word|character|sentence|line|paragraph)_count|valid_
 _OF_SOURCE_CODE = pattern("line_count|includes_|avoids_")
 
 
-class Request(NamedTuple):
+class RequestTraits(NamedTuple):
     """What a request asks for, as far as that changes the meaning of its rules."""
 
     program: bool
@@ -138,7 +138,7 @@ class Request(NamedTuple):
         )
 
 
-def is_doubtful(core: Core, sentence: Sentence, request: Request) -> bool:
+def is_doubtful(core: RulePhrase, sentence: Sentence, request: RequestTraits) -> bool:
     clause = _CLAUSE.split(core.before)[-1]
     if _not_firm(core, clause, sentence) or _not_asked(core, clause):
         return True
@@ -151,7 +151,7 @@ def is_doubtful(core: Core, sentence: Sentence, request: Request) -> bool:
     return _of_a_part(core, clause, sentence) or _of_something_else(core, clause, request)
 
 
-def _not_firm(core: Core, clause: str, sentence: Sentence) -> bool:
+def _not_firm(core: RulePhrase, clause: str, sentence: Sentence) -> bool:
     """It is conditional, one of several options, or the opposite of what is wanted."""
     return bool(
         _OPTIONAL.search(sentence.text)
@@ -163,7 +163,7 @@ def _not_firm(core: Core, clause: str, sentence: Sentence) -> bool:
     )
 
 
-def _not_asked(core: Core, clause: str) -> bool:
+def _not_asked(core: RulePhrase, clause: str) -> bool:
     """It describes something, or it is what someone else is to do."""
     lead = core.before + core.words
     return bool(
@@ -173,7 +173,7 @@ def _not_asked(core: Core, clause: str) -> bool:
     )
 
 
-def _narrowed(core: Core, clause: str) -> bool:
+def _narrowed(core: RulePhrase, clause: str) -> bool:
     """The words next to it confine it to some of the text."""
     if core.name.endswith("_count"):
         adds = re.search(r"(?i)includ\w+ $", clause) and re.match(" (?:about|on) ", core.after)
@@ -186,7 +186,7 @@ def _narrowed(core: Core, clause: str) -> bool:
     return bool(_NARROWED.match(core.after))
 
 
-def _of_a_part(core: Core, clause: str, sentence: Sentence) -> bool:
+def _of_a_part(core: RulePhrase, clause: str, sentence: Sentence) -> bool:
     if core.name == "postscript":
         return bool(re.search(r"(?i)\b(?:each|every)\b", core.before))
     # "It", or a clause with no words of its own, continues whatever came before.
@@ -200,7 +200,7 @@ def _of_a_part(core: Core, clause: str, sentence: Sentence) -> bool:
     )
 
 
-def _of_something_else(core: Core, clause: str, request: Request) -> bool:
+def _of_something_else(core: RulePhrase, clause: str, request: RequestTraits) -> bool:
     owner = next(filter(None, (owner.search(core.before) for owner in _OWNERS)), None)
     if owner and not re.search(rf"(?i)\byour (?:\w+ )?{owner['noun']}\b", core.before):
         noun = owner["noun"].lower()

@@ -9,7 +9,7 @@ from .forms import Form
 from .sentences import Sentence, pattern
 
 
-class Core(NamedTuple):
+class RulePhrase(NamedTuple):
     """What may be a rule, with the words of its sentence on each side."""
 
     name: str
@@ -24,12 +24,12 @@ _Reader = Callable[[re.Match[str], Sentence], _Named]
 _READERS: list[tuple[re.Pattern[str], _Reader]] = []
 
 
-def cores(sentence: Sentence) -> Iterator[Core]:
+def cores(sentence: Sentence) -> Iterator[RulePhrase]:
     text = sentence.text
     for core, read in _READERS:
         for found in core.finditer(text):
             for name, form in read(found, sentence):
-                yield Core(name, form, text[: found.start()], found[0], text[found.end() :])
+                yield RulePhrase(name, form, text[: found.start()], found[0], text[found.end() :])
 
 
 def _reads(*sources: str) -> Callable[[_Reader], _Reader]:

@@ -9,9 +9,9 @@ from pydantic import TypeAdapter
 
 from .._support.frozen import Frozen
 from ..checks import Check
-from .doubts import Request, is_doubtful
+from .doubts import RequestTraits, is_doubtful
 from .forms import Form, can_be_met, clash
-from .phrases import Core, cores
+from .phrases import RulePhrase, cores
 from .sentences import own_words, sentences
 
 MOST_CORES = 200  # Bounds the work of weighing doubts. What lies past it is not read.
@@ -56,10 +56,10 @@ def read_rules(prompt: str) -> list[Rule]:
     return rules
 
 
-def stated(prompt: str) -> Iterator[tuple[Core, str]]:
+def stated(prompt: str) -> Iterator[tuple[RulePhrase, str]]:
     """Yield each core that is in no doubt, with the sentence that holds it."""
     own = own_words(prompt)
-    request = Request.read(own)
+    request = RequestTraits.read(own)
     found = ((core, sentence) for sentence in sentences(own, prompt) for core in cores(sentence))
     for core, sentence in islice(found, MOST_CORES):
         if not is_doubtful(core, sentence, request):

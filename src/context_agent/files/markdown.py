@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 
 @dataclass(frozen=True)
-class Passage:
+class MarkdownPart:
     kind: Literal["heading", "paragraph", "item"]
     text: str
     """As it was typed, on one line, without the mark of its list or heading."""
@@ -16,7 +16,7 @@ class Passage:
 
 @dataclass(frozen=True)
 class Outline:
-    passages: list[Passage] = field(default_factory=list)
+    passages: list[MarkdownPart] = field(default_factory=list)
     blocks: list[str] = field(default_factory=list)
     """Blocks of code, without their fences and their common indentation."""
     spans: list[str] = field(default_factory=list)
@@ -43,9 +43,9 @@ def outline(text: str) -> Outline:
             words = " ".join(token.content.split())
             if before.type == "heading_open" and before.map:
                 found.headings.append((before.map[0], int(before.tag[1]), words))
-                found.passages.append(Passage("heading", words))
+                found.passages.append(MarkdownPart("heading", words))
             else:
-                found.passages.append(Passage("item" if before.level else "paragraph", words))
+                found.passages.append(MarkdownPart("item" if before.level else "paragraph", words))
             for child in token.children or ():
                 if child.type == "code_inline":
                     found.spans.append(child.content)

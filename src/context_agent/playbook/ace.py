@@ -23,7 +23,7 @@ from ..store import Store
 from . import formats
 from .bullets import Playbook
 from .generator import Episode, as_text, lessons, trace_of
-from .open_playbook import Shelf
+from .open_playbook import OpenPlaybook
 from .program import PlaybookProgram
 from .tuning import Tuning
 
@@ -67,7 +67,7 @@ class ACE:
             options.setdefault("base_url", os.environ.get("ACE_BASE_URL") or None)
         self._agent = ContextAgent(model, store=store, **options)
         tell = logging.getLogger(__package__).info
-        self._shelf = Shelf(playbook, store, Tuning.of(**tuning or {}), tell)
+        self._shelf = OpenPlaybook(playbook, store, Tuning.of(**tuning or {}), tell)
         self._fields = {
             "playbook": self._shelf.chain.name,
             "generator_instructions": instructions,
@@ -175,7 +175,7 @@ def episode_in(result: ProgramResult[Any], question: str) -> Episode:
 
 @dataclass
 class _Bullets(AbstractCapability[Any]):
-    shelf: Shelf
+    shelf: OpenPlaybook
     text: str = ""
 
     async def for_run(self, ctx: RunContext[Any]) -> "_Bullets":

@@ -20,7 +20,7 @@ from ..engine.run import Run
 from ..models.replies import Reply
 from ..models.schemas import choice, record, several, string, string_or_number
 from .bullets import Playbook, sameness
-from .open_playbook import Shown
+from .open_playbook import ShownBullet
 
 PLAYBOOK = (
     "A <playbook> holds lessons from similar questions, the closest last. Apply those that fit."
@@ -55,7 +55,7 @@ class _Said(BaseModel):
     used: JsonValue = ""
 
 
-def lessons(shown: Sequence[Shown]) -> str:
+def lessons(shown: Sequence[ShownBullet]) -> str:
     """For the instructions of a user's own agent."""
     return (
         paragraphs(PLAYBOOK, framed("playbook", "\n".join(map(str, shown[::-1])))) if shown else ""
@@ -63,7 +63,12 @@ def lessons(shown: Sequence[Shown]) -> str:
 
 
 def task_for(
-    id: str, rubric: Rubric, playbook: Playbook, question: str, shown: Sequence[Shown], small: bool
+    id: str,
+    rubric: Rubric,
+    playbook: Playbook,
+    question: str,
+    shown: Sequence[ShownBullet],
+    small: bool,
 ) -> Task:
     # A bare choice needs no ids: the bullets that it used are those that name it.
     is_bare = playbook.is_bare_choice
@@ -96,7 +101,7 @@ def described(playbook: Playbook) -> str:
     return paragraphs(playbook.instructions, choices)
 
 
-def _read(playbook: Playbook, shown: Sequence[Shown], is_bare: bool, reply: str) -> Candidate:
+def _read(playbook: Playbook, shown: Sequence[ShownBullet], is_bare: bool, reply: str) -> Candidate:
     said = Reply(reply, "").parse(_Said)
     if said is None and ("{" in reply or "\n" in reply):
         return Candidate(text=reply, defect="the reply had no readable answer")

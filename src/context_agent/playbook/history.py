@@ -34,7 +34,7 @@ def names(database: Database) -> list[str]:
     return sorted(database.read(lambda connection: connection.scalars(query).all()))
 
 
-class Chain:
+class PlaybookHistory:
     """Revision 0 is the empty playbook, which every chain has."""
 
     def __init__(self, database: Database, name: str) -> None:

@@ -10,8 +10,8 @@ from ..engine.run import Run
 from .bullets import Playbook
 from .curator import Lesson, curate
 from .merge import Add, Change, Delta, Tag
-from .open_playbook import Shelf
-from .reflector import Outcome, Reflection, label_among, reflect
+from .open_playbook import OpenPlaybook
+from .reflector import AnsweredRow, Reflection, label_among, reflect
 
 if TYPE_CHECKING:
     from .program import PlaybookProgram
@@ -22,7 +22,7 @@ LONGEST_QUESTION = 2000
 """Of a question as a bullet keeps it."""
 
 
-class Nominated(Frozen):
+class SimilarBullets(Frozen):
     """What similarity puts before the Curator, by id."""
 
     related: list[list[str]]
@@ -33,14 +33,14 @@ class Nominated(Frozen):
 class Learner:
     program: "PlaybookProgram"
     run: Run
-    shelf: Shelf
+    shelf: OpenPlaybook
     unreadable: int = 0
     _ruled_on: set[frozenset[str]] = field(default_factory=set)
     """Pairs of ids."""
     _told_apart: set[frozenset[str]] = field(default_factory=set)
     """Pairs of texts, since a lesson has no id yet."""
 
-    async def learn(self, cycle: int, playbook: Playbook, outcomes: Sequence[Outcome]) -> Delta:
+    async def learn(self, cycle: int, playbook: Playbook, outcomes: Sequence[AnsweredRow]) -> Delta:
         """Raises `RunPaused`."""
         outcomes = [outcome for outcome in outcomes if not outcome.is_error]
         reflections = await side_by_side(self._reflect(cycle, playbook, o) for o in outcomes)
@@ -48,7 +48,7 @@ class Learner:
         changes: list[Change] = [tag for pair in studied for tag in _tags(playbook, *pair)]
         taught = [(outcome, r) for outcome, r in studied if r and r.lesson]
         nominated = await self.run.record(
-            f"{cycle}/nominated", "", Nominated, lambda: self._nominate(playbook, taught)
+            f"{cycle}/nominated", "", SimilarBullets, lambda: self._nominate(playbook, taught)
         )
         self._ruled_on |= set(map(frozenset, nominated.pairs))
         by_id = {bullet.id: bullet for bullet in playbook.bullets}
@@ -66,7 +66,9 @@ class Learner:
             self._told_apart |= curated.told_apart
         return Delta(changes=(*changes, *curated.changes), run_id=self.run.id)
 
-    async def _reflect(self, cycle: int, playbook: Playbook, outcome: Outcome) -> Reflection | None:
+    async def _reflect(
+        self, cycle: int, playbook: Playbook, outcome: AnsweredRow
+    ) -> Reflection | None:
         explained = outcome.is_right and _credited(playbook, outcome) and not outcome.row.feedback
         if explained and self.program.reflect == "wrong":
             return None
@@ -83,8 +85,8 @@ class Learner:
         return reflection
 
     async def _nominate(
-        self, playbook: Playbook, taught: list[tuple[Outcome, Reflection]]
-    ) -> Nominated:
+        self, playbook: Playbook, taught: list[tuple[AnsweredRow, Reflection]]
+    ) -> SimilarBullets:
         fresh = [b for b in playbook.bullets if b.revision == playbook.revision][-8 * MOST_PAIRS :]
         texts = [reflection.lesson for _, reflection in taught] + [bullet.text for bullet in fresh]
         alike = await self.shelf.index.similar(
@@ -109,10 +111,10 @@ class Learner:
                 is_settled = both in self._ruled_on or {bullet.text, other.text} in self._told_apart
                 if len(both) == 2 and not is_settled and agree(bullet.text, other.text):
                     pairs.setdefault(both, (other.id, bullet.id))
-        return Nominated(related=related, pairs=list(pairs.values())[:MOST_PAIRS])
+        return SimilarBullets(related=related, pairs=list(pairs.values())[:MOST_PAIRS])
 
 
-def _credited(playbook: Playbook, outcome: Outcome) -> list[str]:
+def _credited(playbook: Playbook, outcome: AnsweredRow) -> list[str]:
     """The bullets that a right answer used. One that names only other choices did not help."""
     label = label_among(playbook, outcome.row)
     return [
@@ -123,7 +125,7 @@ def _credited(playbook: Playbook, outcome: Outcome) -> list[str]:
     ]
 
 
-def _tags(playbook: Playbook, outcome: Outcome, reflection: Reflection | None) -> list[Tag]:
+def _tags(playbook: Playbook, outcome: AnsweredRow, reflection: Reflection | None) -> list[Tag]:
     credited = _credited(playbook, outcome) if outcome.is_right else []
     tags = [Tag(id=id, helpful=1, questions=_question(outcome)) for id in credited]
     if reflection:
@@ -132,5 +134,5 @@ def _tags(playbook: Playbook, outcome: Outcome, reflection: Reflection | None) -
     return tags
 
 
-def _question(outcome: Outcome) -> tuple[str]:
+def _question(outcome: AnsweredRow) -> tuple[str]:
     return (outcome.row.question[:LONGEST_QUESTION],)

@@ -8,14 +8,14 @@ from ..store.database import Database
 from ..store.vectors import StoredVectors
 from .bullets import Playbook
 from .embedders import choose_embedder
-from .history import Chain
+from .history import PlaybookHistory
 from .retrieval import Hit, Index
 from .tuning import Tuning
 
 LONGEST_EXAMPLE = 200
 
 
-class Shown(Frozen):
+class ShownBullet(Frozen):
     """A bullet as a prompt shows it."""
 
     id: str
@@ -31,7 +31,7 @@ class Shown(Frozen):
         return f"[{self.id}] {self.lesson}"
 
 
-class Shelf:
+class OpenPlaybook:
     def __init__(
         self,
         playbook: str | Playbook,
@@ -41,7 +41,9 @@ class Shelf:
     ) -> None:
         """A name is looked up in the store. A `Playbook` is worked on in memory."""
         database = store.database if store and isinstance(playbook, str) else Database.in_memory()
-        self.chain = Chain(database, playbook if isinstance(playbook, str) else playbook.name)
+        self.chain = PlaybookHistory(
+            database, playbook if isinstance(playbook, str) else playbook.name
+        )
         if isinstance(playbook, Playbook):
             self.chain.begin_with(playbook)
         self.tuning = tuning
@@ -52,15 +54,15 @@ class Shelf:
         limits = self.tuning.model_dump(include={"top_k", "max_characters"})
         return await self.index.search(playbook, questions, **limits)
 
-    async def shown(self, playbook: Playbook, questions: Sequence[str]) -> list[list[Shown]]:
+    async def shown(self, playbook: Playbook, questions: Sequence[str]) -> list[list[ShownBullet]]:
         """For each question, the bullets that go into its prompt, best first."""
         return [self._fitted(hits) for hits in await self.search(playbook, questions)]
 
-    def _fitted(self, hits: list[Hit]) -> list[Shown]:
+    def _fitted(self, hits: list[Hit]) -> list[ShownBullet]:
         room = self.tuning.max_characters - sum(len(str(hit.bullet)) for hit in hits)
         shown = []
         for hit in hits:
-            bare = Shown(id=hit.bullet.id, text=hit.bullet.text)
+            bare = ShownBullet(id=hit.bullet.id, text=hit.bullet.text)
             full = bare.model_copy(update={"example": " ".join(hit.matched.split())})
             extra = len(str(full)) - len(str(bare))
             fits = hit.matched != bare.text and extra <= min(room, LONGEST_EXAMPLE)

@@ -21,7 +21,7 @@ from ..refine.program import ContextProgram
 from ..rows.reading import Row, read_rows
 from .bullets import Playbook
 from .generator import Episode
-from .open_playbook import Shelf
+from .open_playbook import OpenPlaybook
 from .training import Training
 from .tuning import Tuning
 
@@ -70,7 +70,7 @@ class PlaybookProgram(ContextProgram):
     generator: InstanceOf[AbstractAgent[Any, Any]] | None = Field(default=None, exclude=True)
     """Your own agent, to answer in place of the built-in Generator, on the run's model."""
     deps: Any = Field(default=None, exclude=True)
-    shelf: InstanceOf[Shelf] | None = Field(default=None, exclude=True, repr=False)
+    shelf: InstanceOf[OpenPlaybook] | None = Field(default=None, exclude=True, repr=False)
 
     @field_validator("rows", "validation", mode="before")
     @classmethod

@@ -14,7 +14,7 @@ from ..models.schemas import choice, record, several, string
 from ..rows.reading import Row
 from .bullets import Playbook, sameness, without_labels
 from .generator import described
-from .open_playbook import Shown
+from .open_playbook import ShownBullet
 
 # The lesson is asked for in two halves, because a small model would give only the second.
 INSTRUCTIONS = """\
@@ -40,12 +40,12 @@ ANSWER_TOKENS = 400
 
 
 @dataclass(frozen=True)
-class Outcome:
+class AnsweredRow:
     """A row, the bullets that were shown for it, and the scored answer."""
 
     id: str
     row: Row
-    shown: Sequence[Shown]
+    shown: Sequence[ShownBullet]
     candidate: Candidate
 
     @property
@@ -58,7 +58,7 @@ class Outcome:
         return bool(scored.verdicts) and scored.score == len(scored.verdicts)
 
     @property
-    def involved(self) -> list[Shown]:
+    def involved(self) -> list[ShownBullet]:
         """The bullets that it used; if it does not say, those that it was shown."""
         return [b for b in self.shown if b.id in self.candidate.used or not self.candidate.used]
 
@@ -84,7 +84,7 @@ class Reflection(BaseModel):
 
 
 async def reflect(
-    run: Run, key: str, playbook: Playbook, outcome: Outcome, rounds: int, instructions: str
+    run: Run, key: str, playbook: Playbook, outcome: AnsweredRow, rounds: int, instructions: str
 ) -> Reflection | None:
     """The last readable reflection of these rounds. Raises `RunPaused`."""
     # With a bare choice there is no working to blame on a bullet, and a small model that is shown
@@ -138,7 +138,7 @@ def label_among(playbook: Playbook, row: Row) -> str | None:
     return next((c for c in playbook.choices if sameness(c) == sameness(row.answer or "")), None)
 
 
-def _slip_of_scale(outcome: Outcome) -> str:
+def _slip_of_scale(outcome: AnsweredRow) -> str:
     """The advice for mixing up per cent and fractions. A model blames the formula for that."""
     given, right = only_number(outcome.candidate.text), only_number(outcome.row.answer or "")
     if not (given and right) or outcome.is_right:
@@ -148,7 +148,7 @@ def _slip_of_scale(outcome: Outcome) -> str:
     return "give a percentage, not a fraction (25 for 25%)" if 80 <= right / given <= 125 else ""
 
 
-def _facts(outcome: Outcome, involved: Sequence[Shown]) -> str:
+def _facts(outcome: AnsweredRow, involved: Sequence[ShownBullet]) -> str:
     row, candidate = outcome.row, outcome.candidate
     failed = [v for v in candidate.verdicts if v.status == "FAIL" and v.criterion != "answer"]
     return paragraphs(

@@ -12,7 +12,7 @@ from .._support.errors import ModelFault
 from .._support.frozen import Frozen
 from .bullets import Bullet, Playbook
 from .embedders import Embedder, Matrix
-from .words import Concordance, Corpus, Scores
+from .words import Corpus, InvertedIndex, Scores
 
 HALF_COUNT = 3
 """The count that earns half of its weight. No count earns more than the whole."""
@@ -74,7 +74,7 @@ class Index:
     ) -> None:
         self.weights = weights
         self._space = _Space(embedder, vectors) if embedder else None
-        self._concordance = Concordance()
+        self._concordance = InvertedIndex()
         self._rows: dict[str, int] = {}
         self._layouts: list[_Layout] = []
         self._growing = asyncio.Lock()
@@ -190,7 +190,7 @@ class Index:
 class _Layout:
     """One revision as arrays. `rows` has each bullet's text and then its questions, in turn."""
 
-    def __init__(self, playbook: Playbook, rows: list[int], concordance: Concordance) -> None:
+    def __init__(self, playbook: Playbook, rows: list[int], concordance: InvertedIndex) -> None:
         self.playbook, bullets = playbook, playbook.bullets
         self.rows = np.array(rows, dtype=np.intp)
         self.extent = int(self.rows.max()) + 1

@@ -25,9 +25,9 @@ from .bullets import Playbook
 from .formats import as_text
 from .learning import Learner
 from .merge import Delta, Describe, in_words
-from .open_playbook import Shelf, Shown
-from .reflector import Outcome
-from .schedule import Step, refuse_rows_that_teach_nothing, schedule
+from .open_playbook import OpenPlaybook, ShownBullet
+from .reflector import AnsweredRow
+from .schedule import CycleRows, refuse_rows_that_teach_nothing, schedule
 
 if TYPE_CHECKING:
     from .program import PlaybookProgram
@@ -35,17 +35,17 @@ if TYPE_CHECKING:
 BASELINE = "no playbook, "
 
 
-class Retrieved(Frozen):
+class RetrievedBullets(Frozen):
     revision: int
-    shown: list[list[Shown]]
+    shown: list[list[ShownBullet]]
 
 
-class Moved(Frozen):
+class HeadMove(Frozen):
     moved: bool
 
 
 class Training:
-    def __init__(self, program: "PlaybookProgram", run: Run, shelf: Shelf) -> None:
+    def __init__(self, program: "PlaybookProgram", run: Run, shelf: OpenPlaybook) -> None:
         self.program, self.run, self.shelf, self.chain = program, run, shelf, shelf.chain
         self.steps = schedule(program)
         self.learner = Learner(program, run, shelf)
@@ -61,14 +61,14 @@ class Training:
         """Of the rows that were learned from, as they were answered before learning."""
         self._to_beat: Candidate | None = None
         self._epochs: dict[int, Score] = {}
-        self._shown: dict[str, Sequence[Shown]] = {}
+        self._shown: dict[str, Sequence[ShownBullet]] = {}
         self._rubrics: dict[str, Rubric] = {}
 
     @classmethod
     async def start(cls, program: "PlaybookProgram", run: Run, given: Input) -> Self:
         if given.text:
             raise InputError("A playbook program takes rows, and has no use for an input text.")
-        shelf = program.shelf or Shelf(
+        shelf = program.shelf or OpenPlaybook(
             program.playbook,
             run.store if isinstance(run.store, Store) else None,
             program.tuning,
@@ -119,13 +119,13 @@ class Training:
             return []
         questions = [row.question for row in step.rows.values()]
 
-        async def retrieve() -> Retrieved:
+        async def retrieve() -> RetrievedBullets:
             playbook = self.chain.head() if self.program.schedule == "online" else self.working
             shown = await self.shelf.shown(playbook, questions)
-            return Retrieved(revision=playbook.revision, shown=shown)
+            return RetrievedBullets(revision=playbook.revision, shown=shown)
 
         found = await self.run.record(
-            f"{state.cycle}/retrieved", "\n".join(questions), Retrieved, retrieve
+            f"{state.cycle}/retrieved", "\n".join(questions), RetrievedBullets, retrieve
         )
         if self.program.schedule == "online":  # Others may be learning too.
             self.working = self.chain.at(found.revision)
@@ -162,7 +162,7 @@ class Training:
         step = self.steps[state.cycle]
         if step.kind != "learn":
             return None
-        outcomes = [Outcome(c.task, step.rows[c.task], self._shown[c.task], c) for c in scored]
+        outcomes = [AnsweredRow(c.task, step.rows[c.task], self._shown[c.task], c) for c in scored]
         delta = await self.learner.learn(state.cycle, self.working, outcomes)
         if not delta.changes:
             return None
@@ -202,8 +202,8 @@ class Training:
     async def _publish(self, final: Playbook, *, completed: bool) -> list[str]:
         """Move the head to the revision that training ends on. Returns what to say about it."""
 
-        async def move() -> Moved:
-            return Moved(moved=self.chain.move(final.revision, expected=self.first.revision))
+        async def move() -> HeadMove:
+            return HeadMove(moved=self.chain.move(final.revision, expected=self.first.revision))
 
         take = f"`playbook rollback {self.working.revision}` makes it the head."
         notes = (
@@ -218,7 +218,7 @@ class Training:
             )
         if completed:
             with self.run.pausing():
-                if (await self.run.record("moved", "", Moved, move)).moved:
+                if (await self.run.record("moved", "", HeadMove, move)).moved:
                     return notes
                 return [
                     *notes,
@@ -249,7 +249,7 @@ class Training:
         )
         return delta
 
-    def _task(self, id: str, row: Row, shown: Sequence[Shown]) -> Task:
+    def _task(self, id: str, row: Row, shown: Sequence[ShownBullet]) -> Task:
         program, label = self.program, row.criterion()
         if id not in self._rubrics:
             self._rubrics[id] = Rubric(
@@ -276,7 +276,7 @@ class Training:
             return replace(task, write=write)
         return task
 
-    def _progress(self, step: Step, verdicts: tuple[Verdict, ...]) -> Progress:
+    def _progress(self, step: CycleRows, verdicts: tuple[Verdict, ...]) -> Progress:
         if step.kind == "score":
             said = f"Revision {self.working.revision}: {score(verdicts)}"
         else:

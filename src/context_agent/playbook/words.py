@@ -54,7 +54,7 @@ def _plain(part: str) -> str:
     return part.rstrip("0").rstrip(".") if part.count(".") == 1 else part
 
 
-class Concordance:
+class InvertedIndex:
     """Where each word occurs. Texts are numbered as they are added, and are never taken out."""
 
     def __init__(self) -> None:
@@ -79,7 +79,7 @@ class Concordance:
 class Corpus:
     """Some rows of a concordance. Other rows score 0, and have no say in how rare a word is."""
 
-    def __init__(self, concordance: Concordance, rows: Rows) -> None:
+    def __init__(self, concordance: InvertedIndex, rows: Rows) -> None:
         self._concordance = concordance
         self._has = np.zeros(rows.max() + 1, dtype=bool)
         self._has[rows] = True

@@ -24,7 +24,7 @@ BASES = {
 }
 
 
-class Entry(NamedTuple):
+class VerdictRow(NamedTuple):
     """A criterion or a validation row, with what the result's text got on it."""
 
     name: str
@@ -49,17 +49,17 @@ class Entry(NamedTuple):
 
 
 @dataclass
-class Account:
+class ReportContent:
     result: ProgramResult
 
     @cached_property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[VerdictRow]:
         criteria, verdicts = self.result.criteria, self.result.verdicts
         by_name = {verdict.criterion: verdict for verdict in verdicts}
         names = {criterion.name for criterion in criteria}
-        return [Entry(c.name, c.wording, c.required, by_name.get(c.name)) for c in criteria] + [
-            Entry(v.criterion, "", False, v) for v in verdicts if v.criterion not in names
-        ]
+        return [
+            VerdictRow(c.name, c.wording, c.required, by_name.get(c.name)) for c in criteria
+        ] + [VerdictRow(v.criterion, "", False, v) for v in verdicts if v.criterion not in names]
 
     @property
     def paused(self) -> bool:

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from ..core.criteria import Verdict
 from ..core.state import ProgramResult
 from .characters import printable
-from .content import Account
+from .content import ReportContent
 from .diff import word_diff
 from .quotations import stretches
 
@@ -45,7 +45,7 @@ def render(result: ProgramResult) -> str:
     page = _filled(
         "report.html.jinja",
         result=result,
-        account=Account(result),
+        account=ReportContent(result),
         style=style,
         style_hash=b64encode(sha256(style.encode()).digest()).decode(),
         highlighted=highlighted,

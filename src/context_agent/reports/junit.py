@@ -4,13 +4,13 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..core.state import ProgramResult
 from .characters import printable
-from .content import Account, Entry
+from .content import ReportContent, VerdictRow
 
 WHOLE_RUN = "(the run)"
 
 
 def render(result: ProgramResult) -> str:
-    account = Account(result)
+    account = ReportContent(result)
     root = Element("testsuites", name="context-agent")
     suite = SubElement(root, "testsuite", name=result.name)
     properties = SubElement(suite, "properties")
@@ -55,7 +55,7 @@ def _properties(result: ProgramResult) -> dict[str, str]:
     }
 
 
-def _evidence(entry: Entry) -> str:
+def _evidence(entry: VerdictRow) -> str:
     facts = {
         "Required criterion" if entry.required else "Criterion": entry.wording,
         "Reason": entry.reason,

@@ -6,7 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..core.state import ProgramResult
 from .characters import printable
-from .content import Account
+from .content import ReportContent
 from .diff import unified_diff
 
 # Inline markup, and the marks by which a renderer turns a bare address into a link.
@@ -43,4 +43,4 @@ _templates.globals["unified_diff"] = unified_diff
 
 def render(result: ProgramResult) -> str:
     template = _templates.get_template("report.md.jinja")
-    return printable(template.render(result=result, account=Account(result)))
+    return printable(template.render(result=result, account=ReportContent(result)))

@@ -10,7 +10,7 @@ from ..rows.reading import Row
 from ..rows.scores import Score
 
 
-class Proof(Frozen):
+class SkillComparison(Frozen):
     no_skill: Score
     old: Score
     new: Score

@@ -57,7 +57,7 @@ async def _read_url(spec: str) -> Source:
     return await asyncio.to_thread(_from_answer, answer, name)
 
 
-def _from_answer(answer: web.Answer, name: str) -> Source:
+def _from_answer(answer: web.Download, name: str) -> Source:
     data = answer.body
     if starts_as_document(data):
         return parse_document(data, name)

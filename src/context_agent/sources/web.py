@@ -21,7 +21,7 @@ class TooLarge(InputError):
 
 
 @dataclass(frozen=True)
-class Answer:
+class Download:
     url: httpx2.URL
     """After any redirects."""
     status: int
@@ -75,7 +75,7 @@ def client_for(url: httpx2.URL, headers: dict[str, str] | None = None) -> httpx2
     )
 
 
-async def get(client: httpx2.AsyncClient, url: httpx2.URL, *, stay: bool = False) -> Answer:
+async def get(client: httpx2.AsyncClient, url: httpx2.URL, *, stay: bool = False) -> Download:
     """Raises `ConnectionFault` or `InputError`. With `stay`, no redirect may leave the origin."""
     try:
         with anyio.fail_after(MAX_SECONDS):
@@ -93,7 +93,7 @@ async def get(client: httpx2.AsyncClient, url: httpx2.URL, *, stay: bool = False
         ) from None
 
 
-async def _follow(client: httpx2.AsyncClient, url: httpx2.URL, stay: bool) -> Answer:
+async def _follow(client: httpx2.AsyncClient, url: httpx2.URL, stay: bool) -> Download:
     request = client.build_request("GET", url)
     for _ in range(MAX_REDIRECTS + 1):
         refuse_if_local_only(request.url)
@@ -115,7 +115,7 @@ async def _follow(client: httpx2.AsyncClient, url: httpx2.URL, stay: bool) -> An
     )
 
 
-async def _read(response: httpx2.Response, name: str) -> Answer:
+async def _read(response: httpx2.Response, name: str) -> Download:
     too_large = TooLarge(f"{name} sends more than {MAX_BYTES / 1e6:g} MB. Ask for a part of it.")
     length = response.headers.get("content-length", "")
     if length.isdecimal() and int(length) > MAX_BYTES:
@@ -126,6 +126,6 @@ async def _read(response: httpx2.Response, name: str) -> Answer:
         if len(body) > MAX_BYTES:
             raise too_large
     media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-    return Answer(
+    return Download(
         response.url, response.status_code, media_type, response.charset_encoding, bytes(body)
     )

@@ -4,8 +4,8 @@ import logging
 
 from .._support.errors import InputError
 from ..playbook.bullets import Playbook
-from ..playbook.history import Chain, names
-from ..playbook.open_playbook import Shelf
+from ..playbook.history import PlaybookHistory, names
+from ..playbook.open_playbook import OpenPlaybook
 from ..playbook.tuning import Tuning
 from .rendering import render
 from .workspace import Workspace
@@ -13,10 +13,10 @@ from .workspace import Workspace
 BULLETS_SHOWN = 100
 
 
-def revisions_of(workspace: Workspace, name: str) -> Chain:
+def revisions_of(workspace: Workspace, name: str) -> PlaybookHistory:
     if name not in names(workspace.store.database):
         raise InputError(f"There is no playbook {name!r}.")
-    return Chain(workspace.store.database, name)
+    return PlaybookHistory(workspace.store.database, name)
 
 
 def current_playbook(workspace: Workspace, name: str) -> Playbook:
@@ -29,7 +29,7 @@ async def playbook_view(workspace: Workspace, name: str = "", question: str = ""
     playbook = current_playbook(workspace, name if name in known else known[0]) if known else None
     bullets = playbook.bullets[:BULLETS_SHOWN] if playbook else ()
     if playbook and (question := question.strip()):
-        shelf = Shelf(
+        shelf = OpenPlaybook(
             playbook.name, workspace.store, Tuning.of(), logging.getLogger(__package__).info
         )
         [hits] = await shelf.search(playbook, [question])

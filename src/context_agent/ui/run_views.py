@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from .._support.errors import InputError
 from ..reports import html
-from ..reports.content import PAUSES, Account
+from ..reports.content import PAUSES, ReportContent
 from ..reports.quotations import stretches
 from ..store import PART
 from .learning_curve import learning_curve
@@ -32,7 +32,7 @@ async def run_view(workspace: Workspace, run_id: str) -> str:
     return render(
         "run.html.jinja",
         result=result,
-        account=Account(result),
+        account=ReportContent(result),
         stretches=stretches(result.best_output, result.verdicts),
         compared=html.compared,
         curve=learning_curve(() if result.criteria else result.history),

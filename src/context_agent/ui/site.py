@@ -9,7 +9,7 @@ from typing import Self
 from .._support.errors import InputError
 from ..app.settings import Settings
 from ..cli.tracing import start_tracing
-from ..connections import Found, load_connections
+from ..connections import AvailableConnections, load_connections
 from ..core.journal import MemoryJournals
 from ..models.resolve import default_model
 from ..store import Store
@@ -23,7 +23,7 @@ from .workspace import OfferedModel, Workspace
 class Site:
     offers: dict[str, OfferedModel]
     """The models that users may pick, by name. The first is the default."""
-    connections: Found
+    connections: AvailableConnections
     location: str | Path
     """The one store; with sign-in, the folder that has one for each user."""
     _workspaces: dict[str | None, Workspace] = field(default_factory=dict)

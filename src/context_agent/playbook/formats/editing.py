@@ -3,7 +3,7 @@
 from ..._support.errors import InputError
 from ..bullets import Bullet, Playbook, sameness, without_labels
 from ..merge import Add, Delta, Patch, Retire
-from .text import Entry, entries, lines_of, section_name
+from .text import WrittenBullet, entries, lines_of, section_name
 
 _NAME = "The edited playbook"
 
@@ -22,7 +22,7 @@ def edited(playbook: Playbook, text: str) -> Delta:
     return Delta(changes=(*retired, *patches, *added))
 
 
-def _check(entry: Entry, bullet: Bullet | None) -> None:
+def _check(entry: WrittenBullet, bullet: Bullet | None) -> None:
     where = f"{_NAME}, line {entry.line}"
     helpful, harmful = (bullet.helpful, bullet.harmful) if bullet else (0, 0)
     if entry.counts not in (None, (helpful, harmful)):
@@ -35,7 +35,7 @@ def _check(entry: Entry, bullet: Bullet | None) -> None:
         raise InputError(f"{where}: the bullet has no text. Write some, or delete the line.")
 
 
-def _kept(playbook: Playbook, written: list[Entry]) -> dict[str, Entry]:
+def _kept(playbook: Playbook, written: list[WrittenBullet]) -> dict[str, WrittenBullet]:
     """The entry that stands for each bullet that is left, by its id.
 
     The same text counts for more than the same id, so that a line which was copied, or which lost
@@ -48,7 +48,7 @@ def _kept(playbook: Playbook, written: list[Entry]) -> dict[str, Entry]:
         *((ids.get(sameness(e.text)), e) for e in written),
         *((e.id, e) for e in written),
     ]
-    kept: dict[str, Entry] = {}
+    kept: dict[str, WrittenBullet] = {}
     taken = set[int]()
     for id, entry in claims:
         if id in texts and id not in kept and entry.line not in taken:
@@ -57,7 +57,7 @@ def _kept(playbook: Playbook, written: list[Entry]) -> dict[str, Entry]:
     return kept
 
 
-def _patch(bullet: Bullet, entry: Entry) -> Patch | None:
+def _patch(bullet: Bullet, entry: WrittenBullet) -> Patch | None:
     text = entry.text if _visible(entry.text) != _visible(bullet.text) else ""
     section = entry.section if entry.section != section_name(bullet.section) else ""
     return Patch(id=bullet.id, text=text, section=section) if text or section else None

@@ -23,7 +23,7 @@ _TYPED = re.compile(rf"(?:[-*•](?:\s+|$))?(?:\[({ID})\]\s*(?:::)?\s*)?(.*)")
 
 
 @dataclass
-class Entry:
+class WrittenBullet:
     """A bullet as it is written."""
 
     line: int
@@ -70,7 +70,7 @@ def section_name(written: str) -> str:
     return next((each for each in SECTIONS if each.replace("-", " ") == usual), name)
 
 
-def entries(text: str, name: str, *, typed: bool) -> Iterator[Entry]:
+def entries(text: str, name: str, *, typed: bool) -> Iterator[WrittenBullet]:
     """The bullets of a text, or `InputError` for a line that belongs to none.
 
     The reference implementation does not indent a bullet's later lines. So a plain line goes on
@@ -91,9 +91,11 @@ def entries(text: str, name: str, *, typed: bool) -> Iterator[Entry]:
             if heading:
                 section, entry = section_name(heading[1]), None
             elif label:
-                entry = Entry(number, section, label[1], (int(label[2]), int(label[3])), label[4])
+                entry = WrittenBullet(
+                    number, section, label[1], (int(label[2]), int(label[3])), label[4]
+                )
             elif plain := _TYPED.fullmatch(line):
-                entry = Entry(number, section, plain[1], None, plain[2])
+                entry = WrittenBullet(number, section, plain[1], None, plain[2])
         elif entry:
             entry.rest.append(line)
         elif line.strip() and not line.startswith("#"):

@@ -44,7 +44,7 @@ ID = r"(?!\.+(?:[/?]|\Z))[A-Za-z0-9._-]{1,128}"
 _QUERY = re.compile(rf"[A-Z][A-Za-z]+(/{ID})?(\?[^\x00-\x1f\x7f]*)?")
 
 
-class Refused(ConnectionFault):
+class FhirRequestRefused(ConnectionFault):
     """The server is there, and will not or cannot answer this request."""
 
 
@@ -145,12 +145,12 @@ class _Visit:
         if answer.status == 401:
             raise ConnectionFault(f"{answered}. Set {TOKEN_VARIABLE} to a valid token.")
         if answer.status == 403:
-            raise Refused(f"{answered}. Check what {TOKEN_VARIABLE} may read.")
+            raise FhirRequestRefused(f"{answered}. Check what {TOKEN_VARIABLE} may read.")
         if answer.status >= 500 or answer.status in (408, 429):
-            raise Refused(f"{answered}. Try again later.")
+            raise FhirRequestRefused(f"{answered}. Try again later.")
         if answer.status >= 400 or content.kind:
             raise InputError(f"{answered}. Check the type, the id and the parameters.")
-        raise Refused(f"{answered}, but not in FHIR's JSON. Check {URL_VARIABLE}.")
+        raise FhirRequestRefused(f"{answered}, but not in FHIR's JSON. Check {URL_VARIABLE}.")
 
     async def pages(self, query: str, into: Bundle, most: int = MAX_RESOURCES) -> None:
         url = self.url(query)
@@ -185,7 +185,7 @@ class _Visit:
         record.add(patient)
         try:
             await self.pages(f"{patient.key}/$everything?_count=200", record)
-        except (InputError, Refused):
+        except (InputError, FhirRequestRefused):
             return None
         return record if record.resources[1:] and not record.gaps else None
 
@@ -197,7 +197,7 @@ class _Visit:
             try:
                 # For a bare id, some servers find nothing and report no error.
                 await self.pages(f"{kind}?patient={patient.key}&_count=200", record)
-            except (InputError, Refused) as error:
+            except (InputError, FhirRequestRefused) as error:
                 reason = re.search(r"answered \d+", str(error))
                 record.gaps.append(f"The {kind} search {reason[0] if reason else 'failed'}.")
             if record.gaps[known_gaps:]:
@@ -214,7 +214,8 @@ class _Visit:
         }
         for target in list(wanted)[:MAX_MEDICINES]:
             if re.fullmatch(f"Medication/{ID}", target):
-                with suppress(InputError, Refused):  # The summary says that it has no name.
+                # If it cannot be read, the summary says that the medicine has no name.
+                with suppress(InputError, FhirRequestRefused):
                     _, medicine = await self.get(self.url(target))
                     entry: Resource = {"resource": medicine.value, "search": {"mode": "include"}}
                     bundle.add(Element({"resourceType": "Bundle", "entry": [entry]}))
