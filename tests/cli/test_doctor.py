@@ -12,7 +12,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from context_agent import Store
-from context_agent.cli import diagnosis
+from context_agent.app import setup_checks
 
 PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))[
     "project"
@@ -77,7 +77,7 @@ def test_an_older_store_is_left_for_a_run_to_upgrade(cli):
 
 
 def test_a_missing_extra_is_a_problem_only_when_a_setting_needs_it(cli, monkeypatch):
-    monkeypatch.setitem(diagnosis.EXTRAS, "tracing", ("--trace", "not-installed-anywhere"))
+    monkeypatch.setitem(setup_checks.EXTRAS, "tracing", ("--trace", "not-installed-anywhere"))
     ran = cli("doctor")
     assert problems(ran) == []
     assert "uv sync --extra tracing" in ran.out
@@ -98,6 +98,6 @@ def test_an_mcp_server_whose_program_is_missing_is_a_problem(cli):
 @pytest.mark.parametrize("extra", sorted({*PROJECT["optional-dependencies"]} - {"dev"}))
 def test_each_extra_is_known_by_what_it_installs(extra):
     names = {Requirement(line).name for line in PROJECT["optional-dependencies"][extra]}
-    looked_for = diagnosis.EXTRAS[extra][1].split()
+    looked_for = setup_checks.EXTRAS[extra][1].split()
     assert names - {"pydantic-ai-slim"} <= {*looked_for}
     assert all(map(metadata.version, looked_for))

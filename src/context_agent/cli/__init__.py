@@ -9,13 +9,13 @@ import sys
 import typer
 
 from .._support.errors import InputError, RunPaused
-from . import audit, batch, doctor, refine, runs, shelf, skill, worker
+from . import audit, batch, doctor, refine, runs, playbook_store, skill, worker
 from .flag_names import as_flag
 
 commands = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 commands.add_typer(runs.app, name="runs")
 commands.command()(audit.audit)
-commands.add_typer(shelf.app, name="playbook")
+commands.add_typer(playbook_store.app, name="playbook")
 commands.command()(skill.improve_skill)
 commands.command()(batch.batch)
 commands.command()(worker.worker)

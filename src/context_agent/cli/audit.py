@@ -21,8 +21,8 @@ def audit(
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Test whether a program's judged criteria can be trusted with your model."""
-    from .auditing import AuditJob
-    from .session import Session
+    from ..app.jobs.audit import AuditJob
+    from ..app.session import Session
 
     if (cases is None) == (input is None):
         raise InputError("Give --cases or --input, and not both.")

@@ -61,10 +61,10 @@ def batch(
     """Score or improve many inputs by one set of criteria, and show what fails most."""
     from ..batch.inputs import names_of
     from ..batch.request import TASK_QUEUE, BatchRequest
-    from .batching import BatchJob
-    from .connecting import located
-    from .job import own_criteria
-    from .session import Session
+    from ..app.jobs.batch import BatchJob
+    from ..app.connections import located
+    from ..app.jobs.refine import own_criteria
+    from ..app.session import Session
 
     criteria = own_criteria(criterion or [], check or [])
     if prompt is not None and loop.program:

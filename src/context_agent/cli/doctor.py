@@ -9,7 +9,7 @@ from .options import ModelFlags, StoreFlag, with_groups
 def doctor(models: ModelFlags, storing: StoreFlag) -> None:
     """Show the model, keys, store, extras and connections, and what to do about any problem."""
     from .._support.keys import redact_message
-    from .diagnosis import diagnose
+    from ..app.setup_checks import diagnose
     from .screen import plain, put
 
     problems = 0

@@ -91,7 +91,7 @@ def train(
     epochs: Annotated[int, flag("Passes over the rows (1).", "Learning", min=1, max=1000)] = 1,
 ) -> None:
     """Learn from a table of examples."""
-    from .training import read, start
+    from ..app.jobs.playbook import read, start
 
     held_out = read(validation, table) if validation else ()
     fields = {"rows": read(rows, table), "validation": held_out, "epochs": epochs}
@@ -110,7 +110,7 @@ def rollout(
     rows: Rows,
 ) -> None:
     """Learn online: answer each row first, then learn from its answer or feedback."""
-    from .training import read, start
+    from ..app.jobs.playbook import read, start
 
     fields = {"schedule": "online", "rows": read(rows, table, labelled=False)}
     raise typer.Exit(start("rollout", fields, task, show, models, where, table, learning))
@@ -128,7 +128,7 @@ def evaluate(
     compare: Annotated[bool, flag("Answer with no playbook too.", "Task", "--compare")] = False,
 ) -> None:
     """Score the playbook on a table. Nothing is learned."""
-    from .training import read, start
+    from ..app.jobs.playbook import read, start
 
     fields = {"schedule": "evaluate", "rows": read(rows, table), "compare": compare}
     raise typer.Exit(start("eval", fields, task, show, models, where, table))
@@ -140,7 +140,7 @@ def ask(
     task: TaskFlags, show: ShowFlags, models: ModelFlags, where: PlaybookFlags, question: Question
 ) -> None:
     """Answer one question with the playbook."""
-    from .training import start
+    from ..app.jobs.playbook import start
 
     fields = {"schedule": "evaluate", "rows": [question]}
     raise typer.Exit(start("ask", fields, task, show, models, where))

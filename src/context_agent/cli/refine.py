@@ -64,10 +64,10 @@ def refine(
     """Turn a request into PASS/FAIL criteria, work until they pass, and show the evidence."""
     from ..playbook.program import PlaybookProgram
     from ..sources.documents import is_document
-    from .connecting import Connections, located
-    from .job import Job, own_criteria
-    from .session import Session
-    from .training import PlaybookJob
+    from ..app.connections import Connections, located
+    from ..app.jobs.refine import Job, own_criteria
+    from ..app.session import Session
+    from ..app.jobs.playbook import PlaybookJob
 
     if list_connections:
         return Connections().show(as_json=output.json)

@@ -101,7 +101,7 @@ def report(
 @with_groups
 def resume(output: OutputFlags, models: ModelFlags, storing: StoreFlag, run_id: RunId) -> None:
     """Go on with a run that was stopped. It repeats no finished call."""
-    from .resuming import resume
+    from ..app.service import resume
 
     raise typer.Exit(resume(storing.open(), run_id, models, output))
 
@@ -117,7 +117,7 @@ def revise(
     cycles: Annotated[int | None, typer.Option(min=1, max=1000, help="The most cycles.")] = None,
 ) -> None:
     """Start a new run from a run's best text, with your feedback as a required criterion."""
-    from .resuming import revise
+    from ..app.service import revise
 
     raise typer.Exit(revise(storing.open(), run_id, feedback, cycles, models, output))
 

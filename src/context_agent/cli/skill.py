@@ -22,8 +22,8 @@ def improve_skill(
     reasoning: Annotated[bool, flag("Let the model reason on those tasks.", "Task")] = True,
 ) -> None:
     """Make an agent skill better, and lose nothing of it."""
-    from .improving import SkillJob
-    from .session import Session
+    from ..app.jobs.skill import SkillJob
+    from ..app.session import Session
 
     job = SkillJob.of(target, prompt, tasks, reasoning, loop, output)
     raise typer.Exit(job.perform(Session.of(models, storing, output)))

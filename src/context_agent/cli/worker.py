@@ -41,10 +41,10 @@ def worker(
     from ..app.settings import Settings
     from ..batch.request import TASK_QUEUE
     from ..core.connection import resolved
-    from .connecting import Connections
+    from ..app.connections import Connections
     from .display import Display
     from .screen import say
-    from .tracing import start_tracing
+    from ..app.tracing import start_tracing
 
     try:
         from ..batch.cluster import Cluster

@@ -6,11 +6,11 @@ from pathlib import Path
 from .._support import keys
 from .._support.errors import InputError
 from ..app.settings import Settings
-from ..cli.job import Job
+from ..app.jobs.refine import Job
 from ..cli.options import OutputFlags
-from ..cli.resuming import AnyJob
-from ..cli.session import COMMAND, Command
-from ..cli.training import PlaybookJob
+from ..app.service import AnyJob
+from ..app.session import COMMAND, Command
+from ..app.jobs.playbook import PlaybookJob
 from ..core.journal import PROGRAM
 from ..core.state import ProgramResult
 from ..engine.policy import Input

@@ -8,7 +8,7 @@ from typing import Self
 
 from .._support.errors import InputError
 from ..app.settings import Settings
-from ..cli.tracing import start_tracing
+from ..app.tracing import start_tracing
 from ..connections import AvailableConnections, load_connections
 from ..core.journal import MemoryJournals
 from ..models.resolve import default_model

@@ -8,26 +8,26 @@ from typing import Any, Literal
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from .. import reports
-from .._support import keys
-from .._support.frozen import Frozen
-from ..app.settings import Settings
-from ..core.program import with_unique_names
-from ..core.state import ProgramResult
-from ..files.structured import explain
-from ..files.writing import write_atomically
-from ..playbook.ace import episode_in
-from ..playbook.program import PlaybookProgram
-from ..playbook.tuning import Tuning
-from ..rows.reading import Row, read_rows
-from ..rows.scores import score
-from .delivery import check_destinations
-from .job import own_criteria
-from .options import ModelFlags, OutputFlags
-from .playbook import LearningFlags, PlaybookFlags, ShowFlags, TableFlags, TaskFlags
-from .screen import plain, put, say
-from .session import Session
-from .shelf import existing
+from ... import reports
+from ..._support import keys
+from ..._support.frozen import Frozen
+from ..settings import Settings
+from ...core.program import with_unique_names
+from ...core.state import ProgramResult
+from ...files.structured import explain
+from ...files.writing import write_atomically
+from ...playbook.ace import episode_in
+from ...playbook.program import PlaybookProgram
+from ...playbook.tuning import Tuning
+from ...rows.reading import Row, read_rows
+from ...rows.scores import score
+from ..delivery import check_destinations
+from .refine import own_criteria
+from ...cli.options import ModelFlags, OutputFlags
+from ...cli.playbook import LearningFlags, PlaybookFlags, ShowFlags, TableFlags, TaskFlags
+from ...cli.screen import plain, put, say
+from ..session import Session
+from ...cli.playbook_store import existing
 
 Verb = Literal["train", "rollout", "eval", "ask"]
 

@@ -14,7 +14,7 @@ from pydantic_core import to_json
 
 from ..connections import AvailableConnections, load_connections
 from ..core.connection import Connection
-from .screen import put, say
+from ..cli.screen import put, say
 
 
 class Connections(Mapping[str, Connection]):

@@ -13,10 +13,10 @@ from ..core.state import ProgramResult, why_undecided
 from ..files.text import TextFile, read_text
 from ..files.writing import check_writable, replace_in_place, write_atomically
 from ..reports.diff import unified_diff
-from .display import outcome, verdict_lines
-from .flag_names import as_flag
-from .options import FailOn, OutputFlags
-from .screen import console, put, say
+from ..cli.display import outcome, verdict_lines
+from ..cli.flag_names import as_flag
+from ..cli.options import FailOn, OutputFlags
+from ..cli.screen import console, put, say
 
 
 def check_destinations(flags: OutputFlags, file: TextFile | None, *others: Path | None) -> None:

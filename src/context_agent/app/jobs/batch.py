@@ -9,20 +9,20 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from .._support.errors import InputError, Interrupted
-from .._support.frozen import Frozen
-from ..app.program_files import load_program, program_text, save_program
-from ..batch.coordinator import Batch
-from ..batch.inputs import absolute
-from ..batch.planning import Plan
-from ..batch.reports import check_report, is_report, pages_of
-from ..batch.request import BatchRequest
-from ..batch.result import BatchResult
-from ..files.writing import check_writable
-from .batch_display import BatchDisplay, planned, summary
-from .options import FailOn, OutputFlags
-from .screen import can_ask, put, say
-from .session import COMMAND, Session
+from ..._support.errors import InputError, Interrupted
+from ..._support.frozen import Frozen
+from ..program_files import load_program, program_text, save_program
+from ...batch.coordinator import Batch
+from ...batch.inputs import absolute
+from ...batch.planning import Plan
+from ...batch.reports import check_report, is_report, pages_of
+from ...batch.request import BatchRequest
+from ...batch.result import BatchResult
+from ...files.writing import check_writable
+from ...cli.batch_display import BatchDisplay, planned, summary
+from ...cli.options import FailOn, OutputFlags
+from ...cli.screen import can_ask, put, say
+from ..session import COMMAND, Session
 
 LARGE = 200
 """The calls from which a batch asks first."""

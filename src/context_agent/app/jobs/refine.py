@@ -6,22 +6,22 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from .._support import keys
-from .._support.errors import InputError
-from .._support.frozen import Frozen
-from ..agent import RunOptions
-from ..app.program_files import program_text, save_program
-from ..bootstrap.build_program import users_criterion
-from ..checks import Command
-from ..core.criteria import Criterion
-from ..core.program import InputRole, Mode, with_unique_names
-from ..core.state import ProgramResult
-from ..files.text import TextFile
-from ..refine.program import ContextProgram
-from .delivery import check_destinations, deliver
-from .options import OutputFlags
-from .screen import put, say
-from .session import Session
+from ..._support import keys
+from ..._support.errors import InputError
+from ..._support.frozen import Frozen
+from ...agent import RunOptions
+from ..program_files import program_text, save_program
+from ...bootstrap.build_program import users_criterion
+from ...checks import Command
+from ...core.criteria import Criterion
+from ...core.program import InputRole, Mode, with_unique_names
+from ...core.state import ProgramResult
+from ...files.text import TextFile
+from ...refine.program import ContextProgram
+from ..delivery import check_destinations, deliver
+from ...cli.options import OutputFlags
+from ...cli.screen import put, say
+from ..session import Session
 
 
 class Job(Frozen):

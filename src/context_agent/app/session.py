@@ -15,16 +15,16 @@ from pydantic import Field
 from .._support.errors import InputError, RunPaused, StoreFault
 from .._support.frozen import Frozen
 from ..agent import RunOptions
-from ..app.settings import Settings
+from .settings import Settings
 from ..core.journal import CHARGES, MemoryJournals, new_run_id
 from ..core.state import ProgramResult, StopReason, Usage
 from ..store import PART, Store
 from ..store.address import name_of, url_of
 from ..store.database import default_path
-from .connecting import Connections
-from .display import Display
-from .options import ModelFlags, OutputFlags, StoreFlags
-from .screen import say
+from .connections import Connections
+from ..cli.display import Display
+from ..cli.options import ModelFlags, OutputFlags, StoreFlags
+from ..cli.screen import say
 from .tracing import start_tracing
 
 JobT = TypeVar("JobT")

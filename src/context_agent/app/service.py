@@ -9,20 +9,20 @@ from typing import Annotated
 from pydantic import Field
 
 from .._support.errors import InputError
-from ..app.settings import Settings
+from .settings import Settings
 from ..bootstrap.feedback import with_feedback
 from ..core.journal import PROGRAM
 from ..files.text import TextFile, read_text
 from ..refine.program import ContextProgram
 from ..store import PART, Store
-from .auditing import AuditJob
-from .batching import BatchJob
-from .dotenv import load_dotenv
-from .improving import SkillJob
-from .job import Job
-from .options import ModelFlags, OutputFlags
+from .jobs.audit import AuditJob
+from .jobs.batch import BatchJob
+from ..cli.dotenv import load_dotenv
+from .jobs.skill import SkillJob
+from .jobs.refine import Job
+from ..cli.options import ModelFlags, OutputFlags
 from .session import COMMAND, Command, Session
-from .training import PlaybookJob
+from .jobs.playbook import PlaybookJob
 
 AnyJob = Annotated[Job | AuditJob | BatchJob | PlaybookJob | SkillJob, Field(discriminator="kind")]
 

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Self
 
-from .._support.frozen import Frozen
-from ..app.program_files import load_program
-from ..audit.judging import Audit, LabelledText, audit_cases, audit_text, read_cases
-from ..core.state import LoopState, ProgramResult
-from ..engine.run import Run
-from ..refine.program import ContextProgram
-from .delivery import exit_code
-from .options import OutputFlags
-from .refine import read_input
-from .screen import plain, put, say
-from .session import Session
+from ..._support.frozen import Frozen
+from ..program_files import load_program
+from ...audit.judging import Audit, LabelledText, audit_cases, audit_text, read_cases
+from ...core.state import LoopState, ProgramResult
+from ...engine.run import Run
+from ...refine.program import ContextProgram
+from ..delivery import exit_code
+from ...cli.options import OutputFlags
+from ...cli.refine import read_input
+from ...cli.screen import plain, put, say
+from ..session import Session
 
 
 class AuditJob(Frozen):

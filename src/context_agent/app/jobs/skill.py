@@ -7,21 +7,21 @@ from typing import Literal, Self
 
 from pydantic_core import to_json
 
-from .._support.errors import InputError
-from .._support.frozen import Frozen
-from ..core.state import ProgramResult, Usage
-from ..files.skill import find_skills, repaired
-from ..files.text import read_text
-from ..reports.diff import unified_diff
-from ..rows.reading import Row, read_rows
-from ..rows.scores import Score, score
-from ..skills.comparison import SkillComparison, trial
-from ..skills.program import exemptions, skill_program, with_request
-from .delivery import deliver
-from .job import Job
-from .options import LoopFlags, OutputFlags
-from .screen import put, say
-from .session import Session
+from ..._support.errors import InputError
+from ..._support.frozen import Frozen
+from ...core.state import ProgramResult, Usage
+from ...files.skill import find_skills, repaired
+from ...files.text import read_text
+from ...reports.diff import unified_diff
+from ...rows.reading import Row, read_rows
+from ...rows.scores import Score, score
+from ...skills.comparison import SkillComparison, trial
+from ...skills.program import exemptions, skill_program, with_request
+from ..delivery import deliver
+from .refine import Job
+from ...cli.options import LoopFlags, OutputFlags
+from ...cli.screen import put, say
+from ..session import Session
 
 
 class SkillJob(Frozen):
