@@ -15,11 +15,11 @@ from ..files.writing import check_writable, replace_in_place, write_atomically
 from ..reports.diff import unified_diff
 from ..cli.display import outcome, verdict_lines
 from ..cli.flag_names import as_flag
-from ..cli.options import FailOn, OutputFlags
+from .output import FailOn, Output
 from ..cli.screen import console, put, say
 
 
-def check_destinations(flags: OutputFlags, file: TextFile | None, *others: Path | None) -> None:
+def check_destinations(flags: Output, file: TextFile | None, *others: Path | None) -> None:
     """Refuse now what could not be written after the run is paid for."""
     source = file and file.path
     if flags.in_place and not source:
@@ -56,7 +56,7 @@ def exit_code(result: ProgramResult, fail_on: FailOn | None) -> int:
 
 def deliver(
     result: ProgramResult,
-    flags: OutputFlags,
+    flags: Output,
     file: TextFile | None,
     *,
     eval_only: bool,

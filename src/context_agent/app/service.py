@@ -19,15 +19,16 @@ from .jobs.audit import AuditJob
 from .jobs.batch import BatchJob
 from ..cli.dotenv import load_dotenv
 from .jobs.skill import SkillJob
-from .jobs.refine import Job
-from ..cli.options import ModelFlags, OutputFlags
-from .session import COMMAND, Command, Session
+from .jobs.refine import RefineJob
+from ..cli.options import ModelFlags
+from .output import Output
+from .session import COMMAND, StoredJob, Session
 from .jobs.playbook import PlaybookJob
 
-AnyJob = Annotated[Job | AuditJob | BatchJob | PlaybookJob | SkillJob, Field(discriminator="kind")]
+AnyJob = Annotated[RefineJob | AuditJob | BatchJob | PlaybookJob | SkillJob, Field(discriminator="kind")]
 
 
-def resume(store: Store, prefix: str, models: ModelFlags, flags: OutputFlags) -> int:
+def resume(store: Store, prefix: str, models: ModelFlags, flags: Output) -> int:
     run_id, command = _stored(store, prefix)
     job, flags = command.job, flags.absolute()
     earlier = job.output
@@ -38,7 +39,7 @@ def resume(store: Store, prefix: str, models: ModelFlags, flags: OutputFlags) ->
     flags = replace(earlier, **{name: value for name, value in asdict(flags).items() if value})
     changes: dict[str, object] = {"output": flags}
     # The program as it was run, whatever bootstrap would say today.
-    if isinstance(job, Job) and (program := _program(store, run_id)):
+    if isinstance(job, RefineJob) and (program := _program(store, run_id)):
         changes |= {"program": program, "criteria": (), "save_program": None}
     settings = _return_to(command, models)
     return job.model_copy(update=changes).perform(Session(settings, store, flags, run_id))
@@ -50,18 +51,18 @@ def revise(
     feedback: str,
     cycles: int | None,
     models: ModelFlags,
-    flags: OutputFlags,
+    flags: Output,
 ) -> int:
     run_id, command = _stored(store, prefix)
     earlier = command.job
     if isinstance(earlier, SkillJob) and not earlier.is_folder:
         [earlier] = earlier.jobs.values()
-    if not isinstance(earlier, Job):
+    if not isinstance(earlier, RefineJob):
         raise InputError(f"Run {run_id} did not write one text, so there is none to revise.")
     best, program = store.result(run_id).best_output, _program(store, run_id)
     if not best or program is None:
         raise InputError(f"Run {run_id} has no text to revise yet. Try `runs resume {run_id}`.")
-    job = Job(
+    job = RefineJob(
         program=with_feedback(program, feedback),
         file=earlier.file or TextFile(text=best),
         start_from=best,
@@ -77,14 +78,14 @@ def revise(
     return job.perform(Session(settings, store, flags))
 
 
-def _stored(store: Store, prefix: str) -> tuple[str, Command[AnyJob]]:
+def _stored(store: Store, prefix: str) -> tuple[str, StoredJob[AnyJob]]:
     run_id = store.find(prefix).partition(PART)[0]
     if (entry := store.entries(run_id, COMMAND).get(COMMAND)) is None:
         raise InputError(
             f"Run {run_id} was started from Python, and only that program has its model. "
             f"Make the same call again with run_id={run_id!r}."
         )
-    return run_id, Command[AnyJob].model_validate_json(entry)
+    return run_id, StoredJob[AnyJob].model_validate_json(entry)
 
 
 def _program(store: Store, run_id: str) -> ContextProgram | None:
@@ -92,7 +93,7 @@ def _program(store: Store, run_id: str) -> ContextProgram | None:
     return ContextProgram.model_validate_json(entry) if entry else None
 
 
-def _return_to(command: Command[AnyJob], models: ModelFlags) -> Settings:
+def _return_to(command: StoredJob[AnyJob], models: ModelFlags) -> Settings:
     """Go to the folder where the run began, and take up its settings under the new flags."""
     with suppress(OSError):  # If the folder is gone, only a check that needs it will mind.
         if command.folder != Path.cwd():

@@ -23,7 +23,8 @@ from ..store.address import name_of, url_of
 from ..store.database import default_path
 from .connections import Connections
 from ..cli.display import Display
-from ..cli.options import ModelFlags, OutputFlags, StoreFlags
+from ..cli.options import ModelFlags, StoreFlags
+from .output import Output
 from ..cli.screen import say
 from .tracing import start_tracing
 
@@ -49,7 +50,7 @@ class Stopped(Protocol):
     def error(self) -> str | None: ...
 
 
-class Command(Frozen, Generic[JobT]):
+class StoredJob(Frozen, Generic[JobT]):
     """What the store keeps of a command line, so that resuming needs no flags. It holds no key."""
 
     job: JobT
@@ -60,7 +61,7 @@ class Command(Frozen, Generic[JobT]):
 
 class Session:
     def __init__(
-        self, settings: Settings, store: Store | None, flags: OutputFlags, run_id: str | None = None
+        self, settings: Settings, store: Store | None, flags: Output, run_id: str | None = None
     ) -> None:
         if settings.trace:
             start_tracing()
@@ -77,7 +78,7 @@ class Session:
         self._store_fault: StoreFault | None = None
 
     @classmethod
-    def of(cls, models: ModelFlags, storing: StoreFlags, flags: OutputFlags) -> Self:
+    def of(cls, models: ModelFlags, storing: StoreFlags, flags: Output) -> Self:
         settings = Settings.of(**asdict(models))
         try:
             return cls(settings, None if storing.no_store else storing.open(), flags)
@@ -115,7 +116,7 @@ class Session:
         self._undo = partial(self._write, self.store, earlier) if earlier else self._forget
 
     def command_for(self, job: Frozen) -> str:
-        return Command[Any](job=job, settings=self.settings.to_keep()).model_dump_json()
+        return StoredJob[Any](job=job, settings=self.settings.to_keep()).model_dump_json()
 
     def take_back(self) -> None:
         """Leave the store as it was before `record`, unless a new run has paid for something."""

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from .._support.errors import InputError
-from .options import FailOn, LoopFlags, ModelFlags, OutputFlags, StoreFlags, flag, with_groups
+from .options import LoopFlags, ModelFlags, OutputFlags, StoreFlags, flag, with_groups
+from ..app.output import FailOn
 from .refine import Role
 from .worker import TaskQueue
 

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
 
 import typer
 
+from ..app.output import FailOn, Output
+
 if TYPE_CHECKING:
     from ..refine.program import ContextProgram
     from ..store import Store
@@ -100,14 +102,9 @@ class StoreFlags(StoreFlag):
     no_store: Annotated[bool, flag("Keep nothing.", "Store", "--no-store")] = False
 
 
-class FailOn(StrEnum):
-    any = "any"
-    required = "required"
-
-
 @dataclass(frozen=True)
-class OutputFlags:
-    """Where a result goes, and how much is said on the way."""
+class OutputFlags(Output):
+    """The fields of `Output`."""
 
     output: Annotated[
         Path | None, flag("Write the result to this file.", "Output", "--output", "-o")
@@ -127,14 +124,6 @@ class OutputFlags:
     verbose: Annotated[
         bool, flag("Show candidates and strategies.", "Output", "--verbose", "-v")
     ] = False
-
-    def absolute(self) -> "OutputFlags":
-        """With paths that mean the same from any folder."""
-        return replace(
-            self,
-            output=self.output and self.output.absolute(),
-            report=self.report and self.report.absolute(),
-        )
 
 
 class Mode(StrEnum):

@@ -65,7 +65,7 @@ def refine(
     from ..playbook.program import PlaybookProgram
     from ..sources.documents import is_document
     from ..app.connections import Connections, located
-    from ..app.jobs.refine import Job, own_criteria
+    from ..app.jobs.refine import RefineJob, own_criteria
     from ..app.session import Session
     from ..app.jobs.playbook import PlaybookJob
 
@@ -96,7 +96,7 @@ def refine(
         if input_role == Role.draft or output.in_place or output.diff:
             raise InputError(f"{input} is read as material, and cannot be rewritten. Use --output.")
         input_role = Role.material
-    job = Job(
+    job = RefineJob(
         prompt=prompt,
         program=program,
         file=file,

@@ -6,10 +6,10 @@ from pathlib import Path
 from .._support import keys
 from .._support.errors import InputError
 from ..app.settings import Settings
-from ..app.jobs.refine import Job
-from ..cli.options import OutputFlags
+from ..app.jobs.refine import RefineJob
+from ..app.output import Output
 from ..app.service import AnyJob
-from ..app.session import COMMAND, Command
+from ..app.session import COMMAND, StoredJob
 from ..app.jobs.playbook import PlaybookJob
 from ..core.journal import PROGRAM
 from ..core.state import ProgramResult
@@ -33,7 +33,7 @@ def write_order(store: Store, run_id: str, order: Order, settings: Settings) -> 
     job = _job(order)
     keys.refuse_in(job.model_dump_json())
     with store.open(run_id) as journal:
-        command = Command[AnyJob](job=job, settings=settings.to_keep())
+        command = StoredJob[AnyJob](job=job, settings=settings.to_keep())
         journal.write(COMMAND, command.model_dump_json())
         # So that the list of runs has its name before it has begun.
         journal.keep(
@@ -45,12 +45,12 @@ def read_order(store: Store, run_id: str) -> Order:
     """Raises `InputError` for a run that the page cannot take up."""
     if (entry := store.entries(run_id, COMMAND).get(COMMAND)) is None:
         raise InputError("This run has no request on record, so it cannot be taken up again.")
-    command = Command[AnyJob].model_validate_json(entry)
+    command = StoredJob[AnyJob].model_validate_json(entry)
     job, model = command.job, command.settings.get("model", "")
     if isinstance(job, PlaybookJob):
         return Order(job.program, model)
     as_run = store.entries(run_id, PROGRAM).get(PROGRAM)
-    if not isinstance(job, Job) or not (as_run or job.program):
+    if not isinstance(job, RefineJob) or not (as_run or job.program):
         raise InputError("This run began on the command line, and can be taken up only there.")
     program = ContextProgram.model_validate_json(as_run) if as_run else job.program
     assert program
@@ -64,12 +64,12 @@ def has_begun(store: Store, run_id: str) -> bool:
     return PROGRAM in store.entries(run_id, PROGRAM)
 
 
-def _job(order: Order) -> Job | PlaybookJob:
+def _job(order: Order) -> RefineJob | PlaybookJob:
     program, given = order.program, order.given
     if isinstance(program, PlaybookProgram):
-        return PlaybookJob.of(program, OutputFlags())
+        return PlaybookJob.of(program, Output())
     file = TextFile(text=given.text, path=Path(given.name) if given.name else None)
-    return Job(
+    return RefineJob(
         program=program,
         file=file if given.text else None,
         start_from=given.start_from,

@@ -11,7 +11,7 @@ from ...core.state import LoopState, ProgramResult
 from ...engine.run import Run
 from ...refine.program import ContextProgram
 from ..delivery import exit_code
-from ...cli.options import OutputFlags
+from ..output import Output
 from ...cli.refine import read_input
 from ...cli.screen import plain, put, say
 from ..session import Session
@@ -22,10 +22,10 @@ class AuditJob(Frozen):
     program: ContextProgram
     cases: Sequence[LabelledText] = ()
     text: str = ""
-    output: OutputFlags
+    output: Output
 
     @classmethod
-    def of(cls, file: Path, cases: Path | None, input: str | None, output: OutputFlags) -> Self:
+    def of(cls, file: Path, cases: Path | None, input: str | None, output: Output) -> Self:
         program = load_program(file, allow_exec=True)  # An audit runs no check.
         return cls(
             kind="audit",

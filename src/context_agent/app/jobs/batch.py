@@ -20,7 +20,7 @@ from ...batch.request import BatchRequest
 from ...batch.result import BatchResult
 from ...files.writing import check_writable
 from ...cli.batch_display import BatchDisplay, planned, summary
-from ...cli.options import FailOn, OutputFlags
+from ..output import FailOn, Output
 from ...cli.screen import can_ask, put, say
 from ..session import COMMAND, Session
 
@@ -31,7 +31,7 @@ LARGE = 200
 class BatchJob(Frozen):
     kind: Literal["batch"] = "batch"
     order: BatchRequest
-    output: OutputFlags = OutputFlags()
+    output: Output = Output()
     """Its `output` is the folder."""
     reports: Sequence[Path] = ()
     min_pass_rate: float = 1

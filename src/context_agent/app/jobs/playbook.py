@@ -23,7 +23,8 @@ from ...rows.reading import Row, read_rows
 from ...rows.scores import score
 from ..delivery import check_destinations
 from .refine import own_criteria
-from ...cli.options import ModelFlags, OutputFlags
+from ...cli.options import ModelFlags
+from ..output import Output
 from ...cli.playbook import LearningFlags, PlaybookFlags, ShowFlags, TableFlags, TaskFlags
 from ...cli.screen import plain, put, say
 from ..session import Session
@@ -36,10 +37,10 @@ class PlaybookJob(Frozen):
     kind: Literal["playbook"]
     verb: Verb
     program: PlaybookProgram
-    output: OutputFlags
+    output: Output
 
     @classmethod
-    def of(cls, program: PlaybookProgram, output: OutputFlags) -> "PlaybookJob":
+    def of(cls, program: PlaybookProgram, output: Output) -> "PlaybookJob":
         """For a program file."""
         verb: Verb = "eval" if program.schedule == "evaluate" else "train"
         return cls(kind="playbook", verb=verb, program=program, output=output.absolute())
@@ -141,6 +142,6 @@ def start(
         raise explain(error, PlaybookProgram, f"playbook {verb}") from None
     models = replace(models, base_url=models.base_url or os.environ.get("ACE_BASE_URL") or None)
     job = PlaybookJob(
-        kind="playbook", verb=verb, program=program, output=OutputFlags(**asdict(show)).absolute()
+        kind="playbook", verb=verb, program=program, output=Output(**asdict(show)).absolute()
     )
     return job.perform(Session(Settings.of(**asdict(models)), store, job.output))

@@ -19,12 +19,12 @@ from ...core.state import ProgramResult
 from ...files.text import TextFile
 from ...refine.program import ContextProgram
 from ..delivery import check_destinations, deliver
-from ...cli.options import OutputFlags
+from ..output import Output
 from ...cli.screen import put, say
 from ..session import Session
 
 
-class Job(Frozen):
+class RefineJob(Frozen):
     kind: Literal["refine"] = "refine"
     prompt: str | None = None
     program: ContextProgram | None = None
@@ -39,7 +39,7 @@ class Job(Frozen):
     mode: Mode | None = None
     eval_only: bool = False
     save_program: Path | None = None
-    output: OutputFlags = OutputFlags()
+    output: Output = Output()
     replaces: TextFile | None = None
     """What `--in-place` expects to find in the file, if no longer the input."""
 

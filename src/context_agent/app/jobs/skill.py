@@ -18,21 +18,22 @@ from ...rows.scores import Score, score
 from ...skills.comparison import SkillComparison, trial
 from ...skills.program import exemptions, skill_program, with_request
 from ..delivery import deliver
-from .refine import Job
-from ...cli.options import LoopFlags, OutputFlags
+from .refine import RefineJob
+from ...cli.options import LoopFlags
+from ..output import Output
 from ...cli.screen import put, say
 from ..session import Session
 
 
 class SkillJob(Frozen):
     kind: Literal["skill"]
-    jobs: dict[str, Job]
+    jobs: dict[str, RefineJob]
     """By the skill's folder, within the target."""
     unreadable: dict[str, str]
     is_folder: bool
     tasks: Sequence[Row] = ()
     reasoning: bool = True
-    output: OutputFlags
+    output: Output
 
     @classmethod
     def of(
@@ -42,7 +43,7 @@ class SkillJob(Frozen):
         tasks: Path | None,
         reasoning: bool,
         loop: LoopFlags,
-        output: OutputFlags,
+        output: Output,
     ) -> Self:
         target = target.expanduser().absolute()
         paths = find_skills(target)
@@ -72,7 +73,7 @@ class SkillJob(Frozen):
                 with_request(own, file.text, request) if own else skill_program(file.text, request)
             )
             start_from = None if strict == file.text else strict
-            jobs[name] = Job(program=program, file=file, start_from=start_from, **loop.for_job())
+            jobs[name] = RefineJob(program=program, file=file, start_from=start_from, **loop.for_job())
         return cls(
             kind="skill",
             jobs=jobs,
@@ -102,7 +103,7 @@ class SkillJob(Frozen):
         session.offer_next_step(result)
         return code or int(bool(proof and proof.is_worse))
 
-    def _improve(self, job: Job, session: Session, command: Frozen | None) -> ProgramResult:
+    def _improve(self, job: RefineJob, session: Session, command: Frozen | None) -> ProgramResult:
         assert job.program
         notes = [f"Exempt from keeping, as requested: {item}" for item in exemptions(job.program)]
         if job.start_from:
@@ -111,7 +112,7 @@ class SkillJob(Frozen):
         return result.model_copy(update={"notes": (*result.notes, *notes)})
 
     def _prove(
-        self, job: Job, result: ProgramResult, session: Session
+        self, job: RefineJob, result: ProgramResult, session: Session
     ) -> tuple[ProgramResult, SkillComparison | None]:
         assert job.file
         skills = {"no_skill": "", "old": job.file.text, "new": result.best_output}
@@ -168,7 +169,7 @@ class SkillJob(Frozen):
         session.offer_next_step(summary)
         return max([*codes, 2 if problems else 0])
 
-    def _flags_for(self, name: str, job: Job) -> OutputFlags:
+    def _flags_for(self, name: str, job: RefineJob) -> Output:
         """With a folder of skills, `--output` is a folder, and each skill gets its own report."""
         output, report = self.output.output, self.output.report
         return replace(
