@@ -23,6 +23,8 @@ from unittest import mock
 
 from context_agent.settings import Settings
 from context_agent.task import Input
+from context_agent.ui.desk import Wish
+from context_agent.ui.office import Office
 from release import scenario, surface
 from release.snapshot import FILES, FIXTURES, FOLDER, SERVER
 from scripted import Server
@@ -30,8 +32,6 @@ from scripted import Server
 import context_agent
 from context_agent import Store, load_program
 from context_agent.cli import main
-from context_agent.ui.desk import Wish
-from context_agent.ui.office import Office
 from context_agent.ui.settings import PageSettings
 
 STORE = "store/runs.db"

@@ -12,9 +12,9 @@ from pydantic_ai import RunContext
 from pydantic_ai.toolsets import ToolsetTool, WrapperToolset
 from pydantic_core import to_json
 
+from ..cli.screen import put, say
 from ..connections import AvailableConnections, load_connections
 from ..core.connection import Connection
-from ..cli.screen import put, say
 
 
 class Connections(Mapping[str, Connection]):

@@ -9,14 +9,14 @@ from pydantic_core import to_json
 
 from .. import reports
 from .._support.errors import InputError
+from ..cli.display import outcome, verdict_lines
+from ..cli.flag_names import as_flag
+from ..cli.screen import console, put, say
 from ..core.state import ProgramResult, why_undecided
 from ..files.text import TextFile, read_text
 from ..files.writing import check_writable, replace_in_place, write_atomically
 from ..reports.diff import unified_diff
-from ..cli.display import outcome, verdict_lines
-from ..cli.flag_names import as_flag
 from .output import FailOn, Output
-from ..cli.screen import console, put, say
 
 
 def check_destinations(flags: Output, file: TextFile | None, *others: Path | None) -> None:

@@ -9,23 +9,25 @@ from typing import Annotated
 from pydantic import Field
 
 from .._support.errors import InputError
-from .settings import Settings
 from ..bootstrap.feedback import with_feedback
+from ..cli.dotenv import load_dotenv
+from ..cli.options import ModelFlags
 from ..core.journal import PROGRAM
 from ..files.text import TextFile, read_text
 from ..refine.program import ContextProgram
 from ..store import PART, Store
 from .jobs.audit import AuditJob
 from .jobs.batch import BatchJob
-from ..cli.dotenv import load_dotenv
-from .jobs.skill import SkillJob
-from .jobs.refine import RefineJob
-from ..cli.options import ModelFlags
-from .output import Output
-from .session import COMMAND, StoredJob, Session
 from .jobs.playbook import PlaybookJob
+from .jobs.refine import RefineJob
+from .jobs.skill import SkillJob
+from .output import Output
+from .session import COMMAND, Session, StoredJob
+from .settings import Settings
 
-AnyJob = Annotated[RefineJob | AuditJob | BatchJob | PlaybookJob | SkillJob, Field(discriminator="kind")]
+AnyJob = Annotated[
+    RefineJob | AuditJob | BatchJob | PlaybookJob | SkillJob, Field(discriminator="kind")
+]
 
 
 def resume(store: Store, prefix: str, models: ModelFlags, flags: Output) -> int:

@@ -15,17 +15,17 @@ from pydantic import Field
 from .._support.errors import InputError, RunPaused, StoreFault
 from .._support.frozen import Frozen
 from ..agent import RunOptions
-from .settings import Settings
+from ..cli.display import Display
+from ..cli.options import ModelFlags, StoreFlags
+from ..cli.screen import say
 from ..core.journal import CHARGES, MemoryJournals, new_run_id
 from ..core.state import ProgramResult, StopReason, Usage
 from ..store import PART, Store
 from ..store.address import name_of, url_of
 from ..store.database import default_path
 from .connections import Connections
-from ..cli.display import Display
-from ..cli.options import ModelFlags, StoreFlags
 from .output import Output
-from ..cli.screen import say
+from .settings import Settings
 from .tracing import start_tracing
 
 JobT = TypeVar("JobT")

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from .._support import keys
 from .._support.addresses import local_only
 from .._support.errors import ContextAgentError, missing_extra
-from .settings import Settings
+from ..cli.options import ModelFlags, StoreFlag
 from ..connections import load_connections
 from ..files.writing import check_writable
 from ..models.budget import Budget
@@ -22,7 +22,7 @@ from ..playbook.embedders import choose_embedder
 from ..playbook.tuning import Tuning
 from ..store.database import Database
 from ..store.tables import VERSION
-from ..cli.options import ModelFlags, StoreFlag
+from .settings import Settings
 
 # Each extra's purpose, and the distributions that show that it is installed.
 EXTRAS = {

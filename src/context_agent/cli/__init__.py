@@ -9,7 +9,7 @@ import sys
 import typer
 
 from .._support.errors import InputError, RunPaused
-from . import audit, batch, doctor, refine, runs, playbook_store, skill, worker
+from . import audit, batch, doctor, playbook_store, refine, runs, skill, worker
 from .flag_names import as_flag
 
 commands = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)

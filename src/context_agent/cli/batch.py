@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from .._support.errors import InputError
-from .options import LoopFlags, ModelFlags, OutputFlags, StoreFlags, flag, with_groups
 from ..app.output import FailOn
+from .options import LoopFlags, ModelFlags, OutputFlags, StoreFlags, flag, with_groups
 from .refine import Role
 from .worker import TaskQueue
 
@@ -60,12 +60,12 @@ def batch(
     task_queue: TaskQueue = None,
 ) -> None:
     """Score or improve many inputs by one set of criteria, and show what fails most."""
-    from ..batch.inputs import names_of
-    from ..batch.request import TASK_QUEUE, BatchRequest
-    from ..app.jobs.batch import BatchJob
     from ..app.connections import located
+    from ..app.jobs.batch import BatchJob
     from ..app.jobs.refine import own_criteria
     from ..app.session import Session
+    from ..batch.inputs import names_of
+    from ..batch.request import TASK_QUEUE, BatchRequest
 
     criteria = own_criteria(criterion or [], check or [])
     if prompt is not None and loop.program:

@@ -62,12 +62,12 @@ def refine(
     ] = False,
 ) -> None:
     """Turn a request into PASS/FAIL criteria, work until they pass, and show the evidence."""
-    from ..playbook.program import PlaybookProgram
-    from ..sources.documents import is_document
     from ..app.connections import Connections, located
+    from ..app.jobs.playbook import PlaybookJob
     from ..app.jobs.refine import RefineJob, own_criteria
     from ..app.session import Session
-    from ..app.jobs.playbook import PlaybookJob
+    from ..playbook.program import PlaybookProgram
+    from ..sources.documents import is_document
 
     if list_connections:
         return Connections().show(as_json=output.json)

@@ -38,13 +38,13 @@ def worker(
     from contextlib import suppress
 
     from .._support.errors import missing_extra
+    from ..app.connections import Connections
     from ..app.settings import Settings
+    from ..app.tracing import start_tracing
     from ..batch.request import TASK_QUEUE
     from ..core.connection import resolved
-    from ..app.connections import Connections
     from .display import Display
     from .screen import say
-    from ..app.tracing import start_tracing
 
     try:
         from ..batch.cluster import Cluster

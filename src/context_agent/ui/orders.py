@@ -5,12 +5,12 @@ from pathlib import Path
 
 from .._support import keys
 from .._support.errors import InputError
-from ..app.settings import Settings
+from ..app.jobs.playbook import PlaybookJob
 from ..app.jobs.refine import RefineJob
 from ..app.output import Output
 from ..app.service import AnyJob
 from ..app.session import COMMAND, StoredJob
-from ..app.jobs.playbook import PlaybookJob
+from ..app.settings import Settings
 from ..core.journal import PROGRAM
 from ..core.state import ProgramResult
 from ..engine.policy import Input

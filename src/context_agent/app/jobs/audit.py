@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Literal, Self
 
 from ..._support.frozen import Frozen
-from ..program_files import load_program
 from ...audit.judging import Audit, LabelledText, audit_cases, audit_text, read_cases
+from ...cli.refine import read_input
+from ...cli.screen import plain, put, say
 from ...core.state import LoopState, ProgramResult
 from ...engine.run import Run
 from ...refine.program import ContextProgram
 from ..delivery import exit_code
 from ..output import Output
-from ...cli.refine import read_input
-from ...cli.screen import plain, put, say
+from ..program_files import load_program
 from ..session import Session
 
 

@@ -11,17 +11,17 @@ from typing import Literal
 
 from ..._support.errors import InputError, Interrupted
 from ..._support.frozen import Frozen
-from ..program_files import load_program, program_text, save_program
 from ...batch.coordinator import Batch
 from ...batch.inputs import absolute
 from ...batch.planning import Plan
 from ...batch.reports import check_report, is_report, pages_of
 from ...batch.request import BatchRequest
 from ...batch.result import BatchResult
-from ...files.writing import check_writable
 from ...cli.batch_display import BatchDisplay, planned, summary
-from ..output import FailOn, Output
 from ...cli.screen import can_ask, put, say
+from ...files.writing import check_writable
+from ..output import FailOn, Output
+from ..program_files import load_program, program_text, save_program
 from ..session import COMMAND, Session
 
 LARGE = 200

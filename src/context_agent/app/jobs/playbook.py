@@ -11,7 +11,10 @@ from pydantic_core import to_json
 from ... import reports
 from ..._support import keys
 from ..._support.frozen import Frozen
-from ..settings import Settings
+from ...cli.options import ModelFlags
+from ...cli.playbook import LearningFlags, PlaybookFlags, ShowFlags, TableFlags, TaskFlags
+from ...cli.playbook_store import existing
+from ...cli.screen import plain, put, say
 from ...core.program import with_unique_names
 from ...core.state import ProgramResult
 from ...files.structured import explain
@@ -22,13 +25,10 @@ from ...playbook.tuning import Tuning
 from ...rows.reading import Row, read_rows
 from ...rows.scores import score
 from ..delivery import check_destinations
-from .refine import own_criteria
-from ...cli.options import ModelFlags
 from ..output import Output
-from ...cli.playbook import LearningFlags, PlaybookFlags, ShowFlags, TableFlags, TaskFlags
-from ...cli.screen import plain, put, say
 from ..session import Session
-from ...cli.playbook_store import existing
+from ..settings import Settings
+from .refine import own_criteria
 
 Verb = Literal["train", "rollout", "eval", "ask"]
 

@@ -10,9 +10,9 @@ from ..._support import keys
 from ..._support.errors import InputError
 from ..._support.frozen import Frozen
 from ...agent import RunOptions
-from ..program_files import program_text, save_program
 from ...bootstrap.build_program import users_criterion
 from ...checks import Command
+from ...cli.screen import put, say
 from ...core.criteria import Criterion
 from ...core.program import InputRole, Mode, with_unique_names
 from ...core.state import ProgramResult
@@ -20,7 +20,7 @@ from ...files.text import TextFile
 from ...refine.program import ContextProgram
 from ..delivery import check_destinations, deliver
 from ..output import Output
-from ...cli.screen import put, say
+from ..program_files import program_text, save_program
 from ..session import Session
 
 

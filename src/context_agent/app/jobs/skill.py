@@ -9,6 +9,8 @@ from pydantic_core import to_json
 
 from ..._support.errors import InputError
 from ..._support.frozen import Frozen
+from ...cli.options import LoopFlags
+from ...cli.screen import put, say
 from ...core.state import ProgramResult, Usage
 from ...files.skill import find_skills, repaired
 from ...files.text import read_text
@@ -18,11 +20,9 @@ from ...rows.scores import Score, score
 from ...skills.comparison import SkillComparison, trial
 from ...skills.program import exemptions, skill_program, with_request
 from ..delivery import deliver
-from .refine import RefineJob
-from ...cli.options import LoopFlags
 from ..output import Output
-from ...cli.screen import put, say
 from ..session import Session
+from .refine import RefineJob
 
 
 class SkillJob(Frozen):
@@ -73,7 +73,9 @@ class SkillJob(Frozen):
                 with_request(own, file.text, request) if own else skill_program(file.text, request)
             )
             start_from = None if strict == file.text else strict
-            jobs[name] = RefineJob(program=program, file=file, start_from=start_from, **loop.for_job())
+            jobs[name] = RefineJob(
+                program=program, file=file, start_from=start_from, **loop.for_job()
+            )
         return cls(
             kind="skill",
             jobs=jobs,
