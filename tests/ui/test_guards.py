@@ -205,3 +205,11 @@ async def test_a_key_reaches_neither_the_page_nor_the_store(workspace, server):
 
 def stored_files():
     return [file for file in Path("store").iterdir() if file.is_file()]
+
+
+async def test_a_run_that_the_command_paused_is_explained_without_a_flag(workspace, cli):
+    ran = await asyncio.to_thread(cli, "Write about fruit", "--max-calls", 2)
+    shown = await run_view(workspace, ran.run_id)
+    assert "Ask whoever runs this page." in shown
+    assert "max-calls" not in shown
+    assert "max_calls" not in shown

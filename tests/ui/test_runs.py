@@ -197,7 +197,7 @@ def test_the_command_offers_its_models_and_connections_and_ends_on_ctrl_c(visit,
     os.environ["CONTEXT_AGENT_TOOL_FACTORIES"] = TOOLS
     server.roles["generator"] = looks_up("calculate", expression="6 * 7")
     flags = ["--port", "0", "-m", "scripted", "--base-url", server.url, "--offer", "second"]
-    command = [sys.executable, "-c", "from context_agent.ui import main; main()", *flags]
+    command = [sys.executable, "-c", "from context_agent.cli.page import main; main()", *flags]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as page:
         try:
             assert page.stderr.readline() == "Models: scripted, second\n"

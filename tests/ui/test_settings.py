@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from context_agent.ui import main
+from context_agent.cli.page import main
 from context_agent.ui.settings import PageSettings
 
 SIGN_IN = "--issuer https://id.example --client-id page --allow @ward.example"
@@ -11,15 +11,21 @@ SIGN_IN = "--issuer https://id.example --client-id page --allow @ward.example"
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--host 0.0.0.0", "users sign in. That needs --issuer, --client-id, --allow, --url"),
-        ("--host ::", "users sign in"),
-        ("--url https://page.example", "That needs --issuer, --client-id, --allow."),
-        ("--issuer https://id.example --client-id page", "Sign-in needs --allow."),
-        (f"{SIGN_IN} --url http://page.example", "--url must begin with https://"),
-        (f"{SIGN_IN} --url https://page.example/ours", "--url takes no path"),
-        (SIGN_IN.replace("https", "http"), "--issuer must begin with https://"),
+        ("--host 0.0.0.0", "users must sign in. Give --issuer, --client-id, --allow, --url"),
+        ("--host ::", "users must sign in"),
+        ("--url https://page.example", "Give --issuer, --client-id, --allow."),
+        (
+            "--issuer https://id.example --client-id page",
+            "Sign-in is only partly set up. Give --allow.",
+        ),
+        (f"{SIGN_IN} --url http://page.example", "Begin --url with https://"),
+        (f"{SIGN_IN} --url https://page.example/ours", "Give --url with no path"),
+        (SIGN_IN.replace("https", "http"), "Begin --issuer with https://"),
         (f"{SIGN_IN} --allow ward.example", "'ward.example' is not an email"),
-        (f"{SIGN_IN} -m openai:a --store postgresql://", "each user gets a SQLite file"),
+        (
+            f"{SIGN_IN} -m openai:a --store postgresql://",
+            "each user gets a SQLite file. Give --store",
+        ),
     ],
 )
 def test_the_page_does_not_start_where_anyone_could_enter(flags, message, cli, monkeypatch, capsys):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from .. import events
 from ..core.state import CycleResult, ProgramResult, Usage
+from .wording import as_field
 
 NOTICES_SHOWN = 4
 
@@ -38,8 +39,8 @@ class LiveRun:
                 self.detail, self.done = f"{characters:,} characters so far", None
             case events.Progress(message=message):
                 self.progress = message
-            case events.Notice(message=message):
-                self._note(message)
+            case events.Notice():
+                self._note(event.worded(as_field))
             case events.ToolCalled(call=call):
                 self._note(f"{call.connection}: {call.tool} {call.outcome}")
             case events.CycleEnded(result=cycle):

@@ -29,10 +29,10 @@ async def playbook_view(workspace: Workspace, name: str = "", question: str = ""
     playbook = current_playbook(workspace, name if name in known else known[0]) if known else None
     bullets = playbook.bullets[:BULLETS_SHOWN] if playbook else ()
     if playbook and (question := question.strip()):
-        shelf = OpenPlaybook(
+        opened = OpenPlaybook(
             playbook.name, workspace.store, Tuning.of(), logging.getLogger(__package__).info
         )
-        [hits] = await shelf.search(playbook, [question])
+        [hits] = await opened.search(playbook, [question])
         bullets = tuple(hit.bullet for hit in hits)
     return render(
         "playbooks.html.jinja", names=known, playbook=playbook, bullets=bullets, question=question

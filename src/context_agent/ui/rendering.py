@@ -8,13 +8,7 @@ from markupsafe import Markup
 from .._support import keys
 from ..reports import html
 from ..reports.characters import printable
-
-_STORE = re.compile(r"(?<=The store ).+?(?= (?:cannot be|is |has |holds ))")
-
-
-def for_users(problem: object) -> str:
-    """An error's message, without a key or the place of the server's store."""
-    return _STORE.sub("of runs", keys.redact_message(str(problem)))
+from .wording import for_users
 
 
 def readable(name: str) -> str:

@@ -18,12 +18,12 @@ RUNS_SHOWN = 25
 
 async def run_view(workspace: Workspace, run_id: str) -> str:
     live, problem = workspace.live_runs.get(run_id), workspace.problems.get(run_id)
-    order, cannot_resume = None, ""
+    order, cannot_resume = None, None
     if not live:
         try:
             order = workspace.order(run_id)
         except InputError as error:
-            cannot_resume = str(error)
+            cannot_resume = error.problem
     if order and not has_begun(workspace.store, run_id):
         return await _review(workspace, run_id, order)
     if problem and not order:
@@ -48,7 +48,7 @@ async def _review(workspace: Workspace, run_id: str, order: Order) -> str:
     try:
         estimate = await workspace.estimate(order)
     except InputError as error:
-        problem = str(error)
+        problem = error.problem
     return render(
         "review.html.jinja",
         run_id=run_id,

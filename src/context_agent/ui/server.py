@@ -12,13 +12,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from .._support.errors import ContextAgentError, InputError
-from ..cli.screen import say
 from . import downloads, page, run_panel
-from .rendering import for_users, render
+from .rendering import render
 from .request_filter import Next, PlainEvents, refusal, request_filter
 from .settings import PageSettings
 from .signin import LASTS_SECONDS, OPEN_PATHS, SignIn
 from .site import Site
+from .wording import for_users
 
 
 def application(site: Site, settings: PageSettings, address: str) -> FastAPI:
@@ -69,26 +69,21 @@ def application(site: Site, settings: PageSettings, address: str) -> FastAPI:
     return app
 
 
-def serve(site: Site, settings: PageSettings) -> None:
-    """Serve the page until Ctrl-C."""
+def listen(settings: PageSettings) -> socket.socket:
+    """Open the page's port. Raises `InputError`."""
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        listener = socket.create_server((settings.host, settings.port), family=family)
+        return socket.create_server((settings.host, settings.port), family=family)
     except OSError as error:
         why = (error.strerror or "").partition(" (")[0]
         raise InputError(
-            f"Cannot listen on {settings.host}, port {settings.port}: {why}. "
-            "Give another --port or --host."
+            f"Cannot listen on {settings.host}, port {settings.port}: {why}.",
+            "Give another {port} or {host}.",
         ) from None
-    address = settings.address(listener.getsockname()[1])
-    app = application(site, settings, address)
-    say(f"Models: {', '.join(site.offers)}")
-    say(f"Connections: {', '.join(site.connections) or 'none'}")
-    for problem in site.connections.problems.values():
-        say(problem, "yellow")
-    if settings.signs_in:
-        say(f"Users sign in at {settings.issuer}, which must allow {address}/signed-in")
-    say(f"The page is at {address}. Ctrl-C stops it.")
+
+
+def serve(app: FastAPI, listener: socket.socket) -> None:
+    """Serve the page until Ctrl-C."""
     config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=5)
-    with listener, suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])

@@ -62,18 +62,22 @@ class PageSettings(FromEnvironment):
         if is_local and not self.url and not self.signs_in:
             return
         needed = {
-            "--issuer": self.issuer,
-            "--client-id": self.client_id,
-            "--allow": self.allow,
-            "--url": self.url or is_local,
+            "{issuer}": self.issuer,
+            "{client_id}": self.client_id,
+            "{allow}": self.allow,
+            "{url}": self.url or is_local,
         }
-        if missing := [flag for flag, given in needed.items() if not given]:
-            what = (
-                "Sign-in" if self.signs_in else f"On {self.url or self.host}, users sign in. That"
+        if missing := [setting for setting, given in needed.items() if not given]:
+            cause = (
+                "Sign-in is only partly set up."
+                if self.signs_in
+                else f"On {self.url or self.host}, users must sign in."
             )
-            raise InputError(f"{what} needs {', '.join(missing)}. See docs/page.md.")
-        for flag, address in (("--issuer", self.issuer), ("--url", self.url)):
-            if address and parsed(address, flag).scheme != "https" and not is_loopback(address):
-                raise InputError(f"{flag} must begin with https://, or sign-ins could be stolen.")
+            raise InputError(cause, f"Give {', '.join(missing)}. See docs/page.md.")
+        for setting, address in (("{issuer}", self.issuer), ("{url}", self.url)):
+            if address and parsed(address, setting).scheme != "https" and not is_loopback(address):
+                raise InputError(
+                    "Over plain HTTP, sign-ins could be stolen.", f"Begin {setting} with https://."
+                )
         if self.url and not re.fullmatch(r"\w+://[^/?#@]+/?", self.url):
-            raise InputError("--url takes no path. Give the page a host name of its own.")
+            raise InputError("The page needs a host name of its own.", "Give {url} with no path.")

@@ -64,5 +64,7 @@ class Site:
 def _users_folder(location: str) -> Path:
     url = url_of(location)
     if url.drivername != "sqlite":
-        raise InputError("With sign-in each user gets a SQLite file. Give --store a file's path.")
+        raise InputError(
+            "With sign-in each user gets a SQLite file.", "Give {store} a file's path."
+        )
     return Path(f"{url.database}-users")

@@ -72,8 +72,9 @@ class Upload(Frozen):
             try:
                 yield path
             except InputError as error:
-                said = str(error).replace(str(path), path.name).replace(path.name, self.name)
-                raise InputError(said) from None
+                cause = error.problem.cause.replace(str(path), path.name)
+                cause = cause.replace(path.name, self.name)
+                raise InputError(cause, *error.problem.remedies) from None
 
 
 _UPLOADS = TypeAdapter(list[Upload])

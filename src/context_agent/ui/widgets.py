@@ -9,11 +9,13 @@ import gradio as gr
 from gradio.blocks import Block
 
 from .._support.errors import ContextAgentError
+from .._support.problems import Problem
 from .rendering import render
 from .review_form import Form
 from .site import Site
 from .uploads import MOST_BYTES
-from .workspace import UNEXPECTED, Workspace
+from .wording import UNEXPECTED
+from .workspace import Workspace
 
 Updates = dict[Block, object]
 
@@ -104,5 +106,5 @@ class Wiring:
             trigger_mode="once" if by_user else "always_last",
         )
 
-    def show_alert(self, problem: object) -> Updates:
+    def show_alert(self, problem: ContextAgentError | Problem | str) -> Updates:
         return {self.alert: render("alert.html.jinja", problem=problem)}

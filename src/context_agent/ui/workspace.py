@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from .._support.errors import ContextAgentError, InputError
+from .._support.problems import Problem
 from ..agent import ContextAgent, RunOptions
 from ..app.settings import Settings
 from ..bootstrap.feedback import with_feedback
@@ -20,9 +21,9 @@ from ..store import Store
 from .live_run import LiveRun
 from .orders import Order, has_begun, read_order, write_order
 from .restrictions import refuse_server_access, restricted
+from .wording import UNEXPECTED, worded
 
 MOST_AT_ONCE = 3
-UNEXPECTED = "Something unexpected went wrong. The page's log on the server says what."
 
 
 class OfferedModel(NamedTuple):
@@ -55,7 +56,7 @@ class Workspace:
         self.store, self.connections, self._offers = store, connections, offers
         self.live_runs: dict[str, LiveRun] = {}
         """The progress of each run that is under way, by its id."""
-        self.problems: dict[str, str] = {}
+        self.problems: dict[str, Problem] = {}
         """Why a run ended without a result, by its id."""
         self._tasks: dict[str, asyncio.Task[None]] = {}
 
@@ -139,7 +140,7 @@ class Workspace:
         if live := self.live_runs.get(run_id):
             charges = map(Charge.model_validate_json, self.store.entries(run_id, CHARGES).values())
             return live.so_far(sum((charge.measured for charge in charges), Usage()))
-        return self.store.result(self._known(run_id))
+        return worded(self.store.result(self._known(run_id)))
 
     def delete(self, run_id: str) -> None:
         self.store.delete(self._known(run_id))
@@ -173,7 +174,7 @@ class Workspace:
             try:
                 await work(self.live_runs[run_id])
             except ContextAgentError as error:
-                self.problems[run_id] = str(error)
+                self.problems[run_id] = error.problem
             except Exception:
                 logging.getLogger(__package__).exception("Run %s failed", run_id)
                 self.problems[run_id] = UNEXPECTED

@@ -1,0 +1,38 @@
+"""Errors in the terms of someone who uses the page, and has no flag or argument to change."""
+
+import re
+
+from .._support import keys
+from .._support.errors import ContextAgentError
+from .._support.problems import Problem
+from ..core.state import ProgramResult
+
+UNEXPECTED = Problem("Something unexpected went wrong. The page's log on the server says what.")
+_NOT_ON_THE_PAGE = "Ask whoever runs this page."
+_FIELDS = {
+    "model": "model",
+    "program": "saved program",
+    "connections": "the permission “Let these tools change things”",
+}
+_STORE_LOCATION = re.compile(r"(?<=The store ).+?(?= (?:cannot be|is |has |holds ))")
+
+
+def as_field(setting: str, value: str | None) -> str | None:
+    """What the page calls a setting, or `None` if it has no field for it."""
+    return _FIELDS.get(setting)
+
+
+def for_users(problem: ContextAgentError | Problem | str) -> str:
+    """The cause and the remedies that the page offers, without a key or the store's location."""
+    if isinstance(problem, ContextAgentError):
+        problem = problem.problem
+    message = problem if isinstance(problem, str) else problem.worded(as_field, _NOT_ON_THE_PAGE)
+    return _STORE_LOCATION.sub("of runs", keys.redact_message(message))
+
+
+def worded(result: ProgramResult) -> ProgramResult:
+    """A copy to draw on the page or in a downloaded report."""
+    if not (problem := result.problem or (result.error and Problem(result.error))):
+        return result
+    cause = Problem(for_users(problem.cause))
+    return result.model_copy(update={"error": for_users(problem), "problem": cause})

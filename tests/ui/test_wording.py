@@ -1,0 +1,28 @@
+"""The page names its own fields in a remedy, and never a flag or a Python argument."""
+
+import pytest
+
+from context_agent._support.errors import InputError
+from context_agent._support.problems import Problem
+from context_agent.core.state import ProgramResult, why_stopped
+from context_agent.ui.wording import for_users, worded
+
+
+@pytest.mark.parametrize(
+    ("remedies", "shown"),
+    [
+        ((), "It failed."),
+        (("Try another {model}.",), "It failed. Try another model."),
+        (("Raise {max_tokens}.", "Try another {model}."), "It failed. Try another model."),
+        (("Set {model} for {base_url}.",), "It failed. Ask whoever runs this page."),
+    ],
+)
+def test_only_a_remedy_that_the_page_has_a_field_for_is_shown(remedies, shown):
+    assert for_users(InputError("It failed.", *remedies)) == shown
+
+
+def test_a_result_does_not_tell_where_the_store_is():
+    problem = Problem("The store /srv/runs.db cannot be written.", ("Name another with {store}.",))
+    result = worded(ProgramResult(run_id="1", name="", stop_reason="fault").with_problem(problem))
+    assert result.error == "The store of runs cannot be written. Ask whoever runs this page."
+    assert why_stopped(result) == "Stopped: The store of runs cannot be written."
