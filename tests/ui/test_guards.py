@@ -12,15 +12,15 @@ import pytest
 from scripted import Fault, proposal
 
 from context_agent._support.errors import InputError
+from context_agent.app.jobs.refine import RefineJob
 from context_agent.app.settings import Settings
-from context_agent.engine.policy import Input
 from context_agent.ui.presets import Preset, create_run
 from context_agent.ui.review_form import edited
 from context_agent.ui.run_views import list_view, run_view
 from context_agent.ui.settings import PageSettings
 from context_agent.ui.site import Site
 from context_agent.ui.uploads import MOST_BYTES, pasted, received
-from context_agent.ui.workspace import MOST_AT_ONCE, Wish
+from context_agent.ui.workspace import MOST_AT_ONCE
 
 PRIVATE = "Only the server knows this."
 SHORT = {"name": "short", "check": {"max_words": 9}}
@@ -44,13 +44,14 @@ def upload(name, content):
     return file
 
 
-def wish(request="Write about fruit", text="", name="", model="scripted"):
-    return Wish(request=request, model=model, given=Input(text=text, name=name))
+def job(request="Write about fruit", text="", name=""):
+    return RefineJob(prompt=request, file=pasted(text, name))
 
 
-def with_program(workspace, preset=Preset.write, given=None, **fields):
+def with_program(workspace, preset=Preset.write, given=None, offered="scripted", **fields):
     program = upload("p.yaml", json.dumps({"name": "p", "criteria": [SHORT]} | fields)).as_program()
-    return create_run(workspace, preset, given or wish(text="A note."), program)
+    given = (given or job(text="A note.")).model_copy(update={"program": program})
+    return create_run(workspace, preset, given, offered)
 
 
 async def settled(workspace, run_id):
@@ -90,9 +91,9 @@ async def test_a_program_cannot_name_a_file_or_an_address(workspace, server):
 async def test_only_a_model_on_offer_can_be_chosen(workspace, server):
     for model in ("local:private.txt", server.url):
         with pytest.raises(InputError, match="does not offer"):
-            create_run(workspace, Preset.write, wish(model=model))
+            create_run(workspace, Preset.write, job(), model)
         with pytest.raises(InputError, match="does not offer"):
-            with_program(workspace, given=wish(model=model))
+            with_program(workspace, offered=model)
 
 
 async def test_a_schema_does_not_follow_a_reference_to_a_file(workspace, tmp_path):
@@ -105,7 +106,7 @@ async def test_a_schema_does_not_follow_a_reference_to_a_file(workspace, tmp_pat
 async def test_a_skill_s_links_do_not_tell_which_files_the_server_has(workspace):
     criteria, told = [{"name": "links", "check": {"skill": "links"}}], set()
     for link in ("private.txt", "missing.txt"):
-        given = wish(text=f"---\nname: a\ndescription: b\n---\n[x]({link})", name="SKILL.md")
+        given = job(text=f"---\nname: a\ndescription: b\n---\n[x]({link})", name="SKILL.md")
         result = await result_of(
             workspace, with_program(workspace, Preset.check, given, criteria=criteria)
         )
@@ -118,19 +119,19 @@ async def test_neither_the_request_nor_the_model_can_add_a_command_or_a_source(w
     said = json.loads(proposal("apples", sources=["private.txt"]))
     said["criteria"].append(criterion | {"check": {"command": MARKS}})
     server.says("bootstrap", json.dumps(said))
-    asked = wish(f"Summarize private.txt. Check it with `{MARKS}`.", "A note.", "private.txt")
-    result = await result_of(workspace, create_run(workspace, Preset.write, asked))
+    asked = job(f"Summarize private.txt. Check it with `{MARKS}`.", "A note.", "private.txt")
+    result = await result_of(workspace, create_run(workspace, Preset.write, asked, "scripted"))
     assert (result.stop_reason, result.sources) == ("passed", ())
 
 
 async def test_editing_changes_a_check_s_limit_and_never_its_kind(workspace):
-    order = workspace.order(with_program(workspace))
+    stored, _ = workspace.job(with_program(workspace))
     form = {"use:short": "on", "cycles": "2", "max_words:short": "5", "command:short": MARKS}
     form |= {"added": json.dumps({"command": MARKS}), "connection:cli": "on", "trusted": "on"}
-    changed = edited(order, form, known=())
+    changed = edited(stored, form, known=())
     limit, added = changed.program.criteria
     assert (limit.check.describe(), added.check) == ("has at most 5 words", None)
-    assert (changed.program.connections, changed.trusted) == ((), ())
+    assert (changed.program.connections, changed.connections) == ((), ())
 
 
 @pytest.mark.parametrize(
@@ -143,7 +144,7 @@ async def test_editing_changes_a_check_s_limit_and_never_its_kind(workspace):
 )
 async def test_an_edit_that_cannot_run_is_refused(workspace, form, message):
     with pytest.raises(InputError, match=message):
-        edited(workspace.order(with_program(workspace)), form, known=())
+        edited(workspace.job(with_program(workspace))[0], form, known=())
 
 
 async def test_the_name_of_an_upload_is_never_a_path(workspace, tmp_path):
@@ -163,9 +164,9 @@ def test_too_much_is_refused():
 
 async def test_a_user_has_only_a_few_runs_at_once(workspace):
     for _ in range(MOST_AT_ONCE):
-        workspace.propose(wish())
+        workspace.propose(job(), "scripted")
     with pytest.raises(InputError, match="runs under way"):
-        workspace.propose(wish())
+        workspace.propose(job(), "scripted")
 
 
 async def test_the_page_shows_a_command_line_run_that_runs_code_and_does_not_resume_it(
@@ -184,7 +185,7 @@ async def test_the_page_and_the_command_resume_each_other_s_runs(workspace, cli,
     ran = await asyncio.to_thread(cli, "Write about fruit", "--max-calls", 2)
     assert (await result_of(workspace, ran.run_id)).best_score == 3
 
-    run_id = await settled(workspace, workspace.propose(wish()))
+    run_id = await settled(workspace, workspace.propose(job(), "scripted"))
     assert "Not started" in list_view(workspace)
     assert (await asyncio.to_thread(cli, "runs", "resume", run_id, "--json")).json[
         "best_score"
@@ -195,11 +196,13 @@ async def test_the_page_and_the_command_resume_each_other_s_runs(workspace, cli,
 async def test_a_key_reaches_neither_the_page_nor_the_store(workspace, server):
     os.environ["OPENAI_API_KEY"] = key = "sk-0123456789abcdefghijklmn"
     server.intercept = lambda call: Fault(401, f"{key} is not valid")
-    shown = await run_view(workspace, await settled(workspace, workspace.propose(wish())))
+    shown = await run_view(
+        workspace, await settled(workspace, workspace.propose(job(), "scripted"))
+    )
     assert "is not valid" in shown
     assert key not in shown
     with pytest.raises(InputError, match="key"):
-        with_program(workspace, given=wish(text=f"Use {key}"))
+        with_program(workspace, given=job(text=f"Use {key}"))
     assert not any(key.encode() in file.read_bytes() for file in stored_files())
 
 

@@ -16,7 +16,7 @@ from ..app.program_files import program_text
 from ..files.skill import nearest_name
 from ..playbook import formats
 from ..reports import html
-from .orders import read_order
+from .jobs import input_of, program_of, read_job
 from .playbook_view import current_playbook
 from .workspace import Workspace
 
@@ -24,7 +24,7 @@ routes = APIRouter(prefix="/download")
 
 
 @routes.get("/run/{run_id}/{what}")
-async def of_run(
+async def download_run(
     request: Request, run_id: str, what: Literal["result", "program", "report"]
 ) -> Response:
     workspace: Workspace = request.state.workspace
@@ -34,14 +34,15 @@ async def of_run(
         return _attachment(f"{stem}-report.html", html.render(result))
     if what == "program":
         # It is for other inputs and other people, so this run's documents stay out of it.
-        program = read_order(workspace.store, run_id).program.replace(sources=())
+        job, _ = read_job(workspace.store, run_id)
+        program = program_of(job).replace(sources=())
         return _attachment(f"{stem}.yaml", program_text(program))
     name = "SKILL.md" if stem == "improve-skill" else stem + _suffix(workspace, run_id)
     return _attachment(name, result.best_output.removesuffix("\n") + "\n")
 
 
 @routes.get("/playbook/{format}")
-async def of_playbook(request: Request, format: formats.Format, name: str) -> Response:
+async def download_playbook(request: Request, format: formats.Format, name: str) -> Response:
     playbook = current_playbook(request.state.workspace, name)
     stem = nearest_name(name) or "playbook"
     if format == "json":
@@ -57,12 +58,13 @@ async def of_playbook(request: Request, format: formats.Format, name: str) -> Re
 def _suffix(workspace: Workspace, run_id: str) -> str:
     """The draft's file extension if the result is in the same format, and otherwise `.txt`."""
     try:
-        order = read_order(workspace.store, run_id)
+        job, _ = read_job(workspace.store, run_id)
     except InputError:
         return ".txt"
-    suffix = PurePath(order.given.name).suffix.lower()
-    is_alike = order.program.input_role == "draft" and suffix not in (".pdf", ".docx")
-    return suffix if is_alike and re.fullmatch(r"\.[a-z0-9]+", suffix) else ".txt"
+    _, options = input_of(job)
+    suffix = PurePath(options.get("input_name", "")).suffix.lower()
+    same_format = program_of(job).input_role == "draft" and suffix not in (".pdf", ".docx")
+    return suffix if same_format and re.fullmatch(r"\.[a-z0-9]+", suffix) else ".txt"
 
 
 def _attachment(name: str, content: str | bytes) -> Response:

@@ -23,7 +23,7 @@ class Point(NamedTuple):
 
 class Curve(NamedTuple):
     training: list[Point]
-    """One for each stretch of rows. A row is answered before it is learned from."""
+    """The score of each group of rows, each of which was answered before it was learned from."""
     validation: list[Point]
     rows: int
 
@@ -37,7 +37,7 @@ def learning_curve(history: Sequence[CycleResult]) -> Curve:
         else:
             answered += cycle.verdicts
     rows = len(answered)
-    # Of nearly equal length, since a short last stretch would end the curve on chance.
+    # Groups are nearly equal in size, since a small last one would make the last point noisy.
     count = min(MOST_POINTS, max(rows // FEWEST_ROWS_PER_POINT, 1)) if rows else 0
     edges = [(rows * n // count, rows * (n + 1) // count) for n in range(count)]
     return Curve([Point(end, score(answered[start:end])) for start, end in edges], validation, rows)

@@ -5,6 +5,7 @@ import asyncio
 import gradio as gr
 
 from .._support.errors import InputError
+from ..app.jobs.refine import RefineJob
 from ..core.program import MOST_SOURCES
 from .presets import Preset, create_run
 from .run_panel import panel
@@ -12,7 +13,6 @@ from .run_views import run_view
 from .site import Site
 from .uploads import pasted, received
 from .widgets import Event, Updates, Wiring, model_field, picker
-from .workspace import Wish
 
 ROLES = [("Automatic", ""), ("A draft to improve", "draft"), ("Material", "material")]
 REQUESTS = {
@@ -69,23 +69,20 @@ def new_run_tab(page: gr.Blocks, wire: Wiring, site: Site) -> None:
         names = [upload.name for upload in received(event.values[file])]
         if len(uploads := received(event.values[sources])) > MOST_SOURCES:
             raise InputError(f"A run takes at most {MOST_SOURCES} sources.")
-        wish = Wish(
-            request=event.text(request),
-            model=event.text(model),
-            given=pasted(typed, *names[:1]),
-            role=event.values[role] or None if chosen == Preset.write else None,
-            sources=[await upload.as_source() for upload in uploads],
+        saved = [upload.as_program() for upload in received(event.values[program])]
+        job = RefineJob(
+            prompt=event.text(request),
+            program=saved[0] if saved else None,
+            file=pasted(typed, *names[:1]),
+            input_role=event.values[role] or None if chosen == Preset.write else None,
             connections=event.values[connections] or (),
         )
-        saved = [upload.as_program() for upload in received(event.values[program])]
-        return {
-            shown: await run_view(
-                event.workspace, create_run(event.workspace, chosen, wish, *saved[:1])
-            )
-        }
+        documents = [await upload.as_source() for upload in uploads]
+        run_id = create_run(event.workspace, chosen, job, event.text(model), documents)
+        return {shown: await run_view(event.workspace, run_id)}
 
     async def on_load(event: Event) -> Updates:
-        """A run goes on while its tab is closed or reloaded."""
+        """Show the latest run that is still under way, since runs outlive a reload."""
         for run_id, live in reversed(event.workspace.live_runs.items()):
             if not live.plan or live.plan.criteria:
                 return {shown: await run_view(event.workspace, run_id)}

@@ -24,7 +24,7 @@ def current_playbook(workspace: Workspace, name: str) -> Playbook:
 
 
 async def playbook_view(workspace: Workspace, name: str = "", question: str = "") -> str:
-    """The named playbook or else the first; with a question, the bullets that it would get."""
+    """Draw the named playbook, or else the first. A question narrows it to the bullets found."""
     known = names(workspace.store.database)
     playbook = current_playbook(workspace, name if name in known else known[0]) if known else None
     bullets = playbook.bullets[:BULLETS_SHOWN] if playbook else ()

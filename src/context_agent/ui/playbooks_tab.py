@@ -5,9 +5,10 @@ import asyncio
 import gradio as gr
 
 from .._support.errors import InputError
+from ..app.jobs.playbook import PlaybookJob
+from ..app.output import Output
 from ..playbook.program import PlaybookProgram
 from ..rows.reading import Row
-from .orders import Order
 from .playbook_view import playbook_view, revisions_of
 from .run_panel import panel
 from .run_views import run_view
@@ -59,9 +60,10 @@ def playbooks_tab(tab: gr.Tab, wire: Wiring, site: Site) -> None:
             epochs=event.values[passes],
             choices=[c.strip() for c in event.text(choices).splitlines() if c.strip()] or None,
         )
-        order = Order(program, event.text(model))
-        await event.workspace.estimate(order)  # A bad row is refused before a run is on record.
-        return {shown: await run_view(event.workspace, event.workspace.prepare(order))}
+        job, workspace = PlaybookJob.of(program, Output()), event.workspace
+        # A bad row is refused before a run is on record.
+        await workspace.estimate(job, event.text(model))
+        return {shown: await run_view(workspace, workspace.prepare(job, event.text(model)))}
 
     async def on_playbooks(event: Event) -> Updates:
         form, playbook = event.form, event.form.get("playbook", "")

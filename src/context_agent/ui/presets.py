@@ -1,15 +1,16 @@
 """The kinds of work that the first tab offers, and how each becomes a run."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from enum import StrEnum
 
 from .._support.errors import InputError
 from .._support.prompt_parts import paragraphs
+from ..app.jobs.refine import RefineJob
+from ..core.material import Source
 from ..files.skill import repaired
-from ..refine.program import ContextProgram
 from ..skills.program import skill_program
-from .orders import Order
-from .workspace import Wish, Workspace
+from .jobs import with_program
+from .workspace import Workspace
 
 
 class Preset(StrEnum):
@@ -19,27 +20,28 @@ class Preset(StrEnum):
 
 
 def create_run(
-    workspace: Workspace, preset: Preset, wish: Wish, saved: ContextProgram | None = None
+    workspace: Workspace, preset: Preset, job: RefineJob, model: str, sources: Sequence[Source] = ()
 ) -> str:
     """Create a run that waits for the user's review, and return its id. Raises `InputError`."""
-    given, program = wish.given, saved
-    if preset != Preset.write and not given.text:
+    request, text = job.prompt or "", job.file.text if job.file else ""
+    if preset != Preset.write and not text:
         raise InputError("There is no text to work on. Paste it, or upload a file.")
-    if preset == Preset.skill and not saved:
-        program = skill_program(given.text, wish.request)
+    if saved := job.program:
+        program = saved.replace(
+            request=paragraphs(saved.request, request.strip()),
+            input_role=job.input_role or saved.input_role,
+        )
+    elif preset == Preset.skill:
+        program = skill_program(text, request)
         # The skill's other files are not here to be found.
         program = program.replace(criteria=[c for c in program.criteria if c.name != "links_exist"])
-        if (strict := repaired(given.text, "skill")) != given.text:
-            given = given.model_copy(update={"start_from": strict})
-    if program is None:
-        if not wish.request.strip():
-            raise InputError(
-                "The request is empty. Say what you want written, improved or checked."
-            )
-        return workspace.propose(replace(wish, eval_only=preset == Preset.check))
-    if saved:
-        request = paragraphs(saved.request, wish.request.strip())
-        program = saved.replace(request=request, input_role=wish.role or saved.input_role)
-    program = program.with_more(wish.sources, wish.connections)
+        if (strict := repaired(text, "skill")) != text:
+            job = job.model_copy(update={"start_from": strict})
+    elif request.strip():
+        job = job.model_copy(update={"eval_only": preset == Preset.check})
+        return workspace.propose(job, model, sources)
+    else:
+        raise InputError("The request is empty. Say what you want written, improved or checked.")
+    program = program.with_more(sources, job.connections)
     program = program.for_evaluation() if preset == Preset.check else program
-    return workspace.prepare(Order(program, wish.model, given))
+    return workspace.prepare(with_program(job, program), model)

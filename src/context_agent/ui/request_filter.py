@@ -77,7 +77,7 @@ def _is_this_machine(host: str) -> bool:
 
 
 class PlainEvents:
-    """Middleware that lets an event carry plain values alone.
+    """Middleware that refuses an event which names a file, and drops its session id.
 
     Gradio fetches or copies whatever an object with a `path` names, in any field. And it keeps
     state under a session id that the browser chooses, so the id is left out.

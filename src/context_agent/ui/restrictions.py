@@ -1,11 +1,10 @@
 """What a page user's run may not do: run code, read the server's files or fetch an address."""
 
-from dataclasses import replace
-
 from .._support.errors import InputError
+from ..app.jobs.refine import RefineJob
 from ..checks import SkillCheck
 from ..refine.program import ContextProgram
-from .orders import Order
+from .jobs import PageJob, program_of
 
 _ELSEWHERE = "The page does not allow that. Use the command line."
 
@@ -21,10 +20,11 @@ def refuse_server_access(program: ContextProgram) -> None:
         raise InputError(f"The program names a file or an address as a source. {_ELSEWHERE}")
 
 
-def restricted(order: Order) -> Order:
-    """A new order as it may be stored. Raises `InputError`."""
-    refuse_server_access(order.program)
+def restricted(job: PageJob) -> PageJob:
+    """A new job in the form that is safe to store and run. Raises `InputError`."""
+    refuse_server_access(program := program_of(job))
     # Such a check looks for linked files beside the input, which would be among the server's own.
-    if any(isinstance(criterion.check, SkillCheck) for criterion in order.program.criteria):
-        return replace(order, given=order.given.model_copy(update={"name": ""}))
-    return order
+    checks_skill = any(isinstance(criterion.check, SkillCheck) for criterion in program.criteria)
+    if checks_skill and isinstance(job, RefineJob) and job.file:
+        return job.model_copy(update={"file": job.file.model_copy(update={"path": None})})
+    return job

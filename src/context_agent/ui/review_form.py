@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 
 from pydantic import ValidationError
 
@@ -10,7 +9,7 @@ from .._support.errors import InputError
 from ..bootstrap.build_program import users_criterion
 from ..core.criteria import Criterion
 from ..core.program import MOST_CRITERIA, with_unique_names
-from .orders import Order
+from .jobs import PageJob, program_of, with_program
 
 MOST_CYCLES = 20
 _PHRASES = ("contains", "not_contains", "starts_with", "ends_with")
@@ -18,7 +17,7 @@ _PHRASES = ("contains", "not_contains", "starts_with", "ends_with")
 Form = Mapping[str, str]
 
 
-def settings_of(criterion: Criterion) -> dict[str, int | str]:
+def editable_fields(criterion: Criterion) -> dict[str, int | str]:
     """The limits and phrases of its check, which a user may change. Phrases go one to a line."""
     fields = criterion.check.model_dump(mode="json") if criterion.check else {}
     return {
@@ -28,14 +27,16 @@ def settings_of(criterion: Criterion) -> dict[str, int | str]:
     }
 
 
-def criteria_hash(order: Order) -> str:
+def criteria_hash(job: PageJob) -> str:
     """Sent with the form, to detect that another tab has changed the criteria since."""
-    return hashlib.sha256(order.program.model_dump_json(include={"criteria"}).encode()).hexdigest()
+    return hashlib.sha256(
+        program_of(job).model_dump_json(include={"criteria"}).encode()
+    ).hexdigest()
 
 
-def edited(order: Order, form: Form, known: Collection[str]) -> Order:
-    """The order as the form has it, with only `known` connections. Raises `InputError`."""
-    program = order.program
+def edited(job: PageJob, form: Form, known: Collection[str]) -> PageJob:
+    """The job with the form's edits, using only `known` connections. Raises `InputError`."""
+    program = program_of(job)
     criteria = [_edited(c, form) for c in program.criteria if f"use:{c.name}" in form]
     criteria += [users_criterion(line) for line in _lines(form.get("added", ""))]
     if not 0 < len(criteria) <= MOST_CRITERIA:
@@ -46,7 +47,7 @@ def edited(order: Order, form: Form, known: Collection[str]) -> Order:
         connections=connections,
         max_cycles=program.max_cycles and _cycles(form.get("cycles", "")),
     )
-    return replace(order, program=program, trusted=connections if "trusted" in form else ())
+    return with_program(job, program, trusted=connections if "trusted" in form else ())
 
 
 def _edited(criterion: Criterion, form: Form) -> Criterion:
@@ -68,7 +69,7 @@ def _reworded(criterion: Criterion, form: Form) -> Criterion:
 def _with_new_limits(criterion: Criterion, form: Form) -> Criterion:
     assert criterion.check
     fields, changes = criterion.check.model_dump(mode="json"), dict[str, object]()
-    for key, old in settings_of(criterion).items():
+    for key, old in editable_fields(criterion).items():
         new = _lines(form.get(f"{key}:{criterion.name}", str(old)))
         if new != _lines(str(old)):
             changes[key] = new if isinstance(fields[key], list) else "\n".join(new)

@@ -28,10 +28,10 @@ def panel(wire: Wiring, tab: str) -> gr.HTML:
         workspace, form = event.workspace, event.form
         run_id, action = form.get("run", ""), form.get("action")
         if "criteria_hash" in form and action in ("save", "start"):
-            order = workspace.order(run_id)
-            if form["criteria_hash"] != criteria_hash(order):
+            job, model = workspace.job(run_id)
+            if form["criteria_hash"] != criteria_hash(job):
                 return {shown: await run_view(workspace, run_id)} | wire.show_alert(OUTDATED)
-            workspace.update(run_id, edited(order, form, workspace.connections))
+            workspace.update(run_id, edited(job, form, workspace.connections), model)
         match action:
             case "start":
                 try:

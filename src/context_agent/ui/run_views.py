@@ -7,10 +7,10 @@ from ..reports import html
 from ..reports.content import PAUSES, ReportContent
 from ..reports.quotations import stretches
 from ..store import PART
+from .jobs import PageJob, has_begun
 from .learning_curve import learning_curve
-from .orders import Order, has_begun
 from .rendering import render
-from .review_form import MOST_CYCLES, criteria_hash, settings_of
+from .review_form import MOST_CYCLES, criteria_hash, editable_fields
 from .workspace import Workspace
 
 RUNS_SHOWN = 25
@@ -18,15 +18,15 @@ RUNS_SHOWN = 25
 
 async def run_view(workspace: Workspace, run_id: str) -> str:
     live, problem = workspace.live_runs.get(run_id), workspace.problems.get(run_id)
-    order, cannot_resume = None, None
+    job, model, cannot_resume = None, "", None
     if not live:
         try:
-            order = workspace.order(run_id)
+            job, model = workspace.job(run_id)
         except InputError as error:
             cannot_resume = error.problem
-    if order and not has_begun(workspace.store, run_id):
-        return await _review(workspace, run_id, order)
-    if problem and not order:
+    if job and not has_begun(workspace.store, run_id):
+        return await _review(workspace, run_id, job, model)
+    if problem and not job:
         return render("refused.html.jinja", problem=problem)
     result = workspace.result(run_id)
     return render(
@@ -37,26 +37,27 @@ async def run_view(workspace: Workspace, run_id: str) -> str:
         compared=html.compared,
         curve=learning_curve(() if result.criteria else result.history),
         live=live,
-        order=order,
+        job=job,
         cannot_resume=cannot_resume,
         problem=problem,
     )
 
 
-async def _review(workspace: Workspace, run_id: str, order: Order) -> str:
+async def _review(workspace: Workspace, run_id: str, job: PageJob, model: str) -> str:
     estimate, problem = None, workspace.problems.get(run_id)
     try:
-        estimate = await workspace.estimate(order)
+        estimate = await workspace.estimate(job, model)
     except InputError as error:
         problem = error.problem
     return render(
         "review.html.jinja",
         run_id=run_id,
-        order=order,
-        program=order.program,
+        job=job,
+        model=model,
+        program=job.program,
         connections=workspace.connections,
-        criteria_hash=criteria_hash(order),
-        settings_of=settings_of,
+        criteria_hash=criteria_hash(job),
+        editable_fields=editable_fields,
         most_cycles=MOST_CYCLES,
         spent=workspace.result(run_id).usage,
         estimate=estimate,

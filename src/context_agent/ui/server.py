@@ -16,7 +16,7 @@ from . import downloads, page, run_panel
 from .rendering import render
 from .request_filter import Next, PlainEvents, refusal, request_filter
 from .settings import PageSettings
-from .signin import LASTS_SECONDS, OPEN_PATHS, SignIn
+from .signin import OPEN_PATHS, SESSION_SECONDS, SignIn
 from .site import Site
 from .wording import for_users
 
@@ -57,7 +57,7 @@ def application(site: Site, settings: PageSettings, address: str) -> FastAPI:
             secret_key=secrets.token_urlsafe(),
             # With this prefix a browser lets no neighbouring host plant the cookie.
             session_cookie=f"{'__Host-' * is_secure}context-agent",
-            max_age=LASTS_SECONDS,
+            max_age=SESSION_SECONDS,
             https_only=is_secure,
         )
     app.middleware("http")(request_filter(address if sign_in else None))

@@ -19,7 +19,7 @@ def _items(value: str | list[str]) -> list[str]:
     return [item.strip() for item in listed.split(",") if item.strip()]
 
 
-Listed = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_items)]
+CommaSeparated = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_items)]
 
 
 class PageSettings(FromEnvironment):
@@ -29,16 +29,16 @@ class PageSettings(FromEnvironment):
 
     host: str = "127.0.0.1"
     port: int = Field(default=7860, ge=0, le=65535)
-    offer: Listed = ()
+    offer: CommaSeparated = ()
     url: str | None = None
     issuer: str | None = None
     client_id: str | None = None
     client_secret: SecretStr | None = None
-    allow: Listed = ()
+    allow: CommaSeparated = ()
 
     @field_validator("allow")
     @classmethod
-    def _name_someone(cls, allow: tuple[str, ...]) -> tuple[str, ...]:
+    def _check_entries(cls, allow: tuple[str, ...]) -> tuple[str, ...]:
         for who in allow:
             if not _WHO.fullmatch(who):
                 raise ValueError(f"{who!r} is not an email, @domain, group:NAME or sub:ID")
@@ -57,7 +57,7 @@ class PageSettings(FromEnvironment):
         return f"http://[{self.host}]:{port}" if ":" in self.host else f"http://{self.host}:{port}"
 
     def refuse_unsafe(self) -> None:
-        """Raises `InputError` unless only this machine, or only those listed, could enter."""
+        """Raises `InputError` unless the page is on loopback, or has sign-in fully set up."""
         is_local = is_loopback(f"//[{self.host}]" if self.host.count(":") > 1 else f"//{self.host}")
         if is_local and not self.url and not self.signs_in:
             return

@@ -1,4 +1,4 @@
-"""Signing in through an OpenID Connect provider, for those on the list."""
+"""Signing in through an OpenID Connect provider. Only users on the allow list may enter."""
 
 import logging
 import secrets
@@ -15,7 +15,7 @@ from .._support import keys
 from .rendering import render
 from .settings import PageSettings
 
-LASTS_SECONDS = 12 * 3600
+SESSION_SECONDS = 12 * 3600
 OPEN_PATHS = ("/sign-in", "/signed-in", "/sign-out", "/favicon.ico")
 _log = logging.getLogger(__package__)
 
@@ -95,7 +95,7 @@ class SignIn:
             return self.sign_in_page(403, f"{name} may not use this page. Ask whoever runs it.")
         now, ticket = time.time(), secrets.token_urlsafe()
         self._users = {held: user for held, user in self._users.items() if user.until > now}
-        self._users[ticket] = User(f"{self._issuer} {claims['sub']}", name, now + LASTS_SECONDS)
+        self._users[ticket] = User(f"{self._issuer} {claims['sub']}", name, now + SESSION_SECONDS)
         request.session["ticket"] = ticket
         return RedirectResponse(self._address, 303)
 

@@ -25,7 +25,7 @@ class Site:
     """The models that users may pick, by name. The first is the default."""
     connections: AvailableConnections
     location: str | Path
-    """The one store; with sign-in, the folder that has one for each user."""
+    """Where the store is. With sign-in, it is a folder that holds a store for each user."""
     _workspaces: dict[str | None, Workspace] = field(default_factory=dict)
 
     @classmethod

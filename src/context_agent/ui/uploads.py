@@ -12,9 +12,8 @@ from pydantic import Base64Bytes, Field, TypeAdapter, ValidationError, field_val
 from .._support.errors import InputError
 from .._support.frozen import Frozen
 from ..core.material import Source
-from ..engine.policy import Input
 from ..files.structured import explain, parse_yaml
-from ..files.text import decode
+from ..files.text import TextFile, decode
 from ..refine.program import ContextProgram
 from ..rows.reading import Row, read_rows
 from ..sources.documents import is_document, parse_document
@@ -91,8 +90,9 @@ def received(value: object) -> list[Upload]:
     return uploads
 
 
-def pasted(text: str, name: str = "") -> Input:
+def pasted(text: str, name: str = "") -> TextFile | None:
     """Pasted text, with the same size limit and line endings as an uploaded file."""
     if not text.strip():
-        return Input()
-    return Input(text=decode(text.encode(errors="replace"), "The text").text, name=name)
+        return None
+    decoded = decode(text.encode(errors="replace"), "The text")
+    return TextFile(text=decoded.text, path=Path(name) if name else None)

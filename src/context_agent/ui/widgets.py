@@ -1,4 +1,4 @@
-"""The page's own two components, and the one way that an event reaches a handler."""
+"""The page's own components, and the wiring from Gradio's events to their handlers."""
 
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -78,7 +78,7 @@ class Wiring:
         *,
         by_user: bool = True,
     ) -> None:
-        """Call `handler` on `trigger`. An error shows only in the alert, until the next step."""
+        """Call `handler` on `trigger`. Its error shows in the alert until the user acts again."""
 
         async def handle(request: gr.Request, sent: gr.EventData, *values: object) -> Updates:
             assert request.request

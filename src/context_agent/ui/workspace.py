@@ -3,23 +3,22 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from .._support.errors import ContextAgentError, InputError
 from .._support.problems import Problem
 from ..agent import ContextAgent, RunOptions
+from ..app.jobs.refine import RefineJob
 from ..app.settings import Settings
 from ..bootstrap.feedback import with_feedback
 from ..core.connection import Connection
 from ..core.journal import CHARGES, Charge, new_run_id
 from ..core.material import Source
-from ..core.program import InputRole
 from ..core.state import ProgramResult, Usage
-from ..engine.policy import Input
+from ..files.text import TextFile
 from ..store import Store
+from .jobs import PageJob, has_begun, input_of, program_of, read_job, with_program, write_job
 from .live_run import LiveRun
-from .orders import Order, has_begun, read_order, write_order
 from .restrictions import refuse_server_access, restricted
 from .wording import UNEXPECTED, worded
 
@@ -29,19 +28,6 @@ MOST_AT_ONCE = 3
 class OfferedModel(NamedTuple):
     settings: Settings
     agent: ContextAgent
-
-
-@dataclass(frozen=True, kw_only=True)
-class Wish:
-    """A request that has no criteria yet."""
-
-    request: str
-    model: str
-    given: Input
-    role: InputRole | None = None
-    eval_only: bool = False
-    sources: Sequence[Source] = ()
-    connections: Sequence[str] = ()
 
 
 class Workspace:
@@ -60,64 +46,63 @@ class Workspace:
         """Why a run ended without a result, by its id."""
         self._tasks: dict[str, asyncio.Task[None]] = {}
 
-    def propose(self, wish: Wish) -> str:
-        """Begin to work out the criteria, and go no further. Returns the run's id."""
-        agent, run_id = self._agent(wish.model), new_run_id()
+    def propose(self, job: RefineJob, model: str, sources: Sequence[Source] = ()) -> str:
+        """Start working out the criteria for the job's prompt, and stop there. Returns the id."""
+        agent, run_id = self._agent(model), new_run_id()
+        text, options = input_of(job)
 
         async def work(live: LiveRun) -> None:
             program = await agent.bootstrap(
-                wish.request,
-                wish.given.text or None,
-                input_role=wish.role,
-                eval_only=wish.eval_only,
-                input_name=wish.given.name,
-                sources=wish.sources,
-                connections=wish.connections,
-                run_id=run_id,
-                on_event=live,
+                job.prompt or "",
+                text,
+                input_role=job.input_role,
+                eval_only=job.eval_only,
+                **options | RunOptions(sources=sources, run_id=run_id, on_event=live),
             )
-            program = program.for_evaluation() if wish.eval_only else program
-            self._write(run_id, Order(program, wish.model, wish.given))
+            program = program.for_evaluation() if job.eval_only else program
+            self._write(run_id, with_program(job, program), model)
 
         self._launch(run_id, "Working out the criteria", work)
         return run_id
 
-    def prepare(self, order: Order) -> str:
-        """Store a new run, for the user to look over before it starts. Returns its id."""
-        self._write(run_id := new_run_id(), order)
+    def prepare(self, job: PageJob, model: str) -> str:
+        """Store a new run, for the user to review before it starts. Returns its id."""
+        self._write(run_id := new_run_id(), job, model)
         return run_id
 
-    def update(self, run_id: str, order: Order) -> None:
+    def update(self, run_id: str, job: PageJob, model: str) -> None:
         if run_id in self.live_runs or has_begun(self.store, run_id):
             raise InputError("This run has begun, so its criteria are settled. Revise it instead.")
-        self._write(run_id, order)
+        self._write(run_id, job, model)
 
     def revise(self, run_id: str, feedback: str) -> str:
         """Prepare a new run from this one's best text. Returns its id."""
-        order, best = self.order(run_id), self.result(run_id).best_output
+        (job, model), best = self.job(run_id), self.result(run_id).best_output
         if not feedback.strip():
             raise InputError("Say what should be different.")
-        if not best or order.program.kind != "refine":
+        if not best or not isinstance(job, RefineJob):
             raise InputError("This run has no text to revise.")
-        given = order.given.model_copy(
-            update={"text": order.given.text or best, "start_from": best}
+        revised = RefineJob(
+            program=with_feedback(program_of(job), feedback.strip()),
+            file=job.file or TextFile(text=best),
+            start_from=best,
+            connections=job.connections,
         )
-        program = with_feedback(order.program, feedback.strip())
-        return self.prepare(replace(order, program=program, given=given))
+        return self.prepare(revised, model)
 
-    async def estimate(self, order: Order) -> Usage:
-        agent = self._agent(order.model)
-        return await agent.estimate(order.program, order.given.text or None, **_options(order))
+    async def estimate(self, job: PageJob, model: str) -> Usage:
+        text, options = input_of(job)
+        return await self._agent(model).estimate(program_of(job), text, **options)
 
     async def start(self, run_id: str) -> None:
         """Start a run, or resume one: it repeats no finished call."""
-        order = self.order(run_id)
-        await self.estimate(order)  # Fail now, while the user can still edit the run.
+        job, model = self.job(run_id)
+        await self.estimate(job, model)  # Fail now, while the user can still edit the run.
 
         async def work(live: LiveRun) -> None:
-            options = RunOptions(**_options(order), run_id=run_id, on_event=live)
-            agent = self._agent(order.model)
-            await agent.run_program(order.program, order.given.text or None, **options)
+            text, options = input_of(job)
+            options |= RunOptions(run_id=run_id, on_event=live)
+            await self._agent(model).run_program(program_of(job), text, **options)
 
         self._launch(run_id, "Starting", work)
 
@@ -129,12 +114,12 @@ class Workspace:
     async def close(self) -> None:
         await asyncio.gather(*map(self.stop, list(self._tasks)))
 
-    def order(self, run_id: str) -> Order:
-        """What the run is to do, if the page may do it."""
-        order = read_order(self.store, run_id)
-        refuse_server_access(order.program)
-        self._offer(order.model)
-        return order
+    def job(self, run_id: str) -> tuple[PageJob, str]:
+        """A run's job and its model's name. Raises `InputError` if the page may not run it."""
+        job, model = read_job(self.store, run_id)
+        refuse_server_access(program_of(job))
+        self._offer(model)
+        return job, model
 
     def result(self, run_id: str) -> ProgramResult:
         if live := self.live_runs.get(run_id):
@@ -159,8 +144,8 @@ class Workspace:
     def _agent(self, model: str) -> ContextAgent:
         return self._offer(model).agent.with_store(self.store)
 
-    def _write(self, run_id: str, order: Order) -> None:
-        write_order(self.store, run_id, restricted(order), self._offer(order.model).settings)
+    def _write(self, run_id: str, job: PageJob, model: str) -> None:
+        write_job(self.store, run_id, restricted(job), self._offer(model).settings)
 
     def _launch(
         self, run_id: str, activity: str, work: Callable[[LiveRun], Awaitable[None]]
@@ -186,8 +171,3 @@ class Workspace:
         self.live_runs[run_id] = LiveRun(run_id, activity)
         self._tasks[run_id] = asyncio.create_task(record_errors())
         self._tasks[run_id].add_done_callback(ended)
-
-
-def _options(order: Order) -> RunOptions:
-    given = order.given
-    return RunOptions(input_name=given.name, start_from=given.start_from, connections=order.trusted)

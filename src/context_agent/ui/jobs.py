@@ -1,0 +1,79 @@
+"""The jobs that the page can run. They are the command's own, so either can resume the other's."""
+
+from .._support import keys
+from .._support.errors import InputError
+from ..agent import RunOptions
+from ..app.jobs.playbook import PlaybookJob
+from ..app.jobs.refine import RefineJob
+from ..app.output import Output
+from ..app.service import AnyJob
+from ..app.session import COMMAND, StoredJob
+from ..app.settings import Settings
+from ..core.journal import PROGRAM
+from ..core.state import ProgramResult
+from ..playbook.program import PlaybookProgram
+from ..refine.program import ContextProgram
+from ..store import Store
+
+PageJob = RefineJob | PlaybookJob
+
+
+def program_of(job: PageJob) -> ContextProgram:
+    assert job.program, "The page stores a job only once it has its criteria."
+    return job.program
+
+
+def with_program(job: PageJob, program: ContextProgram, trusted: tuple[str, ...] = ()) -> PageJob:
+    """A job that runs this program on the same text. Only `trusted` connections may change things.
+
+    Nothing else is carried over: a command's job can also name files to read or write, and code.
+    """
+    if isinstance(job, PlaybookJob):
+        assert isinstance(program, PlaybookProgram)
+        return PlaybookJob.of(program, Output())
+    return RefineJob(
+        program=program,
+        file=job.file,
+        start_from=job.start_from,
+        connections=trusted,
+        eval_only=not program.max_cycles,
+    )
+
+
+def input_of(job: PageJob) -> tuple[str | None, RunOptions]:
+    """The text and the options with which an agent runs the job's program."""
+    if isinstance(job, PlaybookJob):
+        return None, RunOptions()
+    text, name = (job.file.text, str(job.file.path or "")) if job.file else ("", "")
+    options = RunOptions(input_name=name, start_from=job.start_from, connections=job.connections)
+    return text or None, options
+
+
+def write_job(store: Store, run_id: str, job: PageJob, settings: Settings) -> None:
+    keys.refuse_in(job.model_dump_json())
+    with store.open(run_id) as journal:
+        stored = StoredJob[AnyJob](job=job, settings=settings.to_keep())
+        journal.write(COMMAND, stored.model_dump_json())
+        # So that the list of runs has its name before it has begun.
+        name = program_of(job).name
+        journal.keep(ProgramResult(run_id=run_id, name=name, stop_reason="unfinished"))
+
+
+def read_job(store: Store, run_id: str) -> tuple[PageJob, str]:
+    """A run's job and the name of its model. Raises `InputError` if the page cannot resume it."""
+    if (entry := store.entries(run_id, COMMAND).get(COMMAND)) is None:
+        raise InputError("This run has no request on record, so it cannot be taken up again.")
+    stored = StoredJob[AnyJob].model_validate_json(entry)
+    job, model = stored.job, stored.settings.get("model", "")
+    if isinstance(job, PlaybookJob):
+        return with_program(job, job.program), model
+    as_run = store.entries(run_id, PROGRAM).get(PROGRAM)
+    if not isinstance(job, RefineJob) or not (as_run or job.program):
+        raise InputError("This run began on the command line, and can be taken up only there.")
+    program = ContextProgram.model_validate_json(as_run) if as_run else program_of(job)
+    return with_program(job, program, tuple(job.connections)), model
+
+
+def has_begun(store: Store, run_id: str) -> bool:
+    """Whether the loop has started. Until it has, the user can still edit the criteria."""
+    return PROGRAM in store.entries(run_id, PROGRAM)
