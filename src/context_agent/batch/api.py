@@ -1,4 +1,4 @@
-"""A batch from Python."""
+"""`run_batch`, the way to run a batch from Python."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -57,7 +57,7 @@ async def run_batch(
         raise InputError("max_cycles must be from 1 to 1000. To only score, use eval_only.")
     if any(isinstance(given, str) for given in (criteria, sources, connections)):
         raise InputError("criteria, sources and connections are lists, also when there is one.")
-    order = BatchRequest(
+    request = BatchRequest(
         inputs=names_of(named),
         column=column,
         id_column=id_column,
@@ -76,4 +76,4 @@ async def run_batch(
         temporal=temporal,
         task_queue=task_queue,
     )
-    return await Batch(agent, order, run_id, on_event, consent or (lambda _: False)).run()
+    return await Batch(agent, request, run_id, on_event, consent or (lambda _: False)).run()

@@ -54,25 +54,25 @@ class Cluster:
         )
         return bool((await self.client.workflow_service.describe_task_queue(request)).pollers)
 
-    async def work_on(
-        self, book: BatchRecords, count: int, width: int, teller: ProgressReporter
+    async def run_items(
+        self, records: BatchRecords, count: int, width: int, progress: ProgressReporter
     ) -> None:
-        """Until the handouts are done or the batch is stopped. Raises `RunPaused`."""
+        """Have workers run the items, until done or the batch is stopped. Raises `RunPaused`."""
         try:
             if not await self.has_workers():
                 waiting = f"Waiting for a `context-agent worker` on the queue {self.task_queue}."
-                teller.tell(Notice(message=waiting))
+                progress.emit(Notice(message=waiting))
             handle = await self.client.start_workflow(
                 BatchWorkflow.run,
-                ItemRange(book.id, book.sitting, 0, count, 1, width, workflow.PAGE),
-                id=f"batch-{book.id}-{book.sitting:x}",
+                ItemRange(records.id, records.start_id, 0, count, 1, width, workflow.PAGE),
+                id=f"batch-{records.id}-{records.start_id:x}",
                 task_queue=self.task_queue,
             )
             ending = asyncio.create_task(_outcome(handle))
             try:
                 while not ending.done():
                     await asyncio.wait([ending], timeout=POLL_SECONDS)
-                    teller.tally(book.standing())
+                    progress.report_progress(records.state())
             finally:
                 ending.cancel()
             outcome = ending.result()
@@ -81,15 +81,14 @@ class Cluster:
         except WorkflowFailureError as error:
             raise ConnectionFault(f"The workflow was ended in Temporal: {error.cause}") from None
         if outcome == Outcome.unknown_batch:
-            raise InputError(
-                f"A worker did not find the batch. Give each the store {book.store.database.name}."
-            )
+            store = records.store.database.name
+            raise InputError(f"A worker did not find the batch. Give each the store {store}.")
         if outcome == Outcome.lost_store:
             raise StoreFault("A worker could not use the store. Its log says why.")
 
 
 async def _outcome(handle: WorkflowHandle[BatchWorkflow, Outcome]) -> Outcome:
-    """The workflow outlives a restart of Temporal, and so does this."""
+    """Wait for the workflow's result, also across a restart of Temporal."""
     while True:
         try:
             return await handle.result()

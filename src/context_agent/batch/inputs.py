@@ -60,7 +60,7 @@ class ListedInput:
 
 @dataclass(frozen=True)
 class Inputs:
-    """Can be gone through any number of times, in the same order."""
+    """A batch's inputs. Each iteration lists them again, in the same order."""
 
     named: Sequence[str]
     column: str | None = None
@@ -147,7 +147,7 @@ def absolute(path: str | os.PathLike[str]) -> Path:
 
 
 def names_of(named: Iterable[str | os.PathLike[str]]) -> list[str]:
-    """As a batch can store them."""
+    """The inputs' names as strings that can be stored. Raises `InputError`."""
     if not (names := [os.path.expanduser(name) for name in named]):  # noqa: PTH111 (globs too)
         raise InputError("Name one or more inputs.")
     for name in names:
@@ -175,7 +175,7 @@ def _folder_of(name: str) -> Path:
 
 
 def _is_backup(path: Path) -> bool:
-    """As `--in-place` leaves them."""
+    """Whether it is the backup of a file that was rewritten in place."""
     original = _BACKUP.sub("", str(path))
     return original != str(path) and os.path.lexists(original)
 

@@ -1,4 +1,4 @@
-"""What came of one input."""
+"""The result for one input of a batch."""
 
 from collections.abc import Collection
 from typing import Literal, Self
@@ -21,7 +21,7 @@ class Item(Frozen):
     verdicts: tuple[Verdict, ...] = ()
     usage: Usage = Usage()
     run_id: str | None = None
-    """It follows from the program and the text, so a change in either gives another."""
+    """A hash of the program and the text, so a change in either gives another run."""
     output: str | None = None
     """The file that its best text was written to."""
     rewritten_id: str | None = None
@@ -35,7 +35,7 @@ class Item(Frozen):
 
     @classmethod
     def of(cls, name: str, result: ProgramResult) -> Self:
-        """For a run that came to its end."""
+        """The item for a run that finished."""
         draft = result.history[0].verdicts if result.draft and result.history else ()
         error = (problem := why_undecided(result)) and str(problem)
         return cls(
@@ -61,7 +61,7 @@ class Item(Frozen):
         return [verdict for verdict in self.verdicts if verdict.status == "FAIL"]
 
     def counting(self, criteria: Collection[str]) -> Self:
-        """With the status that it has when only these criteria can fail it."""
+        """A copy that fails only if one of these criteria does."""
         if self.status != "FAIL" or any(v.criterion in criteria for v in self.failures):
             return self
         return self.model_copy(update={"status": "PASS"})

@@ -1,4 +1,4 @@
-"""One item, from its text to its record in the book. The same here and on a worker."""
+"""Running one item and recording its result, in this process or on a worker."""
 
 import asyncio
 import os
@@ -30,56 +30,56 @@ REFUSALS = 25
 """So do this many refused items, if the batch has never had an answer."""
 BUSY_SECONDS = 0.25
 
-Consequence = Callable[[BatchState], None]
+StateChange = Callable[[BatchState], None]
 
 
 @dataclass
 class ItemRunner:
     agent: ContextAgent
-    book: BatchRecords
-    terms: BatchSpec
+    records: BatchRecords
+    spec: BatchSpec
     options: RunOptions = field(default_factory=RunOptions)
     among_workers: bool = False
     _open: set[str] = field(default_factory=set)
 
     def run_id_of(self, given: Input) -> str:
-        return f"{self.book.id}{ITEM}{self.terms.digest_of(given)}"
+        return f"{self.records.id}{ITEM}{self.spec.digest_of(given)}"
 
-    async def on(self, handout: ItemInput) -> tuple[Item, BatchState]:
+    async def run(self, item_input: ItemInput) -> tuple[Item, BatchState]:
         """Raises `StoreFault`, and `Stopped` if the batch was deleted."""
-        name, given = handout.name, handout.given
+        name, given = item_input.name, item_input.given
         run_id = self.run_id_of(given)
         try:
             async with asyncio.timeout(self._time_left):
-                item, consequence = await self._seen_through(name, given, run_id)
+                item, change = await self._run_to_the_end(name, given, run_id)
         except InputError as error:
-            item, consequence = Item(name=name, status="ERROR", error=str(error)), None
+            item, change = Item(name=name, status="ERROR", error=str(error)), None
         except Stopped:
-            return Item(name=name), self.book.standing()
+            return Item(name=name), self.records.state()
         except BudgetSpent as spent:
-            return Item(name=name), self.book.stop("budget", str(spent))
+            return Item(name=name), self.records.stop("budget", str(spent))
         except TimeoutError:
-            return Item(name=name), self.book.stop("budget", str(out_of_time(self.terms.budget)))
-        item = item.model_copy(update={"left_out": handout.left_out})
-        return item, self.book.settle(item, consequence)
+            return Item(name=name), self.records.stop("budget", str(out_of_time(self.spec.budget)))
+        item = item.model_copy(update={"left_out": item_input.left_out})
+        return item, self.records.settle(item, change)
 
-    async def _seen_through(
+    async def _run_to_the_end(
         self, name: str, given: Input, run_id: str
-    ) -> tuple[Item, Consequence | None]:
+    ) -> tuple[Item, StateChange | None]:
         while True:
-            async with self._alone(run_id) as journal:
+            async with self._locked_journal(run_id) as journal:
                 item, run = await self._run(name, given, journal)
                 if _is_a_dead_end(item, run):
                     journal.clear()
                     item, run = await self._run(name, given, journal)
                 if not journal.is_taken:
-                    return _judged(item, run)
+                    return _outcome(item, run)
 
     async def _run(self, name: str, given: Input, journal: StoredJournal) -> tuple[Item, Run]:
         member = Member(self.agent, self.ledger_for(journal))
         options = self.options | RunOptions(run_id=journal.run_id, input_name=given.name)
         try:
-            program = self.terms.program
+            program = self.spec.program
             result: ProgramResult = await member.run_program(program, given.text, **options)
         except ContextAgentError:
             raise
@@ -92,31 +92,31 @@ class ItemRunner:
         return Item.of(name, result), member.last
 
     def ledger_for(self, journal: StoredJournal) -> BatchLedger:
-        concurrency = self.terms.concurrency if self.among_workers else None
-        return BatchLedger(self.book, self._untimed, journal, concurrency)
+        concurrency = self.spec.concurrency if self.among_workers else None
+        return BatchLedger(self.records, self._untimed, journal, concurrency)
 
     @cached_property
     def _untimed(self) -> Budget:
-        """A run would count only its own seconds."""
-        return self.terms.budget.model_copy(update={"max_time": None})
+        """The budget without its time limit, since a run would count only its own seconds."""
+        return self.spec.budget.model_copy(update={"max_time": None})
 
     @cached_property
     def _deadline(self) -> float | None:
-        limit = self.terms.budget.max_time
-        return None if limit is None else self.book.standing().began + limit
+        limit = self.spec.budget.max_time
+        return None if limit is None else self.records.state().began + limit
 
     @property
     def _time_left(self) -> float | None:
         if self._deadline is None:
             return None
         if (left := self._deadline - time.time()) <= 0:
-            raise out_of_time(self.terms.budget)
+            raise out_of_time(self.spec.budget)
         return left
 
     @asynccontextmanager
-    async def _alone(self, run_id: str) -> AsyncIterator[StoredJournal]:
-        """Waits for a twin with the same text, or for a worker that was given up for dead."""
-        store = self.book.store
+    async def _locked_journal(self, run_id: str) -> AsyncIterator[StoredJournal]:
+        """Waits while an item with the same text, or a worker that timed out, has this run."""
+        store = self.records.store
         with ExitStack() as stack:
             while True:
                 try:
@@ -133,7 +133,7 @@ class ItemRunner:
             self._open.add(run_id)
             stack.callback(self._open.remove, run_id)
             if self.among_workers:
-                write_off(self.book, run_id)
+                write_off(self.records, run_id)
             # The ledger has each charge at once, and the rest can be had again for nothing.
             journal.may_wait = (INPUT, PROGRAM, CAREFUL, CHARGES)
             yield journal
@@ -146,8 +146,8 @@ def _is_a_dead_end(item: Item, run: Run) -> bool:
     return isinstance(run.pause, Diverged) or (item.status == "ERROR" and had_ended)
 
 
-def _judged(item: Item, run: Run) -> tuple[Item, Consequence | None]:
-    """Whether what ended the run is this item's affair, or the batch's."""
+def _outcome(item: Item, run: Run) -> tuple[Item, StateChange | None]:
+    """The item, and how its failure counts towards stopping. Raises what stops the batch."""
     if run.store_fault:
         raise run.store_fault
     if item.status != "UNFINISHED" or (pause := run.pause) is None:
@@ -156,12 +156,12 @@ def _judged(item: Item, run: Run) -> tuple[Item, Consequence | None]:
         raise pause
     is_refused = isinstance(pause, Refused)
 
-    def count(standing: BatchState) -> None:
-        if is_refused and standing.was_answered:
+    def count(state: BatchState) -> None:
+        if is_refused and state.was_answered:
             return
-        standing.faults += 1
-        if standing.faults >= (REFUSALS if is_refused else OUTAGE):
-            standing.stop("fault", str(pause))
+        state.faults += 1
+        if state.faults >= (REFUSALS if is_refused else OUTAGE):
+            state.stop("fault", str(pause))
 
     status = "ERROR" if is_refused else "UNFINISHED"
     return item.model_copy(update={"status": status, "error": str(pause)}), count

@@ -74,16 +74,16 @@ class Member(ContextAgent):
             yield
 
     async def propose(
-        self, order: BatchRequest, sample: Input, sources: Sequence[Source], options: RunOptions
+        self, request: BatchRequest, sample: Input, sources: Sequence[Source], options: RunOptions
     ) -> ContextProgram:
         """The program for inputs like this one. Raises `RunPaused`."""
         outcome = await self._sit(
             lambda run: bootstrap(
                 run,
-                order.prompt or "",
+                request.prompt or "",
                 sample,
-                input_role=order.input_role or ("draft" if order.in_place else None),
-                eval_only=order.eval_only,
+                input_role=request.input_role or ("draft" if request.in_place else None),
+                eval_only=request.eval_only,
                 sources=sources,
                 for_many=True,
             ),

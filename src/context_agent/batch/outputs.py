@@ -19,12 +19,12 @@ MARKER = ".context-agent-output"
 _PLAIN = (".txt", ".md", ".markdown")
 
 
-def check_destination(order: BatchRequest, inputs: Inputs) -> None:
+def check_destination(request: BatchRequest, inputs: Inputs) -> None:
     """Refuse now what could not be written, or would be written over an input."""
-    folder = order.output_dir
-    if order.eval_only and (folder or order.in_place):
+    folder = request.output_dir
+    if request.eval_only and (folder or request.in_place):
         raise InputError("--eval-only writes no texts, so it takes no --output-dir or --in-place.")
-    if order.in_place and (folder or order.column):
+    if request.in_place and (folder or request.column):
         raise InputError("--in-place goes with neither --output-dir nor --column.")
     if folder is None:
         return
@@ -42,44 +42,47 @@ def check_destination(order: BatchRequest, inputs: Inputs) -> None:
 
 @dataclass
 class Outputs:
-    order: BatchRequest
+    request: BatchRequest
     root: Path
-    work: ItemRunner
+    item_runner: ItemRunner
 
     @property
     def are_wanted(self) -> bool:
-        return bool(self.order.output_dir or self.order.in_place)
+        return bool(self.request.output_dir or self.request.in_place)
 
     def mark(self) -> None:
-        if (folder := self.order.output_dir) and folder.is_relative_to(self.root):
+        if (folder := self.request.output_dir) and folder.is_relative_to(self.root):
             write_atomically(folder / MARKER, "A batch writes its results here.\n")
 
     def check(self, listed: ListedInput, file: TextFile) -> None:
         """Raise before an item is paid for, if its result could not replace it."""
-        if self.order.in_place:
+        if self.request.in_place:
             if file.path is None:
                 raise InputError(f"{listed.path} cannot be rewritten. Use --output-dir.")
             check_writable(file.path)
 
-    def is_due(self, listed: ListedInput, item: Item) -> bool:
+    def needs_writing(self, listed: ListedInput, item: Item) -> bool:
         if not self.are_wanted or not item.is_scored:
             return False
         target = self._target(listed)
         return item.output != shown(target) or not target.exists()
 
-    def deliver(self, listed: ListedInput, item: Item) -> Item:
+    def write(self, listed: ListedInput, item: Item) -> Item:
         """Write the item's best text, and record that or why it could not be written."""
         assert item.run_id
-        text, target = self.work.book.store.result(item.run_id).best_output, self._target(listed)
+        text, target = (
+            self.item_runner.records.store.result(item.run_id).best_output,
+            self._target(listed),
+        )
         try:
-            if self.order.in_place:
+            if self.request.in_place:
                 item = self._replace(listed, item, text)
             else:
                 self._mirror(listed, target, text)
             item = item.model_copy(update={"output": shown(target)})
         except InputError as error:
             item = Item(**dict(item) | {"status": "ERROR", "error": str(error)})
-        self.work.book.amend(item)
+        self.item_runner.records.update_item(item)
         return item
 
     def _replace(self, listed: ListedInput, item: Item, text: str) -> Item:
@@ -88,29 +91,31 @@ class Outputs:
         text = text.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
         if text == file.text:
             return item
-        if self.work.run_id_of(Input(text=file.text, name=listed.input_name)) != item.run_id:
+        if self.item_runner.run_id_of(Input(text=file.text, name=listed.input_name)) != item.run_id:
             raise InputError(f"{listed.path} changed after it was read, so it was left as it is.")
-        rewritten = self.work.run_id_of(Input(text=text, name=listed.input_name))
+        rewritten = self.item_runner.run_id_of(Input(text=text, name=listed.input_name))
         # On record first, or a kill in between would make our own text look like a change.
-        self.work.book.amend(item := item.model_copy(update={"rewritten_id": rewritten}))
+        self.item_runner.records.update_item(
+            item := item.model_copy(update={"rewritten_id": rewritten})
+        )
         replace_in_place(file, text)
         return item
 
     def _mirror(self, listed: ListedInput, target: Path, text: str) -> None:
-        assert self.order.output_dir
-        if not _real(target).is_relative_to(self.order.output_dir.resolve()):
+        assert self.request.output_dir
+        if not _real(target).is_relative_to(self.request.output_dir.resolve()):
             raise InputError(f"{target} is a link out of --output-dir, and was left as it is.")
-        is_draft = self.work.terms.program.input_role == "draft"
+        is_draft = self.item_runner.spec.program.input_role == "draft"
         if is_draft and (file := listed.read()).path:
             write_atomically(target, file.encode(text))
         else:
             write_atomically(target, text.removesuffix("\n") + "\n")
 
     def _target(self, listed: ListedInput) -> Path:
-        if self.order.output_dir is None:
+        if self.request.output_dir is None:
             return listed.path
-        target = self.order.output_dir / listed.path.relative_to(self.root)
-        program = self.work.terms.program
+        target = self.request.output_dir / listed.path.relative_to(self.root)
+        program = self.item_runner.spec.program
         if listed.row:
             return target / f"{listed.row}.txt"
         is_same_kind = program.input_role == "draft" and not is_document(listed.path)

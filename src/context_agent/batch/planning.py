@@ -1,4 +1,4 @@
-"""Before the work: the one program for all inputs, which of them it has yet to do, and the cost."""
+"""Planning a batch: its program, the inputs that are still to do, and the estimated cost."""
 
 import asyncio
 import random
@@ -48,7 +48,7 @@ class Plan:
 
 
 def sample_of(inputs: Inputs, among: int) -> Input:
-    """Of middling length among the first that can be read. Raises `InputError` if none can."""
+    """The input of median length among the first readable ones. Raises `InputError` if none is."""
     texts: list[Input] = []
     problem = "There are no inputs. Hidden files and backups are left out."
     for number, listed in enumerate(inputs):
@@ -64,11 +64,13 @@ def sample_of(inputs: Inputs, among: int) -> Input:
     return sorted(texts, key=lambda given: len(given.text))[(len(texts) - 1) // 2]
 
 
-async def read_sources(order: BatchRequest, journal: StoredJournal, resumes: bool) -> list[Source]:
-    """Once for all items. A resumed batch relies on them as they were."""
+async def read_sources(
+    request: BatchRequest, journal: StoredJournal, resumes: bool
+) -> list[Source]:
+    """Read the sources once for all items. A resumed batch gets them as they were."""
     if resumes and (kept := journal.entries().get(SOURCES)):
         return _SOURCES.validate_json(kept)
-    named = dict.fromkeys([*(order.program.sources if order.program else ()), *order.sources])
+    named = dict.fromkeys([*(request.program.sources if request.program else ()), *request.sources])
     read = [s if isinstance(s, Source) else await read_source(s) for s in named]
     keys.refuse_in(*(source.text for source in read))
     journal.write(SOURCES, keys.redact(_SOURCES.dump_json(read).decode()))
@@ -77,42 +79,42 @@ async def read_sources(order: BatchRequest, journal: StoredJournal, resumes: boo
 
 async def program_for(
     agent: ContextAgent,
-    order: BatchRequest,
+    request: BatchRequest,
     inputs: Inputs,
     sources: Sequence[Source],
-    book: BatchRecords,
+    records: BatchRecords,
     budget: Budget,
     options: RunOptions,
 ) -> ContextProgram:
     """A prompt is bootstrapped once in a batch's life, so that all results are comparable."""
-    if order.program:
-        return order.applied_to(order.program)
-    if order.prompt is None:
-        own = ContextProgram(name="evaluation", criteria=with_unique_names(order.criteria))
-        return order.model_copy(update={"criteria": ()}).applied_to(own)
-    if proposed := book.store.entries(book.id, PROPOSED).get(PROPOSED):
-        return order.applied_to(ContextProgram.model_validate_json(proposed))
+    if request.program:
+        return request.applied_to(request.program)
+    if request.prompt is None:
+        own = ContextProgram(name="evaluation", criteria=with_unique_names(request.criteria))
+        return request.model_copy(update={"criteria": ()}).applied_to(own)
+    if proposed := records.store.entries(records.id, PROPOSED).get(PROPOSED):
+        return request.applied_to(ContextProgram.model_validate_json(proposed))
     sample = sample_of(inputs, among=5)
-    run_id = f"{book.id}{ITEM}bootstrap-{digest(sample, sources, order.in_place)}"
-    with book.store.alone(run_id) as journal:
-        member = Member(agent, BatchLedger(book, budget, journal))
+    run_id = f"{records.id}{ITEM}bootstrap-{digest(sample, sources, request.in_place)}"
+    with records.store.alone(run_id) as journal:
+        member = Member(agent, BatchLedger(records, budget, journal))
         try:
-            program = await member.propose(order, sample, sources, options | {"run_id": run_id})
+            program = await member.propose(request, sample, sources, options | {"run_id": run_id})
         except ModelFault:
             if member.last.meter.answered_by.total() > 1:  # Unusable twice, and so on any replay.
                 journal.clear()
             raise
-    StoredJournal(book.store, book.id).write(PROPOSED, keys.redact(program.model_dump_json()))
-    return order.applied_to(program)
+    StoredJournal(records.store, records.id).write(PROPOSED, keys.redact(program.model_dump_json()))
+    return request.applied_to(program)
 
 
-async def survey(plan: Plan, inputs: Inputs, work: ItemRunner) -> None:
-    """Enlist the inputs. Only one that has a result is read, to see whether it has changed."""
+async def list_items(plan: Plan, inputs: Inputs, item_runner: ItemRunner) -> None:
+    """Record an item for each input. Those with a result are read, to see if they changed."""
     chance = random.Random(0)
     for page in pages(inputs):
-        earlier = work.book.named([listed.name for listed in page])
-        items = [_as_it_stands(*pair, work) for pair in zip(page, earlier, strict=True)]
-        work.book.enlist(plan.total, items)
+        earlier = item_runner.records.named([listed.name for listed in page])
+        items = [_kept_or_new(*pair, item_runner) for pair in zip(page, earlier, strict=True)]
+        item_runner.records.put_items(plan.total, items)
         plan.total += len(page)
         for listed, item in zip(page, items, strict=True):
             if not item.is_scored:
@@ -141,10 +143,10 @@ async def estimate(agent: ContextAgent, plan: Plan, program: ContextProgram) -> 
     )
 
 
-def enlisted(inputs: Inputs, book: BatchRecords) -> Iterator[tuple[ListedInput, Item]]:
-    """The inputs with their items. A file that has appeared since the survey has none."""
+def with_items(inputs: Inputs, records: BatchRecords) -> Iterator[tuple[ListedInput, Item]]:
+    """The inputs with their items. A file that has appeared since the listing has none."""
     for page in pages(inputs):
-        items = book.named([listed.name for listed in page])
+        items = records.named([listed.name for listed in page])
         yield from ((listed, item) for listed, item in zip(page, items, strict=True) if item)
 
 
@@ -154,10 +156,10 @@ def pages(things: Iterable[T], size: int = PAGE) -> Iterator[list[T]]:
         yield page
 
 
-def _as_it_stands(listed: ListedInput, earlier: Item | None, work: ItemRunner) -> Item:
+def _kept_or_new(listed: ListedInput, earlier: Item | None, item_runner: ItemRunner) -> Item:
     if earlier and earlier.is_scored:
         with suppress(InputError):
-            now = work.run_id_of(Input(text=listed.read().text, name=listed.input_name))
+            now = item_runner.run_id_of(Input(text=listed.read().text, name=listed.input_name))
             if now == earlier.rewritten_id:
                 return earlier
             if now == earlier.run_id:  # Perhaps put back from its backup.

@@ -19,52 +19,52 @@ class BatchProgress(events.Progress):
 
 @dataclass
 class ProgressReporter:
+    """Sends events to the watcher, and limits how often."""
+
     watcher: events.Watcher | None
     total: int = 0
     to_do: int = 0
     _before: Usage = field(default_factory=Usage)
     _began: float = 0
-    _told_left: int | None = None
-    _next_tally: float = 0
+    _reported_left: int | None = None
+    _next_progress: float = 0
     _next_notice: float = 0
 
-    def tell(self, event: events.Event) -> None:
+    def emit(self, event: events.Event) -> None:
         if self.watcher:
             self.watcher(event)
 
-    def overhear(self, event: events.Event) -> None:
-        """Watches each run. When many meet the same fault, one notice now and then is enough."""
+    def forward(self, event: events.Event) -> None:
+        """Pass on a run's event. Many runs can meet the same fault, so notices are thinned out."""
         if isinstance(event, events.Started | events.Loading):
-            self.tell(event)
+            self.emit(event)
         elif isinstance(event, events.Notice) and time.monotonic() >= self._next_notice:
             self._next_notice = time.monotonic() + NOTICE_SECONDS
-            self.tell(event)
+            self.emit(event)
 
-    def begin(self, total: int, to_do: int, standing: BatchState) -> None:
+    def begin(self, total: int, to_do: int, state: BatchState) -> None:
         self.total, self.to_do = total, to_do
-        self._before, self._began = standing.spent, time.monotonic()
-        self.tally(standing)
+        self._before, self._began = state.spent, time.monotonic()
+        self.report_progress(state)
 
-    def name_if_bad(self, item: Item) -> None:
+    def report_error(self, item: Item) -> None:
         if item.error:
-            self.tell(events.Notice(message=f"{item.name}: {item.error}"))
+            self.emit(events.Notice(message=f"{item.name}: {item.error}"))
 
-    def tally(self, standing: BatchState) -> None:
-        left = self.to_do - standing.settled
-        if left == self._told_left or (left and time.monotonic() < self._next_tally):
+    def report_progress(self, state: BatchState) -> None:
+        left = self.to_do - state.settled
+        if left == self._reported_left or (left and time.monotonic() < self._next_progress):
             return
-        self._told_left, self._next_tally = left, time.monotonic() + TALLY_SECONDS
+        self._reported_left, self._next_progress = left, time.monotonic() + TALLY_SECONDS
         done, seconds = self.total - left, time.monotonic() - self._began
         message = f"{done:,} of {self.total:,} items"
-        if left and standing.settled:
-            message += _forecast(
-                left / standing.settled, seconds, self._before, standing.settled_for
-            )
-        self.tell(BatchProgress(message=message, usage=standing.spent, done=done, total=self.total))
+        if left and state.settled:
+            message += _forecast(left / state.settled, seconds, self._before, state.settled_for)
+        self.emit(BatchProgress(message=message, usage=state.spent, done=done, total=self.total))
 
 
 def _forecast(still: float, seconds: float, before: Usage, done: Usage) -> str:
-    """If what is left is `still` times what this sitting has done."""
+    """If what is left is `still` times what was done since this start."""
     said = f", about {duration(seconds * still)} left"
     if done.cost:
         return f"{said}, ${(before.cost or 0) + done.cost * (1 + still):,.2f} in all"

@@ -1,7 +1,8 @@
-"""A batch in the store: where it stands, and what came of each item.
+"""Reading and writing a batch's state and its items' results in the store.
 
 A transaction may run twice, if the database restarts before it answers. Each one here changes
-nothing the second time.
+nothing the second time. The tables keep their released names: `standing` is the state, `sitting`
+the start id, and `handouts` the inputs for workers.
 """
 
 import secrets
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from typing import Self, TypeVar
 
 import sqlalchemy as sa
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
 from .._support import keys
 from .._support.errors import RunPaused
@@ -27,12 +28,12 @@ from .spec import BatchSpec, digest
 T = TypeVar("T")
 
 PAGE = 500
-TERMS = "terms"
+SPEC = "terms"
 
 BATCH = sa.bindparam("id", type_=Text)
-_STANDING = sa.select(batches.c.standing).where(batches.c.run_id == BATCH)
-_LOCKED_STANDING = _STANDING.with_for_update(key_share=True)
-_SET_STANDING = sa.update(batches).where(batches.c.run_id == BATCH)
+_STATE = sa.select(batches.c.standing).where(batches.c.run_id == BATCH)
+_LOCKED_STATE = _STATE.with_for_update(key_share=True)
+_SET_STATE = sa.update(batches).where(batches.c.run_id == BATCH)
 _SET_ITEM = sa.update(items).where(
     items.c.batch == BATCH, items.c.sitting == sa.bindparam("now"), items.c.key == sa.bindparam("k")
 )
@@ -42,23 +43,26 @@ _SETTLE_ITEM = _SET_ITEM.where(~items.c.is_settled).values(is_settled=True)
 class BatchState(BaseModel):
     """What every process of a batch shares. It is changed under its row's lock."""
 
-    sitting: int = 0
-    """Each start of the batch is a sitting. The work of an earlier one ends by itself."""
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    start_id: int = Field(default=0, alias="sitting")
+    """New each time the batch is started. Work that has an older one stops."""
     stop_reason: StopReason | None = None
     error: str | None = None
     settled: int = 0
-    """The items that this sitting has dealt with."""
+    """How many items have ended since this start."""
     settled_for: Usage = Usage()
-    """What those took. Unlike `spent`, it has nothing of the items that are under way."""
+    """What those items spent. `spent` also includes the items that are under way."""
     faults: int = 0
     """The items that ended in a fault since a model last answered."""
     was_answered: bool = False
     spent: Usage = Usage()
     counted: Usage = Usage()
-    """Against the budget: also the whole hold of each call that may have been billed."""
+    """What counts against the budget: `spent`, plus reservations that may have been billed."""
     began: float = 0
-    """The clock's time, had the budget's seconds been spent in one go."""
+    """When the batch would have begun had it never paused, as a Unix time."""
     next_call: float = 0
+    """The earliest time of a worker's next call, under the rate limit."""
 
     def stop(self, reason: StopReason, error: str | None) -> None:
         if self.stop_reason is None:
@@ -66,7 +70,7 @@ class BatchState(BaseModel):
 
 
 class ItemInput(Frozen):
-    """An input that has been read."""
+    """An input that has been read, as a worker gets it."""
 
     name: str
     given: Input
@@ -79,88 +83,92 @@ class Stopped(RunPaused):
 
 @dataclass(frozen=True)
 class BatchRecords:
+    """One batch's rows in the store, as one start of it sees them."""
+
     store: Store
     id: str
-    sitting: int
+    start_id: int
 
     @classmethod
     def begin(cls, store: Store, id: str) -> Self:
-        """Start a sitting. The batch's run must be in the store."""
-        book = cls(store, id, secrets.randbits(48))
+        """Start the batch under a new start id. Its run must be in the store."""
+        records = cls(store, id, secrets.randbits(48))
 
         def begin(connection: sa.Connection) -> None:
-            stored = connection.scalar(_LOCKED_STANDING, {"id": id})
+            stored = connection.scalar(_LOCKED_STATE, {"id": id})
             last = BatchState.model_validate_json(stored or "{}")
             kept = last.model_dump(include={"spent", "counted", "was_answered", "next_call"})
-            standing = BatchState(
-                sitting=book.sitting, began=time.time() - last.spent.seconds, **kept
+            state = BatchState(
+                sitting=records.start_id, began=time.time() - last.spent.seconds, **kept
             ).model_dump_json()
-            row = store.database.insert(batches).values(run_id=id, standing=standing)
+            row = store.database.insert(batches).values(run_id=id, standing=state)
             connection.execute(
-                row.on_conflict_do_update(index_elements=["run_id"], set_={"standing": standing})
+                row.on_conflict_do_update(index_elements=["run_id"], set_={"standing": state})
             )
             connection.execute(sa.delete(handouts).where(handouts.c.batch == id))
             connection.execute(sa.update(runs).where(runs.c.run_id == id), {"started": time.time()})
 
         store.database.write(begin)
-        return book
+        return records
 
     @classmethod
     def latest(cls, store: Store, id: str) -> Self | None:
-        standing = cls(store, id, 0)._standing()
-        return cls(store, id, standing.sitting) if standing else None
+        state = cls(store, id, 0)._stored_state()
+        return cls(store, id, state.start_id) if state else None
 
-    def terms(self) -> BatchSpec | None:
-        entry = self.store.entries(self.id, TERMS).get(TERMS)
+    def spec(self) -> BatchSpec | None:
+        entry = self.store.entries(self.id, SPEC).get(SPEC)
         return BatchSpec.model_validate_json(entry) if entry else None
 
-    def standing(self) -> BatchState:
-        return self._standing() or BatchState(stop_reason="interrupted", error="It was deleted.")
+    def state(self) -> BatchState:
+        return self._stored_state() or BatchState(
+            stop_reason="interrupted", error="It was deleted."
+        )
 
     def change(self, work: Callable[[sa.Connection, BatchState], T]) -> T:
         """One transaction, which no other change of this batch runs beside. Raises `Stopped`."""
 
         def change(connection: sa.Connection) -> T:
-            if not (before := connection.scalar(_LOCKED_STANDING, {"id": self.id})):
+            if not (before := connection.scalar(_LOCKED_STATE, {"id": self.id})):
                 raise Stopped("The batch was deleted.")
-            standing = BatchState.model_validate_json(before)
-            done = work(connection, standing)
-            if (after := standing.model_dump_json()) != before:
-                connection.execute(_SET_STANDING, {"id": self.id, "standing": after})
+            state = BatchState.model_validate_json(before)
+            done = work(connection, state)
+            if (after := state.model_dump_json()) != before:
+                connection.execute(_SET_STATE, {"id": self.id, "standing": after})
             return done
 
         return self.store.database.write(change)
 
-    def is_over(self, standing: BatchState) -> bool:
-        return standing.stop_reason is not None or standing.sitting != self.sitting
+    def is_over(self, state: BatchState) -> bool:
+        return state.stop_reason is not None or state.start_id != self.start_id
 
     def stop(self, reason: StopReason, error: str | None = None) -> BatchState:
         """Calls in flight finish, and no more start. The first reason stays."""
 
-        def stop(_: sa.Connection, standing: BatchState) -> BatchState:
-            if standing.sitting == self.sitting:
-                standing.stop(reason, error and keys.redact(error))
-                _wind_clock(standing)
-            return standing
+        def stop(_: sa.Connection, state: BatchState) -> BatchState:
+            if state.start_id == self.start_id:
+                state.stop(reason, error and keys.redact(error))
+                _update_seconds(state)
+            return state
 
         return self.change(stop)
 
     def complete(self) -> None:
-        """Whatever stopped it came after the last item."""
+        """Mark the batch completed, even if something stopped it after its last item."""
 
-        def complete(_: sa.Connection, standing: BatchState) -> None:
-            standing.stop_reason, standing.error = "completed", None
-            _wind_clock(standing)
+        def complete(_: sa.Connection, state: BatchState) -> None:
+            state.stop_reason, state.error = "completed", None
+            _update_seconds(state)
 
         self.change(complete)
 
-    def enlist(self, first: int, listed: Sequence[Item]) -> None:
-        """Make these the sitting's items from number `first` on."""
+    def put_items(self, first: int, listed: Sequence[Item]) -> None:
+        """Record these as this start's items, numbered from `first`."""
         rows = [
             {
                 "batch": self.id,
                 "key": digest(item.name),
-                "sitting": self.sitting,
+                "sitting": self.start_id,
                 "number": number,
                 "is_settled": item.is_scored,
                 "item": keys.redact(item.model_dump_json()),
@@ -173,25 +181,25 @@ class BatchRecords:
         self.store.database.write(lambda c: c.execute(upsert, rows))
 
     def settle(self, item: Item, then: Callable[[BatchState], None] | None = None) -> BatchState:
-        """Record what came of an item in this sitting."""
+        """Record an item's result, once. `then` changes the state in the same transaction."""
         row = self._row(item)
 
-        def settle(connection: sa.Connection, standing: BatchState) -> BatchState:
-            if standing.sitting == self.sitting and connection.execute(_SETTLE_ITEM, row).rowcount:
-                standing.settled += 1
-                standing.settled_for += item.usage
-                _wind_clock(standing)
+        def settle(connection: sa.Connection, state: BatchState) -> BatchState:
+            if state.start_id == self.start_id and connection.execute(_SETTLE_ITEM, row).rowcount:
+                state.settled += 1
+                state.settled_for += item.usage
+                _update_seconds(state)
                 if then:
-                    then(standing)
-            return standing
+                    then(state)
+            return state
 
         return self.change(settle)
 
-    def amend(self, item: Item) -> None:
+    def update_item(self, item: Item) -> None:
         self.store.database.write(lambda c: c.execute(_SET_ITEM, self._row(item)))
 
     def named(self, names: Sequence[str]) -> list[Item | None]:
-        """The items of any sitting that have these names."""
+        """The items with these names, from this start or an earlier one."""
         wanted = [digest(name) for name in names]
         query = sa.select(items.c.key, items.c.item).where(
             items.c.batch == self.id, items.c.key.in_(wanted)
@@ -201,15 +209,15 @@ class BatchRecords:
         return [found.get(key) for key in wanted]
 
     def items(self) -> Iterator[Item]:
-        """The sitting's, in the order of the inputs."""
+        """This start's items, in the order of the inputs."""
         query = sa.select(items.c.item).order_by(items.c.number)
-        query = query.where(items.c.batch == self.id, items.c.sitting == self.sitting)
+        query = query.where(items.c.batch == self.id, items.c.sitting == self.start_id)
         first = 0
         while page := self._all(query.where(items.c.number.between(first, first + PAGE - 1))):
             yield from map(Item.model_validate_json, page)
             first += PAGE
 
-    def hand_out(self, first: int, texts: Sequence[ItemInput]) -> None:
+    def put_inputs(self, first: int, texts: Sequence[ItemInput]) -> None:
         rows = [
             {"batch": self.id, "number": number, "handout": keys.redact(text.model_dump_json())}
             for number, text in enumerate(texts, first)
@@ -217,17 +225,17 @@ class BatchRecords:
         insert = self.store.database.insert(handouts).on_conflict_do_nothing()
         self.store.database.write(lambda c: c.execute(insert, rows))
 
-    def handout(self, number: int) -> ItemInput | None:
+    def item_input(self, number: int) -> ItemInput | None:
         this = (handouts.c.batch == self.id) & (handouts.c.number == number)
         found = self._all(sa.select(handouts.c.handout).where(this))
         return ItemInput.model_validate_json(found[0]) if found else None
 
-    def take_back_handouts(self) -> None:
+    def delete_inputs(self) -> None:
         statement = sa.delete(handouts).where(handouts.c.batch == self.id)
         self.store.database.write(lambda c: c.execute(statement))
 
-    def _standing(self) -> BatchState | None:
-        stored = self.store.database.read(lambda c: c.scalar(_STANDING, {"id": self.id}))
+    def _stored_state(self) -> BatchState | None:
+        stored = self.store.database.read(lambda c: c.scalar(_STATE, {"id": self.id}))
         return BatchState.model_validate_json(stored) if stored else None
 
     def _all(self, query: sa.Select[str]) -> Sequence[str]:
@@ -235,9 +243,9 @@ class BatchRecords:
 
     def _row(self, item: Item) -> dict[str, object]:
         stored = keys.redact(item.model_dump_json())
-        return {"id": self.id, "now": self.sitting, "k": digest(item.name), "item": stored}
+        return {"id": self.id, "now": self.start_id, "k": digest(item.name), "item": stored}
 
 
-def _wind_clock(standing: BatchState) -> None:
-    seconds = round(time.time() - standing.began, 3)
-    standing.spent = standing.spent.model_copy(update={"seconds": seconds})
+def _update_seconds(state: BatchState) -> None:
+    seconds = round(time.time() - state.began, 3)
+    state.spent = state.spent.model_copy(update={"seconds": seconds})

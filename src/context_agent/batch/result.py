@@ -1,4 +1,4 @@
-"""What a batch came to."""
+"""A batch's totals, pass rates and worst items."""
 
 import heapq
 import os
@@ -51,8 +51,8 @@ class BatchResult(Frozen):
     first_errors: tuple[Item, ...] = ()
     usage: Usage = Usage()
 
-    _book: BatchRecords = PrivateAttr()
-    _terms: BatchSpec | None = PrivateAttr()
+    _records: BatchRecords = PrivateAttr()
+    _spec: BatchSpec | None = PrivateAttr()
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -67,15 +67,15 @@ class BatchResult(Frozen):
     @property
     def has_rows(self) -> bool:
         """Whether it wrote texts for the rows of a table."""
-        return bool(self._terms and self._terms.has_rows and self._terms.program.max_cycles)
+        return bool(self._spec and self._spec.has_rows and self._spec.program.max_cycles)
 
     def items(self) -> Iterator[Item]:
         """In the order of the inputs, until the batch is run again."""
-        return _items(self._book, self._terms)
+        return _items(self._records, self._spec)
 
     def result_of(self, item: Item) -> ProgramResult | None:
         """The item's run, with its best text and its history, if it had one."""
-        return self._book.store.result(item.run_id) if item.run_id else None
+        return self._records.store.result(item.run_id) if item.run_id else None
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write a `.csv`, `.jsonl`, JUnit `.xml` or `.html` report. Raises `InputError`."""
@@ -84,15 +84,15 @@ class BatchResult(Frozen):
         write_report(self, Path(path))
 
     @classmethod
-    def of(cls, book: BatchRecords) -> Self:
-        terms, standing = book.terms(), book.standing()
+    def of(cls, records: BatchRecords) -> Self:
+        spec, state = records.spec(), records.state()
         statuses, before, after = Counter[str](), Counter[str](), Counter[str]()
-        for item in _items(book, terms):
+        for item in _items(records, spec):
             statuses[item.status] += 1
             if item.is_scored:
                 before.update(name for name, status in item.before.items() if status == "PASS")
                 after.update(v.criterion for v in item.verdicts if v.status == "PASS")
-        program = terms and terms.program
+        program = spec and spec.program
         improves = program and program.max_cycles and program.input_role == "draft"
         rates = [
             Rate(
@@ -109,13 +109,13 @@ class BatchResult(Frozen):
         def badness(item: Item) -> tuple[int, int]:
             return sum(v.criterion in required for v in item.failures), len(item.failures)
 
-        failing = (item for item in _items(book, terms) if item.status == "FAIL")
-        erring = (item for item in _items(book, terms) if item.error)
+        failing = (item for item in _items(records, spec) if item.status == "FAIL")
+        erring = (item for item in _items(records, spec) if item.error)
         result = cls(
-            run_id=book.id,
+            run_id=records.id,
             name=program.name if program else "",
-            stop_reason=standing.stop_reason or "unfinished",
-            error=standing.error,
+            stop_reason=state.stop_reason or "unfinished",
+            error=state.error,
             total=statuses.total(),
             passed=statuses["PASS"],
             failed=statuses["FAIL"],
@@ -124,11 +124,11 @@ class BatchResult(Frozen):
             criteria=tuple(sorted(rates, key=lambda rate: rate.after)),
             worst=tuple(heapq.nlargest(WORST, failing, key=badness) if statuses["FAIL"] else ()),
             first_errors=tuple(islice(erring, ERRORS if statuses.keys() - {"PASS", "FAIL"} else 0)),
-            usage=standing.spent,
+            usage=state.spent,
         )
-        result._book, result._terms = book, terms
+        result._records, result._spec = records, spec
         return result
 
 
-def _items(book: BatchRecords, terms: BatchSpec | None) -> Iterator[Item]:
-    return (item.counting(terms.counted) if terms else item for item in book.items())
+def _items(records: BatchRecords, spec: BatchSpec | None) -> Iterator[Item]:
+    return (item.counting(spec.counted) if spec else item for item in records.items())

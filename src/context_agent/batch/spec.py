@@ -1,4 +1,4 @@
-"""What a user asks of a batch, and the terms that its items then run on."""
+"""The program and settings that every item of a batch runs with, and their hashes."""
 
 import hashlib
 import inspect
@@ -47,7 +47,7 @@ def digest(*parts: object) -> str:
 
 
 def fingerprint(program: ContextProgram) -> str:
-    """It changes with the program, its sources, and the scripts that its checks name."""
+    """A hash of the program, its sources, and the scripts that its checks name."""
     code = [_code_of(criterion.check) for criterion in program.criteria]
     return digest(to_json(program.model_dump(exclude_defaults=True)), code)
 

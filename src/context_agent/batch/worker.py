@@ -1,4 +1,4 @@
-"""A worker: it takes items from Temporal, and finds all about them in the store."""
+"""A worker: it takes item numbers from Temporal, and reads the items from the store."""
 
 import asyncio
 import json
@@ -36,12 +36,12 @@ GRACE = timedelta(seconds=25)
 """For the items under way, when the worker is told to stop. Kubernetes waits for 30 s."""
 MOST_ATTEMPTS = 8
 REMEMBERED = 32
-"""Batches whose terms are kept at hand."""
+"""How many batches' runners are cached."""
 
 
 @dataclass
 class ItemWorker:
-    """What the operator gives to batches, and allows them."""
+    """Runs items with the store, connections and permissions that the operator gave it."""
 
     store: Store
     watcher: Watcher
@@ -51,64 +51,68 @@ class ItemWorker:
     allow_exec: bool
     resources: AsyncExitStack = field(default_factory=AsyncExitStack)
     _agents: dict[str, ContextAgent] = field(default_factory=dict)
-    _works: dict[tuple[str, int], ItemRunner] = field(default_factory=dict)
+    _item_runners: dict[tuple[str, int], ItemRunner] = field(default_factory=dict)
 
-    async def take(self, ticket: ItemRef, attempt: int) -> Outcome:
+    async def take(self, ref: ItemRef, attempt: int) -> Outcome:
         try:
-            return await self._take(ticket, attempt)
+            return await self._take(ref, attempt)
         except Stopped:
             return Outcome.stopped
         except StoreFault as fault:
             self._say(str(fault))
             return Outcome.lost_store
 
-    async def _take(self, ticket: ItemRef, attempt: int) -> Outcome:
-        # In this order: a new sitting's handouts have the same numbers.
-        handout = BatchRecords(self.store, ticket.batch, ticket.sitting).handout(ticket.number)
-        if (book := BatchRecords.latest(self.store, ticket.batch)) is None:
-            self._say(f"The store {self.store.database.name} has no batch {ticket.batch}.")
+    async def _take(self, ref: ItemRef, attempt: int) -> Outcome:
+        # In this order: a new start's inputs have the same numbers.
+        item_input = BatchRecords(self.store, ref.batch, ref.sitting).item_input(ref.number)
+        if (records := BatchRecords.latest(self.store, ref.batch)) is None:
+            self._say(f"The store {self.store.database.name} has no batch {ref.batch}.")
             return Outcome.unknown_batch
-        if book.sitting != ticket.sitting or book.is_over(book.standing()) or handout is None:
+        if (
+            records.start_id != ref.sitting
+            or records.is_over(records.state())
+            or item_input is None
+        ):
             return Outcome.stopped
         if attempt > MOST_ATTEMPTS:
             error = f"{MOST_ATTEMPTS} times a worker died or failed while it had this item."
-            book.settle(Item(name=handout.name, status="ERROR", error=error))
+            records.settle(Item(name=item_input.name, status="ERROR", error=error))
             return Outcome.done
         try:
-            work = await self._work_for(book)
+            item_runner = await self._item_runner_for(records)
         except InputError as refusal:
-            self._say(f"Refused batch {book.id}. {refusal}")
-            book.stop("fault", f"A worker refused the batch. {refusal}")
+            self._say(f"Refused batch {records.id}. {refusal}")
+            records.stop("fault", f"A worker refused the batch. {refusal}")
             return Outcome.stopped
-        _, standing = await work.on(handout)
-        return Outcome.stopped if book.is_over(standing) else Outcome.done
+        _, state = await item_runner.run(item_input)
+        return Outcome.stopped if records.is_over(state) else Outcome.done
 
-    async def _work_for(self, book: BatchRecords) -> ItemRunner:
-        if work := self._works.get((book.id, book.sitting)):
-            return work
-        terms = _terms_of(book)
-        self._refuse_unallowed(terms)
-        overhear = ProgressReporter(self.watcher).overhear
-        choice = {name: value for name, value in terms.models.items() if value is not None}
-        choice |= {"concurrency": terms.concurrency}
-        key = json.dumps([choice, terms.budget.max_cost is None], sort_keys=True)
+    async def _item_runner_for(self, records: BatchRecords) -> ItemRunner:
+        if item_runner := self._item_runners.get((records.id, records.start_id)):
+            return item_runner
+        spec = _spec_of(records)
+        self._refuse_unallowed(spec)
+        forward = ProgressReporter(self.watcher).forward
+        choice = {name: value for name, value in spec.models.items() if value is not None}
+        choice |= {"concurrency": spec.concurrency}
+        key = json.dumps([choice, spec.budget.max_cost is None], sort_keys=True)
         if key not in self._agents:
             self._agents[key] = ContextAgent(
-                **{**self.own, **choice}, budget=terms.budget, connections=self.connections
+                **{**self.own, **choice}, budget=spec.budget, connections=self.connections
             )
         agent = self._agents[key]
         await self.resources.enter_async_context(
-            Member(agent).ready_for(terms.program, book.id, lambda event: None)
+            Member(agent).ready_for(spec.program, records.id, lambda event: None)
         )
-        options = RunOptions(on_event=overhear, connections=terms.program.connections)
-        if (book.id, book.sitting) not in self._works:
-            self._say(f"Working on batch {book.id}: {terms.program.name}.")
-            self._works = dict([*self._works.items()][-REMEMBERED:])
-        work = ItemRunner(agent, book, terms, options, among_workers=True)
-        return self._works.setdefault((book.id, book.sitting), work)
+        options = RunOptions(on_event=forward, connections=spec.program.connections)
+        if (records.id, records.start_id) not in self._item_runners:
+            self._say(f"Working on batch {records.id}: {spec.program.name}.")
+            self._item_runners = dict([*self._item_runners.items()][-REMEMBERED:])
+        item_runner = ItemRunner(agent, records, spec, options, among_workers=True)
+        return self._item_runners.setdefault((records.id, records.start_id), item_runner)
 
-    def _refuse_unallowed(self, terms: BatchSpec) -> None:
-        program = terms.program
+    def _refuse_unallowed(self, spec: BatchSpec) -> None:
+        program = spec.program
         code = [c.name for c in program.criteria if c.check and c.check.runs_code]
         if code and not self.allow_exec:
             raise InputError(
@@ -119,21 +123,21 @@ class ItemWorker:
             raise InputError(f"It was not started with --connection {lacking[0]}.")
         if not all(isinstance(source, Source) for source in program.sources):
             raise InputError("It reads no files or URLs for a batch.")
-        if terms.needs_base_url and not self.own.get("base_url"):
+        if spec.needs_base_url and not self.own.get("base_url"):
             raise InputError("The batch has a --base-url, so each worker needs one of its own.")
 
     def _say(self, message: str) -> None:
         self.watcher(Notice(message=message))
 
 
-def _terms_of(book: BatchRecords) -> BatchSpec:
+def _spec_of(records: BatchRecords) -> BatchSpec:
     try:
-        terms = book.terms()
+        spec = records.spec()
     except ValidationError:
-        terms = None
-    if terms is None or terms.models.keys() - set(CHOICES):
+        spec = None
+    if spec is None or spec.models.keys() - set(CHOICES):
         raise InputError("It cannot read the batch. Run the same release everywhere.")
-    return terms
+    return spec
 
 
 async def serve(
@@ -149,8 +153,8 @@ async def serve(
         loop = portal.call(asyncio.get_running_loop)
 
         @activity.defn(name=ACTIVITY)
-        async def item(ticket: ItemRef) -> Outcome:
-            taking = item_worker.take(ticket, activity.info().attempt)
+        async def item(ref: ItemRef) -> Outcome:
+            taking = item_worker.take(ref, activity.info().attempt)
             taken = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(taking, loop))
             try:
                 while not taken.done():

@@ -31,6 +31,8 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class ItemRef:
+    """Where a worker finds an item in the store. `sitting` is the batch's start id."""
+
     batch: str
     sitting: int
     number: int
@@ -51,6 +53,8 @@ class ItemRange:
 
 @workflow.defn(name="context-agent-batch")
 class BatchWorkflow:
+    """Splits the items into shares, each run by a child workflow."""
+
     @workflow.run
     async def run(self, span: ItemRange) -> Outcome:
         shares = min(-(-span.width // WIDTH), span.stop, MOST_SHARES)
@@ -69,6 +73,8 @@ class BatchWorkflow:
 
 @workflow.defn(name="context-agent-share")
 class ShareWorkflow:
+    """Runs one share's items as activities, with a new history for each page."""
+
     @workflow.run
     async def run(self, span: ItemRange) -> Outcome:
         numbers = range(span.start, span.stop, span.step)
