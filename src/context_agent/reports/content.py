@@ -24,6 +24,25 @@ BASES = {
 }
 
 
+class ResultKind(NamedTuple):
+    """What a run's verdicts are about, and all that a report words differently because of it."""
+
+    template: str
+    """The first part of the names of the templates that lay out this kind of report."""
+    unit: str
+    """What the score counts."""
+    first_cycle: str
+    """The title of cycle 0."""
+    short_of_full_marks: tuple[Status | None, str]
+    """The outcome of a finished run in which some verdict is FAIL."""
+
+
+CRITERIA = ResultKind("criteria", "criteria", "Draft", ("FAIL", "Not passed"))
+"""One text, with a verdict for each criterion."""
+ROWS = ResultKind("rows", "validation rows", "Start", (None, "Finished"))
+"""A playbook, with a verdict for each row. A wrong answer does not fail the training."""
+
+
 class VerdictRow(NamedTuple):
     """A criterion or a validation row, with what the result's text got on it."""
 
@@ -50,7 +69,14 @@ class VerdictRow(NamedTuple):
 
 @dataclass
 class ReportContent:
+    """The facts and sentences that the HTML, Markdown and JUnit reports and the page share."""
+
     result: ProgramResult
+
+    @property
+    def kind(self) -> ResultKind:
+        """Stored results do not name their kind, but a training's never lists criteria."""
+        return CRITERIA if self.result.criteria else ROWS
 
     @cached_property
     def entries(self) -> list[VerdictRow]:
@@ -77,14 +103,13 @@ class ReportContent:
             return None, "Not scored"
         if statuses == {"PASS"}:
             return "PASS", "Passed"
-        return ("FAIL", "Not passed") if self.result.criteria else (None, "Finished")
+        return self.kind.short_of_full_marks
 
     @property
     def score(self) -> str:
         if not self.result.max_score:
             return "Nothing was scored"
-        unit = "criteria" if self.result.criteria else "validation rows"
-        return f"{self.result.best_score:,} of {self.result.max_score:,} {unit} passed"
+        return f"{self.result.best_score:,} of {self.result.max_score:,} {self.kind.unit} passed"
 
     @property
     def why_it_stopped(self) -> str:
@@ -102,7 +127,7 @@ class ReportContent:
 
     @property
     def bases(self) -> list[tuple[str, str]]:
-        """The bases that occur, each with its explanation."""
+        """The legend: each way in which these verdicts were reached, with its explanation."""
         used = {entry.basis for entry in self.entries}
         return [basis for basis in BASES.values() if basis[0] in used]
 
@@ -111,13 +136,13 @@ class ReportContent:
         return criteria_by_cycle(self.result.criteria, self.result.history)
 
     @property
-    def turns(self) -> list[CycleResult]:
+    def improving_cycles(self) -> list[CycleResult]:
         """The first cycle and those that brought a new best: the score moves in no other."""
         history = self.result.history
         return [*history[:1], *(cycle for cycle in history[1:] if cycle.improved)]
 
     @property
-    def mutated(self) -> list[CycleResult]:
+    def cycles_with_mutation(self) -> list[CycleResult]:
         return [cycle for cycle in self.result.history if cycle.mutation]
 
     @property
@@ -134,9 +159,7 @@ class ReportContent:
         }
 
     def title(self, cycle: int) -> str:
-        if cycle:
-            return f"Cycle {cycle}"
-        return "Draft" if self.result.criteria else "Start"
+        return f"Cycle {cycle}" if cycle else self.kind.first_cycle
 
     def role(self, role: str) -> str:
         return f"{role} ({ROLES[role]})" if role in ROLES else role

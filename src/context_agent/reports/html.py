@@ -41,11 +41,12 @@ def pieces_style() -> Markup:
 
 
 def render(result: ProgramResult) -> str:
+    content = ReportContent(result)
     style = _filled("report.css") + pieces_style()
     page = _filled(
-        "report.html.jinja",
+        f"{content.kind.template}.html.jinja",
         result=result,
-        account=ReportContent(result),
+        content=content,
         style=style,
         style_hash=b64encode(sha256(style.encode()).digest()).decode(),
         highlighted=highlighted,

@@ -10,14 +10,14 @@ WHOLE_RUN = "(the run)"
 
 
 def render(result: ProgramResult) -> str:
-    account = ReportContent(result)
+    content = ReportContent(result)
     root = Element("testsuites", name="context-agent")
     suite = SubElement(root, "testsuite", name=result.name)
     properties = SubElement(suite, "properties")
     for name, value in _properties(result).items():
         SubElement(properties, "property", name=name, value=value)
 
-    for entry in account.entries:
+    for entry in content.entries:
         case = SubElement(suite, "testcase", name=entry.name, classname=result.name)
         if entry.status == "PASS":
             SubElement(case, "system-out").text = _evidence(entry)
@@ -25,13 +25,13 @@ def render(result: ProgramResult) -> str:
             tag = "failure" if entry.status == "FAIL" else "error"
             SubElement(case, tag, message=entry.reason).text = _evidence(entry)
 
-    if account.paused or result.error:
+    if content.paused or result.error:
         case = SubElement(suite, "testcase", name=WHOLE_RUN, classname=result.name)
-        message = result.error or account.why_it_stopped
+        message = result.error or content.why_it_stopped
         SubElement(case, "error", message=message, type=result.stop_reason).text = message
-    elif not account.entries:
+    elif not content.entries:
         case = SubElement(suite, "testcase", name=WHOLE_RUN, classname=result.name)
-        SubElement(case, "skipped", message=account.score)
+        SubElement(case, "skipped", message=content.score)
 
     totals = {
         "tests": str(len(suite.findall("testcase"))),

@@ -42,5 +42,6 @@ _templates.globals["unified_diff"] = unified_diff
 
 
 def render(result: ProgramResult) -> str:
-    template = _templates.get_template("report.md.jinja")
-    return printable(template.render(result=result, account=ReportContent(result)))
+    content = ReportContent(result)
+    template = _templates.get_template(f"{content.kind.template}.md.jinja")
+    return printable(template.render(result=result, content=content))
