@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from .._support.concurrency import side_by_side
 from .._support.frozen import Frozen
@@ -12,9 +11,7 @@ from .curator import Lesson, curate
 from .merge import Add, Change, Delta, Tag
 from .open_playbook import OpenPlaybook
 from .reflector import AnsweredRow, Reflection, label_among, reflect
-
-if TYPE_CHECKING:
-    from .program import PlaybookProgram
+from .spec import TrainingSpec
 
 MOST_RELATED = 3
 MOST_PAIRS = 4
@@ -31,7 +28,7 @@ class SimilarBullets(Frozen):
 
 @dataclass
 class Learner:
-    program: "PlaybookProgram"
+    program: TrainingSpec
     run: Run
     shelf: OpenPlaybook
     unreadable: int = 0

@@ -3,14 +3,12 @@
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from .._support.errors import InputError
 from ..rows.reading import Row
 from .bullets import sameness
-
-if TYPE_CHECKING:
-    from .program import PlaybookProgram
+from .spec import TrainingSpec
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,7 @@ class CycleRows:
     epoch: int = 0
 
 
-def schedule(program: "PlaybookProgram") -> list[CycleRows]:
+def schedule(program: TrainingSpec) -> list[CycleRows]:
     """Decide comes before Mutate, so a last batch needs a cycle after it to be learned at all."""
     rows = [(f"row {n}", row) for n, row in enumerate(program.rows, 1)]
     if program.schedule == "evaluate":
@@ -38,7 +36,7 @@ def schedule(program: "PlaybookProgram") -> list[CycleRows]:
     return steps if held_out else [*steps, CycleRows("rest", {})]
 
 
-def refuse_rows_that_teach_nothing(program: "PlaybookProgram", choices: Sequence[str]) -> None:
+def refuse_rows_that_teach_nothing(program: TrainingSpec, choices: Sequence[str]) -> None:
     allowed = set(map(sameness, choices))
     for kind, rows in (("Row", program.rows), ("Validation row", program.validation)):
         for number, row in enumerate(rows, 1):

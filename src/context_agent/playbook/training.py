@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from .._support.errors import InputError
 from .._support.frozen import Frozen
@@ -28,9 +28,7 @@ from .merge import Delta, Describe, in_words
 from .open_playbook import OpenPlaybook, ShownBullet
 from .reflector import AnsweredRow
 from .schedule import CycleRows, refuse_rows_that_teach_nothing, schedule
-
-if TYPE_CHECKING:
-    from .program import PlaybookProgram
+from .spec import TrainingSpec
 
 BASELINE = "no playbook, "
 
@@ -45,7 +43,7 @@ class HeadMove(Frozen):
 
 
 class Training:
-    def __init__(self, program: "PlaybookProgram", run: Run, shelf: OpenPlaybook) -> None:
+    def __init__(self, program: TrainingSpec, run: Run, shelf: OpenPlaybook) -> None:
         self.program, self.run, self.shelf, self.chain = program, run, shelf, shelf.chain
         self.steps = schedule(program)
         self.learner = Learner(program, run, shelf)
@@ -65,7 +63,7 @@ class Training:
         self._rubrics: dict[str, Rubric] = {}
 
     @classmethod
-    async def start(cls, program: "PlaybookProgram", run: Run, given: Input) -> Self:
+    async def start(cls, program: TrainingSpec, run: Run, given: Input) -> Self:
         if given.text:
             raise InputError("A playbook program takes rows, and has no use for an input text.")
         shelf = program.shelf or OpenPlaybook(
