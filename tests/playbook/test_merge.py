@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_agent.playbook.bullets import Playbook, sameness
+from context_agent.playbook.bullets import Playbook, normalized
 from context_agent.playbook.merge import (
     MOST_QUESTIONS,
     Add,
@@ -59,14 +59,14 @@ def test_ids_are_unique_and_never_come_back(history):
 @given(HISTORIES)
 def test_no_two_bullets_are_the_same(history):
     for playbook in revisions(history):
-        assert len({sameness(b.text) for b in playbook.bullets} - {""}) == len(playbook.bullets)
+        assert len({normalized(b.text) for b in playbook.bullets} - {""}) == len(playbook.bullets)
 
 
 @seeded
 @given(HISTORIES, st.lists(ADDS | MOVES, max_size=10))
 def test_adding_patching_and_folding_conserve_counts(history, changes):
     start = revisions(history)[-1]
-    added = [change for change in changes if isinstance(change, Add) and sameness(change.text)]
+    added = [change for change in changes if isinstance(change, Add) and normalized(change.text)]
     assert totals(after(*changes, start=start).bullets) == totals([*start.bullets, *added])
 
 

@@ -1,4 +1,4 @@
-"""What the environment offers, and what is wrong with the rest."""
+"""The connections that the environment configures, and why some cannot be used."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -12,9 +12,9 @@ class AvailableConnections(Mapping[str, Connection]):
 
     usable: dict[str, Connection] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
-    """By key, or by the setting at fault. Each names its subject, and says what to do."""
+    """Why a connection cannot be used and what to do, by its key or by the setting at fault."""
     off: dict[str, str] = field(default_factory=dict)
-    """Those that are switched off, which is no fault: by key, how to switch each on."""
+    """How to switch on each connection that is switched off, by its key."""
 
     def __getitem__(self, key: str) -> Connection:
         if key not in self.usable and (why := self.problems.get(key) or self.off.get(key)):

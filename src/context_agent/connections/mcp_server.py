@@ -1,4 +1,4 @@
-"""One server of an MCP file: from what is written to how it is reached, and what is secret."""
+"""Parses one server's entry in an MCP file, fills its placeholders and notes its secrets."""
 
 import io
 import os
@@ -37,7 +37,7 @@ class StdioServer:
     env: dict[str, str]
     cwd: Path
     private: tuple[str, ...] = ()
-    """What an error must not repeat."""
+    """Values that may be secret, and are masked in error messages."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,11 +47,11 @@ class HttpServer:
     url: str
     headers: dict[str, str]
     private: tuple[str, ...] = ()
-    """What an error must not repeat."""
+    """Values that may be secret, and are masked in error messages."""
 
 
 class ServerConfig(BaseModel):
-    """Fields that only an editor uses, such as `autoApprove`, are passed over."""
+    """A server's entry in an MCP file. Editors' own fields, such as `autoApprove`, are ignored."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -79,12 +79,12 @@ class ServerConfig(BaseModel):
             raise InputError(f'"{where}": {problem["msg"]}.') from None
 
     def server(self, workspace: Path) -> StdioServer | HttpServer:
-        """Raises `InputError`. The entry's secrets are hidden from now on."""
+        """How to reach the server. Marks its secrets for redaction. Raises `InputError`."""
         if self.type and re.sub("[-_]", "", self.type.lower()) not in _TRANSPORTS:
             raise InputError(f'the type "{self.type}" is not supported. Use "stdio" or "http".')
         if bool(self.command.strip()) == bool(self.url):
             raise InputError('give either a "command" or a "url".')
-        return (_address if self.url else _program)(self, _Placeholders(workspace))
+        return (_http_server if self.url else _stdio_server)(self, _Placeholders(workspace))
 
 
 class _Placeholders:
@@ -125,7 +125,7 @@ class _Placeholders:
         return value
 
 
-def _address(entry: ServerConfig, placeholders: _Placeholders) -> HttpServer:
+def _http_server(entry: ServerConfig, placeholders: _Placeholders) -> HttpServer:
     url = placeholders.fill(entry.url).strip()
     try:
         parts = parsed(url, "url")
@@ -147,7 +147,7 @@ def _address(entry: ServerConfig, placeholders: _Placeholders) -> HttpServer:
     return HttpServer(url, headers, (*headers.values(), *in_url, *placeholders.from_environment))
 
 
-def _program(entry: ServerConfig, placeholders: _Placeholders) -> StdioServer:
+def _stdio_server(entry: ServerConfig, placeholders: _Placeholders) -> StdioServer:
     env: dict[str, str] = {}
     if entry.env_file:
         text = read_text(placeholders.path(entry.env_file)).text
@@ -155,7 +155,7 @@ def _program(entry: ServerConfig, placeholders: _Placeholders) -> StdioServer:
     for name, value in entry.env.items():
         if value is not None:
             env[name] = placeholders.fill(value) if isinstance(value, str) else str(value).lower()
-    command, *args = (placeholders.fill(word) for word in (*_words(entry), *entry.args))
+    command, *args = (placeholders.fill(word) for word in (*_command_words(entry), *entry.args))
     if "\0" in "".join([command, *args, *env, *env.values()]):
         raise InputError("a null character cannot be passed to a program. Take it out.")
     _remember_secrets(env)
@@ -182,8 +182,8 @@ def _program(entry: ServerConfig, placeholders: _Placeholders) -> StdioServer:
     )
 
 
-def _words(entry: ServerConfig) -> list[str]:
-    """Cursor takes a whole command line as the command."""
+def _command_words(entry: ServerConfig) -> list[str]:
+    """The command as words. Cursor allows a whole command line there, which is split."""
     command = entry.command.strip()
     if entry.args or "\\" in command or shutil.which(command):
         return [command]
@@ -194,7 +194,10 @@ def _words(entry: ServerConfig) -> list[str]:
 
 
 def _remember_secrets(values: dict[str, str]) -> None:
-    """Only by name: hiding every value, such as a time zone, would garble the run's results."""
+    """Mark for redaction the credentials, and the values whose names suggest a secret.
+
+    Hiding every value, such as a time zone, would garble the run's results.
+    """
     for name, value in values.items():
         keys.remember(*_CREDENTIAL.findall(value))
         if _SECRET_NAME.search(name):

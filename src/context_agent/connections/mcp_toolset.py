@@ -27,7 +27,7 @@ from . import mcp_guard
 from .mcp_server import HttpServer, StdioServer
 
 START_SECONDS = 60.0
-"""Long, because `npx` and `uvx` may download the server first."""
+"""How long a server may take to start. `npx` and `uvx` may have to download it first."""
 PROBE_SECONDS = 20.0
 
 # Without a handler, each stray line of a server's output would print a traceback.
@@ -35,11 +35,11 @@ logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
 class ServerToolset(AbstractToolset[Any]):
-    """Started for its first user and gone after its last. A failure raises `ConnectionFault`."""
+    """An MCP server's tools. It runs only while in use, and a failure raises `ConnectionFault`."""
 
     def __init__(self, key: str, server: StdioServer | HttpServer) -> None:
         self._key, self._server = key, server
-        self._refusal = ""
+        self._http_error = ""
         self._log = tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace")  # noqa: SIM115
         weakref.finalize(self, self._log.close)
         self._client: MCPToolset[Any] = MCPToolset(
@@ -47,7 +47,7 @@ class ServerToolset(AbstractToolset[Any]):
             id=key,
             tool_error_behavior="failed",
             init_timeout=None,
-            log_handler=_ignore,
+            log_handler=_discard_log,
         )
 
     @property
@@ -57,8 +57,8 @@ class ServerToolset(AbstractToolset[Any]):
     async def __aenter__(self) -> Self:
         if not self._client.is_running:
             self._log.truncate(0)
-            self._refusal = ""
-        async with self._within_limit("would not start"):
+            self._http_error = ""
+        async with self._start_timeout("would not start"):
             await self._client.__aenter__()
         return self
 
@@ -67,7 +67,7 @@ class ServerToolset(AbstractToolset[Any]):
             await self._client.__aexit__()
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
-        async with self._within_limit("did not list its tools"):
+        async with self._start_timeout("did not list its tools"):
             return await self._client.get_tools(ctx)
 
     async def call_tool(
@@ -76,14 +76,14 @@ class ServerToolset(AbstractToolset[Any]):
         try:
             return _as_text(await self._client.direct_call_tool(name, tool_args))
         except ToolFailed as failure:
-            raise ToolFailed(self._hidden(failure.message)) from None
+            raise ToolFailed(self._redacted(failure.message)) from None
         except Exception as error:
             # The client raises alike for a call that was refused and for a server that is gone.
-            if self._ending() != mcp_guard.TOO_LARGE and await self._answers():
-                raise ToolFailed(self._hidden(_reason(error))) from None
+            if self._exit_reason() != mcp_guard.TOO_LARGE and await self._is_responsive():
+                raise ToolFailed(self._redacted(_reason(error))) from None
             raise self._fault(f"failed during {name}", error) from None
 
-    async def _answers(self) -> bool:
+    async def _is_responsive(self) -> bool:
         with suppress(Exception):
             async with asyncio.timeout(PROBE_SECONDS):
                 await self._client.client.session.list_tools()
@@ -91,12 +91,12 @@ class ServerToolset(AbstractToolset[Any]):
         return False
 
     @asynccontextmanager
-    async def _within_limit(self, otherwise: str) -> AsyncIterator[None]:
+    async def _start_timeout(self, failure: str) -> AsyncIterator[None]:
         try:
             async with asyncio.timeout(START_SECONDS):
                 yield
         except Exception as error:
-            raise self._fault(otherwise, error) from None
+            raise self._fault(failure, error) from None
 
     def _transport(self) -> ClientTransport:
         server = self._server
@@ -120,8 +120,10 @@ class ServerToolset(AbstractToolset[Any]):
             # The SDK's error leaves the status out, and a 401 is the usual reason.
             if response.request.method == "POST":
                 status = f"It answered {response.status_code} {response.reason_phrase}."
-                self._refusal = status if response.is_error else ""
-                response.stream = _Bounded(cast(httpx2.AsyncByteStream, response.stream), give_up)
+                self._http_error = status if response.is_error else ""
+                response.stream = _SizeLimitedStream(
+                    cast(httpx2.AsyncByteStream, response.stream), give_up
+                )
 
         def give_up() -> None:
             print(mcp_guard.TOO_LARGE, file=self._log, flush=True)
@@ -133,26 +135,26 @@ class ServerToolset(AbstractToolset[Any]):
             trust_env=not is_loopback(server.url),  # A proxy would carry it off this machine.
         )
 
-    def _ending(self) -> str:
+    def _exit_reason(self) -> str:
         """How the server ended, or why it was given up. Empty while all is well."""
         self._log.seek(0)
         return "".join(self._log.readlines()[-1:]).strip()
 
     def _fault(self, what: str, error: Exception) -> ConnectionFault:
-        ending = self._ending()
+        ending = self._exit_reason()
         if isinstance(error, TimeoutError):
             why = f"It did not answer in {START_SECONDS:g} s. {ending}"
         else:
-            why = ending or self._refusal or _reason(error)
-        why = shorten(self._hidden(why), 400, placeholder=" ...").rstrip(".")
+            why = ending or self._http_error or _reason(error)
+        why = shorten(self._redacted(why), 400, placeholder=" ...").rstrip(".")
         advice = (
             "Check that it is running, and its url and headers in the MCP file."
             if isinstance(self._server, HttpServer)
             else f"Try its command ({Path(self._server.command).name}) in a terminal."
         )
-        return ConnectionFault(f"{self._key} {what}. {why}.\n{self._hidden(advice)}")
+        return ConnectionFault(f"{self._key} {what}. {why}.\n{self._redacted(advice)}")
 
-    def _hidden(self, message: str) -> str:
+    def _redacted(self, message: str) -> str:
         for value in sorted(self._server.private, key=len, reverse=True):
             if len(value) >= keys.SHORTEST_KEY:
                 message = message.replace(value, keys.MASK)
@@ -160,8 +162,8 @@ class ServerToolset(AbstractToolset[Any]):
 
 
 @dataclass
-class _Bounded(httpx2.AsyncByteStream):
-    """The SDK would read a JSON answer of any size."""
+class _SizeLimitedStream(httpx2.AsyncByteStream):
+    """A response body that fails past a size limit. The SDK would read one of any size."""
 
     body: httpx2.AsyncByteStream
     on_excess: Callable[[], None]
@@ -178,8 +180,8 @@ class _Bounded(httpx2.AsyncByteStream):
         await self.body.aclose()
 
 
-async def _ignore(_: object) -> None:
-    """A server's log is not for the user's terminal."""
+async def _discard_log(_: object) -> None:
+    """Drop a server's log message, which is not for the user's terminal."""
 
 
 def _reason(error: BaseException) -> str:
@@ -189,7 +191,7 @@ def _reason(error: BaseException) -> str:
 
 
 def _as_text(result: object) -> object:
-    """Results are recorded and judged as text, where an image would be pages of base64."""
+    """The result with a note in place of binary content, which would be pages of base64."""
     if isinstance(result, BinaryContent):
         return f"[{result.media_type}, {len(result.data):,} bytes, left out]"
     return [_as_text(part) for part in result] if isinstance(result, list) else result

@@ -22,7 +22,7 @@ from ..rows.reading import Example, read_rows
 from ..store import Store
 from . import formats
 from .bullets import Playbook
-from .generator import Episode, as_text, lessons, trace_of
+from .generator import Episode, as_text, playbook_instructions, trace_of
 from .open_playbook import OpenPlaybook
 from .program import PlaybookProgram
 from .tuning import Tuning
@@ -67,22 +67,22 @@ class ACE:
             options.setdefault("base_url", os.environ.get("ACE_BASE_URL") or None)
         self._agent = ContextAgent(model, store=store, **options)
         tell = logging.getLogger(__package__).info
-        self._shelf = OpenPlaybook(playbook, store, Tuning.of(**tuning or {}), tell)
+        self._opened = OpenPlaybook(playbook, store, Tuning.of(**tuning or {}), tell)
         self._fields = {
-            "playbook": self._shelf.chain.name,
+            "playbook": self._opened.history.name,
             "generator_instructions": instructions,
             "choices": choices,
             "reasoning": reasoning,
             "generator": generator,
             "deps": deps,
-            "tuning": self._shelf.tuning,
-            "shelf": self._shelf,
+            "tuning": self._opened.tuning,
+            "opened": self._opened,
         }
 
     @property
     def playbook(self) -> Playbook:
-        """As it stands now."""
-        return self._shelf.chain.head()
+        """The current revision of the playbook."""
+        return self._opened.history.head()
 
     async def train(
         self,
@@ -142,7 +142,7 @@ class ACE:
 
     def capability(self) -> AbstractCapability[Any]:
         """For your own `Agent`: adds the bullets that bear on its prompt to its instructions."""
-        return _Bullets(self._shelf)
+        return _PlaybookCapability(self._opened)
 
     def export(self, path: str | os.PathLike[str], format: formats.Format = "skill") -> None:
         formats.export(self.playbook, format, Path(path))
@@ -158,7 +158,7 @@ class ACE:
 
 
 def episode_in(result: ProgramResult[Any], question: str) -> Episode:
-    """The answer of a run of one row."""
+    """The answer in the result of a one-row run. Raises `RunPaused` if there is none."""
     if not result.history:
         raise RunPaused(result.error)
     said = result.history[0].candidates[0]
@@ -174,16 +174,16 @@ def episode_in(result: ProgramResult[Any], question: str) -> Episode:
 
 
 @dataclass
-class _Bullets(AbstractCapability[Any]):
-    shelf: OpenPlaybook
+class _PlaybookCapability(AbstractCapability[Any]):
+    opened: OpenPlaybook
     text: str = ""
 
-    async def for_run(self, ctx: RunContext[Any]) -> "_Bullets":
-        """Looked up once for a run, so that its requests share one prefix."""
-        if not (question := _words(ctx.prompt)):
+    async def for_run(self, ctx: RunContext[Any]) -> "_PlaybookCapability":
+        """Retrieve the bullets once per run, so that all its requests share a cacheable prefix."""
+        if not (question := _prompt_text(ctx.prompt)):
             return self
-        [shown] = await self.shelf.shown(self.shelf.chain.head(), [question])
-        return _Bullets(self.shelf, lessons(shown))
+        [shown] = await self.opened.shown(self.opened.history.head(), [question])
+        return _PlaybookCapability(self.opened, playbook_instructions(shown))
 
     def get_instructions(self) -> str | None:
         return self.text or None
@@ -192,11 +192,11 @@ class _Bullets(AbstractCapability[Any]):
 def _episode_of(result: AgentRunResult[Any]) -> Episode:
     messages = result.new_messages()
     prompts = (part for m in messages for part in m.parts if isinstance(part, UserPromptPart))
-    if not (question := next((_words(part.content) for part in prompts), "")):
+    if not (question := next((_prompt_text(part.content) for part in prompts), "")):
         raise InputError("The agent's run had no prompt in words to learn from.")
     return Episode(question=question, answer=as_text(result.output), reasoning=trace_of(messages))
 
 
-def _words(prompt: str | Sequence[object] | None) -> str:
+def _prompt_text(prompt: str | Sequence[object] | None) -> str:
     parts = [prompt] if isinstance(prompt, str) else prompt or ()
     return "\n".join(part for part in parts if isinstance(part, str)).strip()

@@ -42,7 +42,7 @@ class Bullet(Frozen):
     questions: tuple[str, ...] = ()
     """The questions that taught it. Retrieval matches on these as well as on the text."""
     revision: NonNegativeInt = 0
-    """When it was last added, changed or found helpful."""
+    """The revision in which this bullet was last added, changed or found helpful."""
 
     @property
     def is_harmful(self) -> bool:
@@ -105,8 +105,8 @@ def without_labels(text: str) -> str:
     return _LABEL.sub("", text).strip()
 
 
-def sameness(text: str) -> str:
-    """Equal for texts that differ only in case, spacing and a final full stop.
+def normalized(text: str) -> str:
+    """The key by which two texts count as the same: without case, spacing or a final full stop.
 
     Nothing looser is safe: by cosine, "multiply by 100" is nearly "divide by 100".
     """

@@ -33,7 +33,7 @@ Pair = tuple[Bullet, Bullet]
 
 @dataclass(frozen=True)
 class Lesson:
-    """What code adds if the Curator says nothing else, and the bullets that it may repeat."""
+    """A proposed new bullet, and the existing bullets that it may repeat."""
 
     add: Add
     related: Sequence[Bullet]
@@ -45,7 +45,7 @@ class Curation(NamedTuple):
     """The texts of a lesson and a related bullet, where the Curator said that the lesson is new."""
 
 
-class _Ruling(BaseModel):
+class _CuratorAction(BaseModel):
     action: str
     text: str | None = ""
 
@@ -58,10 +58,14 @@ async def curate(
     pairs: Sequence[Pair],
     instructions: str,
 ) -> Curation:
-    """Raises `RunPaused`. A ruling that cannot be read, or names an unknown id, changes least."""
+    """Ask the Curator which lessons and pairs repeat each other, and return the changes.
+
+    Where its answer is unreadable or names an unknown id, the lesson is added and the pair is kept.
+    Raises `RunPaused`.
+    """
     open_lessons = {f"lesson {n}": x for n, x in enumerate(lessons, 1) if x.related}
     open_pairs = {f"pair {n}": pair for n, pair in enumerate(pairs, 1)}
-    rulings: dict[str, JsonValue] = {}
+    decisions: dict[str, JsonValue] = {}
     if open_lessons or open_pairs:
         bullets = {b.id: b for x in lessons for b in x.related} | {
             b.id: b for p in pairs for b in p
@@ -80,50 +84,50 @@ async def curate(
             ),
             answer_tokens=TOKENS_PER_ITEM * len(items),
             schema=record(
-                {name: _for_lesson(x) for name, x in open_lessons.items()}
-                | {name: _for_pair(pair) for name, pair in open_pairs.items()}
+                {name: _lesson_schema(x) for name, x in open_lessons.items()}
+                | {name: _pair_schema(pair) for name, pair in open_pairs.items()}
             ),
         )
-        rulings = parsed.root if (parsed := reply.parse(RootModel[dict[str, JsonValue]])) else {}
+        decisions = parsed.root if (parsed := reply.parse(RootModel[dict[str, JsonValue]])) else {}
 
     changes: list[Change] = []
     told_apart: set[frozenset[str]] = set()
     for number, lesson in enumerate(lessons, 1):
-        ruling = _ruling(rulings.get(f"lesson {number}"))
-        changes += _placed(playbook, lesson, ruling, changes)
-        if ruling.action.lower() == "add":
+        decision = _read_action(decisions.get(f"lesson {number}"))
+        changes += _changes_for_lesson(playbook, lesson, decision, changes)
+        if decision.action.lower() == "add":
             told_apart |= {frozenset((lesson.add.text, bullet.text)) for bullet in lesson.related}
     for name, pair in open_pairs.items():
-        changes += _resolved(pair, _ruling(rulings.get(name)))
+        changes += _changes_for_pair(pair, _read_action(decisions.get(name)))
     return Curation(changes, told_apart)
 
 
-def _for_lesson(lesson: Lesson) -> Schema:
+def _lesson_schema(lesson: Lesson) -> Schema:
     actions = [f"{verb} {bullet.id}" for bullet in lesson.related for verb in ("same", "patch")]
     return record({"action": choice("add", *actions), "text": string(600)})
 
 
-def _for_pair(pair: Pair) -> Schema:
+def _pair_schema(pair: Pair) -> Schema:
     return record({"action": choice("keep", "merge", *(f"retire {bullet.id}" for bullet in pair))})
 
 
-def _ruling(said: JsonValue) -> _Ruling:
+def _read_action(said: JsonValue) -> _CuratorAction:
     try:
-        return _Ruling.model_validate({"action": said} if isinstance(said, str) else said)
+        return _CuratorAction.model_validate({"action": said} if isinstance(said, str) else said)
     except ValidationError:
-        return _Ruling(action="")
+        return _CuratorAction(action="")
 
 
-def _placed(
-    playbook: Playbook, lesson: Lesson, ruling: _Ruling, earlier: list[Change]
+def _changes_for_lesson(
+    playbook: Playbook, lesson: Lesson, decision: _CuratorAction, earlier: list[Change]
 ) -> list[Change]:
-    bullet = next((b for b in lesson.related if b.id in ruling.action), None)
+    bullet = next((b for b in lesson.related if b.id in decision.action), None)
     if bullet is None:
         return [lesson.add]
     taught = Tag(id=bullet.id, questions=lesson.add.questions)
-    if ruling.action.lower().startswith("same"):
+    if decision.action.lower().startswith("same"):
         return [taught]
-    text = without_labels(ruling.text or "")
+    text = without_labels(decision.text or "")
     # A patch must not wear a bullet down, change the choice that it names, or undo another patch.
     is_sound = (
         2 * len(text) >= len(bullet.text)
@@ -133,9 +137,9 @@ def _placed(
     return [Patch(id=bullet.id, text=text), taught] if is_sound else [lesson.add]
 
 
-def _resolved(pair: Pair, ruling: _Ruling) -> list[Change]:
+def _changes_for_pair(pair: Pair, decision: _CuratorAction) -> list[Change]:
     lesser, better = sorted(pair, key=lambda b: (b.helpful - b.harmful, len(b.text)))
-    if ruling.action.lower().startswith("merge"):
+    if decision.action.lower().startswith("merge"):
         return [Retire(id=lesser.id, into=better.id)]
-    wrong = [bullet for bullet in pair if ruling.action.lower() == f"retire {bullet.id}"]
+    wrong = [bullet for bullet in pair if decision.action.lower() == f"retire {bullet.id}"]
     return [Retire(id=bullet.id) for bullet in wrong]

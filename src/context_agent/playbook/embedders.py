@@ -49,7 +49,7 @@ class Embedder(Protocol):
     """Identifies the vector space. It is stored, so it holds no key."""
 
     async def embed(self, texts: Sequence[str]) -> Matrix:
-        """A row of length 1 for each text."""
+        """A matrix with one unit vector for each text."""
 
 
 def choose_embedder(
@@ -90,7 +90,10 @@ class _Local:
 
 
 def _download(files: Sequence[str], folder: Path) -> None:
-    """fastembed would do this too, but it draws bars, logs, and sleeps for long when offline."""
+    """Download the local model's files quietly.
+
+    fastembed could, but it draws bars, logs, and sleeps for long when offline.
+    """
     from huggingface_hub import hf_hub_download
     from tqdm import tqdm  # type: ignore[import-untyped]
 
@@ -132,7 +135,10 @@ def _register() -> None:
 
 
 class _Served:
-    """Its imports are late because they take over a second, which other embedders are spared."""
+    """An embedding model behind an HTTP API.
+
+    Its imports are late because they take over a second, which other embedders are spared.
+    """
 
     def __init__(self, model: str, base_url: str, tell: Callable[[str], None]) -> None:
         import pydantic_ai
@@ -206,7 +212,7 @@ class _Served:
 
 
 def _clipped(text: str) -> str:
-    """Servers refuse a text that is empty, too long, or not Unicode."""
+    """The text made fit to send: servers refuse one that is empty, too long, or not Unicode."""
     return text.encode(errors="ignore")[:MOST_BYTES].decode(errors="ignore") or " "
 
 

@@ -19,7 +19,7 @@ from ..engine.recorded_tools import RecordedTools, ToolCrashed
 from ..engine.run import Run
 from ..models.replies import Reply
 from ..models.schemas import choice, record, several, string, string_or_number
-from .bullets import Playbook, sameness
+from .bullets import Playbook, normalized
 from .open_playbook import ShownBullet
 
 PLAYBOOK = (
@@ -32,7 +32,7 @@ FIELDS = {
 }
 ANSWER_TOKENS = 1024
 SHORTEST_WORKING = 200
-"""Characters. Allowed to be brief, a small model names the method and then guesses the result."""
+"""The fewest characters of reasoning asked of a small model, which would otherwise guess."""
 LONGEST_TOOL_RESULT = 1000
 
 
@@ -42,21 +42,21 @@ class Episode(Frozen):
     question: str
     answer: str
     reasoning: str = ""
-    """With the tool calls, where there were any."""
+    """The model's reasoning, with its tool calls if it made any."""
     used: tuple[str, ...] = ()
     """The ids of the bullets that the model says it applied."""
     output: Any = Field(default=None, exclude=True)
     """What your own agent returned, in its own type."""
 
 
-class _Said(BaseModel):
+class _Answer(BaseModel):
     answer: JsonValue
     reasoning: JsonValue = ""
     used: JsonValue = ""
 
 
-def lessons(shown: Sequence[ShownBullet]) -> str:
-    """For the instructions of a user's own agent."""
+def playbook_instructions(shown: Sequence[ShownBullet]) -> str:
+    """The bullets as a paragraph to add to the instructions of a user's own agent."""
     return (
         paragraphs(PLAYBOOK, framed("playbook", "\n".join(map(str, shown[::-1])))) if shown else ""
     )
@@ -84,7 +84,7 @@ def task_for(
         id=id,
         rubric=rubric,
         instructions=paragraphs(
-            described(playbook) or "Answer the question.", bullets and PLAYBOOK, form
+            task_description(playbook) or "Answer the question.", bullets and PLAYBOOK, form
         ),
         prompt=paragraphs(framed("playbook", bullets), framed("question", question)),
         answer_tokens=ANSWER_TOKENS,
@@ -95,20 +95,20 @@ def task_for(
     )
 
 
-def described(playbook: Playbook) -> str:
-    """The task, as every role is told it."""
+def task_description(playbook: Playbook) -> str:
+    """The playbook's instructions and choices, as the Generator and the Reflector read them."""
     choices = f"The answer is one of: {', '.join(playbook.choices)}." if playbook.choices else ""
     return paragraphs(playbook.instructions, choices)
 
 
 def _read(playbook: Playbook, shown: Sequence[ShownBullet], is_bare: bool, reply: str) -> Candidate:
-    said = Reply(reply, "").parse(_Said)
+    said = Reply(reply, "").parse(_Answer)
     if said is None and ("{" in reply or "\n" in reply):
         return Candidate(text=reply, defect="the reply had no readable answer")
-    said = said or _Said(answer=reply)  # One bare line is an answer too.
+    said = said or _Answer(answer=reply)  # One bare line is an answer too.
     if not (answer := as_text(said.answer if said.answer is not None else "").strip()):
         return Candidate(text="", defect="the answer was empty")
-    answer = next((c for c in playbook.choices if sameness(c) == sameness(answer)), answer)
+    answer = next((c for c in playbook.choices if normalized(c) == normalized(answer)), answer)
     used = (
         bullet.id
         for bullet in shown
@@ -121,7 +121,7 @@ def _read(playbook: Playbook, shown: Sequence[ShownBullet], is_bare: bool, reply
     return Candidate(text=answer, trace=as_text(said.reasoning), used=tuple(used))
 
 
-async def answer_by(
+async def answer_with_agent(
     agent: AbstractAgent[Any, Any],
     deps: object,
     run: Run,
@@ -153,8 +153,8 @@ async def answer_by(
     )
 
 
-async def answered(episode: Episode, key: str) -> Candidate:
-    """An answer that was given before the run."""
+async def recorded_answer(episode: Episode, key: str) -> Candidate:
+    """An answer that was given before the run, as a candidate. No model is called."""
     return Candidate(text=episode.answer, trace=episode.reasoning, used=episode.used)
 
 

@@ -17,7 +17,7 @@ from .merge import Delta, merge
 
 SNAPSHOT_EVERY = 20
 """Most revisions hold only their delta. Reading one applies those since the last snapshot."""
-REMEMBERED = 4
+CACHED_REVISIONS = 4
 
 
 class Revision(Frozen):
@@ -25,7 +25,7 @@ class Revision(Frozen):
     parent: int
     made: datetime
     run_id: str | None
-    """`None` for an import or an edit."""
+    """The run that made this revision; `None` for an import or an edit."""
     delta: Delta
 
 
@@ -35,18 +35,18 @@ def names(database: Database) -> list[str]:
 
 
 class PlaybookHistory:
-    """Revision 0 is the empty playbook, which every chain has."""
+    """Reads and writes the revisions of one playbook. Revision 0 is always the empty playbook."""
 
     def __init__(self, database: Database, name: str) -> None:
         if not name.strip() or len(name) > 200:
             raise InputError("A playbook's name must have 1 to 200 characters.")
         self.database, self.name = database, name
-        self._mine = revisions.c.playbook == name
-        self._mark = playbooks.c.name == name
-        self._remembered: dict[int, Playbook] = {}
+        self._is_its_revision = revisions.c.playbook == name
+        self._is_this_playbook = playbooks.c.name == name
+        self._cache: dict[int, Playbook] = {}
 
     def head(self) -> Playbook:
-        query = sa.select(playbooks.c.head).where(self._mark)
+        query = sa.select(playbooks.c.head).where(self._is_this_playbook)
         return self.at(self.database.read(lambda connection: connection.scalar(query)) or 0)
 
     def at(self, number: int) -> Playbook:
@@ -55,7 +55,7 @@ class PlaybookHistory:
     def history(self) -> list[Revision]:
         """Every revision of every branch, oldest first."""
         columns = (column for column in revisions.c if column.name != "snapshot")
-        query = sa.select(*columns).where(self._mine).order_by(revisions.c.number)
+        query = sa.select(*columns).where(self._is_its_revision).order_by(revisions.c.number)
         return self.database.read(lambda c: [_revision(row) for row in c.execute(query)])
 
     def append(
@@ -73,30 +73,32 @@ class PlaybookHistory:
         run_id, cycle = key or (new_run_id(), -1)
 
         def add(connection: sa.Connection) -> tuple[Playbook, Delta]:
-            marks = self._marks(connection)
-            if earlier := self._made(connection, run_id, cycle):
+            pointers = self._locked_row(connection)
+            if earlier := self._revision_made_by(connection, run_id, cycle):
                 return self._load(connection, earlier.number), _revision(earlier).delta
-            before = self._load(connection, marks.head if parent is None else parent)
+            before = self._load(connection, pointers.head if parent is None else parent)
             delta = change(before)
-            after = _applied(before, delta, marks.latest + 1, marks.issued)
+            after = _applied(before, delta, pointers.latest + 1, pointers.issued)
             row = {"run_id": run_id, "cycle": cycle, "parent": before.revision}
-            self._insert(connection, after, delta, row | {"issued": marks.issued}, parent is None)
+            self._insert(
+                connection, after, delta, row | {"issued": pointers.issued}, parent is None
+            )
             return after, delta
 
         after, delta = self.database.write(add)
-        self._remember(after)
+        self._add_to_cache(after)
         return after, delta
 
     def begin_with(self, playbook: Playbook) -> bool:
-        """Make this the first revision, ids and origins as they are, unless there is one."""
+        """Store this as the first revision, with its ids. `False` if there already is one."""
         run_id = new_run_id()
         first = playbook.model_copy(
             update={"name": self.name, "revision": max(playbook.revision, 1)}
         )
 
         def begin(connection: sa.Connection) -> bool:
-            if self._marks(connection).latest:
-                return self._made(connection, run_id, -1) is not None
+            if self._locked_row(connection).latest:
+                return self._revision_made_by(connection, run_id, -1) is not None
             row = {"run_id": run_id, "cycle": -1, "parent": 0, "issued": first.issued}
             self._insert(connection, first, Delta(), row, moves_head=True)
             return True
@@ -108,25 +110,27 @@ class PlaybookHistory:
 
         def swap(connection: sa.Connection) -> bool:
             self._load(connection, to)
-            if expected is not None and self._marks(connection).head not in (expected, to):
+            if expected is not None and self._locked_row(connection).head not in (expected, to):
                 return False
-            connection.execute(sa.update(playbooks).where(self._mark), {"head": to})
+            connection.execute(sa.update(playbooks).where(self._is_this_playbook), {"head": to})
             return True
 
         return self.database.write(swap)
 
-    def _marks(self, connection: sa.Connection) -> sa.Row[Any]:
-        """The playbook's row, locked until the transaction ends."""
-        query = sa.select(playbooks).where(self._mark).with_for_update()
-        if marks := connection.execute(query).first():
-            return marks
+    def _locked_row(self, connection: sa.Connection) -> sa.Row[Any]:
+        """The row with the head and the latest revision, locked until the transaction ends."""
+        query = sa.select(playbooks).where(self._is_this_playbook).with_for_update()
+        if pointers := connection.execute(query).first():
+            return pointers
         empty = {"name": self.name, "head": 0, "latest": 0, "issued": 0}
         connection.execute(self.database.insert(playbooks).on_conflict_do_nothing(), empty)
         return connection.execute(query).one()
 
-    def _made(self, connection: sa.Connection, run_id: str, cycle: int) -> sa.Row[Any] | None:
+    def _revision_made_by(
+        self, connection: sa.Connection, run_id: str, cycle: int
+    ) -> sa.Row[Any] | None:
         that = (revisions.c.run_id == run_id) & (revisions.c.cycle == cycle)
-        return connection.execute(sa.select(revisions).where(self._mine, that)).first()
+        return connection.execute(sa.select(revisions).where(self._is_its_revision, that)).first()
 
     def _insert(
         self,
@@ -148,33 +152,33 @@ class PlaybookHistory:
                 "snapshot": playbook.model_dump_json() if whole else None,
             },
         )
-        marks = {"latest": playbook.revision, "issued": playbook.issued}
+        pointers = {"latest": playbook.revision, "issued": playbook.issued}
         head = {"head": playbook.revision} if moves_head else {}
-        connection.execute(sa.update(playbooks).where(self._mark), marks | head)
+        connection.execute(sa.update(playbooks).where(self._is_this_playbook), pointers | head)
 
     def _load(self, connection: sa.Connection, number: int) -> Playbook:
         later: list[sa.Row[Any]] = []
-        while (playbook := self._remembered.get(number)) is None:
-            query = sa.select(revisions).where(self._mine, revisions.c.number == number)
+        while (playbook := self._cache.get(number)) is None:
+            query = sa.select(revisions).where(self._is_its_revision, revisions.c.number == number)
             if number == 0:
-                self._remember(Playbook(name=self.name))
+                self._add_to_cache(Playbook(name=self.name))
             elif (row := connection.execute(query).first()) is None:
                 raise InputError(
                     f"The playbook {self.name!r} has no revision {number}. See `playbook history`."
                 )
             elif row.snapshot:
-                self._remember(Playbook.model_validate_json(row.snapshot))
+                self._add_to_cache(Playbook.model_validate_json(row.snapshot))
             else:
                 later.append(row)
                 number = row.parent
         for row in reversed(later):
             playbook = _applied(playbook, _revision(row).delta, row.number, row.issued)
-        self._remember(playbook)
+        self._add_to_cache(playbook)
         return playbook
 
-    def _remember(self, playbook: Playbook) -> None:
-        others = [kept for kept in self._remembered.items() if kept[0] != playbook.revision]
-        self._remembered = dict([*others, (playbook.revision, playbook)][-REMEMBERED:])
+    def _add_to_cache(self, playbook: Playbook) -> None:
+        others = [kept for kept in self._cache.items() if kept[0] != playbook.revision]
+        self._cache = dict([*others, (playbook.revision, playbook)][-CACHED_REVISIONS:])
 
 
 def _applied(parent: Playbook, delta: Delta, number: int, issued: int) -> Playbook:

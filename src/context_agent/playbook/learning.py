@@ -1,4 +1,4 @@
-"""From a batch's outcomes to one delta, by code's tags, the Reflector and the Curator."""
+"""Turns a batch of scored answers into one delta: count bullets, reflect, then curate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,17 +10,17 @@ from .bullets import Playbook
 from .curator import Lesson, curate
 from .merge import Add, Change, Delta, Tag
 from .open_playbook import OpenPlaybook
-from .reflector import AnsweredRow, Reflection, label_among, reflect
+from .reflector import AnsweredRow, Reflection, reflect, right_choice
 from .spec import TrainingSpec
 
 MOST_RELATED = 3
 MOST_PAIRS = 4
 LONGEST_QUESTION = 2000
-"""Of a question as a bullet keeps it."""
+"""A bullet keeps at most this many characters of a question that taught it."""
 
 
 class SimilarBullets(Frozen):
-    """What similarity puts before the Curator, by id."""
+    """Ids for the Curator to compare: bullets like each lesson, and pairs of similar bullets."""
 
     related: list[list[str]]
     pairs: list[tuple[str, str]]
@@ -30,33 +30,33 @@ class SimilarBullets(Frozen):
 class Learner:
     program: TrainingSpec
     run: Run
-    shelf: OpenPlaybook
+    opened: OpenPlaybook
     unreadable: int = 0
-    _ruled_on: set[frozenset[str]] = field(default_factory=set)
-    """Pairs of ids."""
+    _pairs_seen: set[frozenset[str]] = field(default_factory=set)
+    """Pairs of bullet ids that the Curator has already been shown."""
     _told_apart: set[frozenset[str]] = field(default_factory=set)
-    """Pairs of texts, since a lesson has no id yet."""
+    """Pairs that the Curator found to differ. They are texts, since a lesson has no id yet."""
 
     async def learn(self, cycle: int, playbook: Playbook, outcomes: Sequence[AnsweredRow]) -> Delta:
-        """Raises `RunPaused`."""
+        """The delta that these answers teach. It is not applied here. Raises `RunPaused`."""
         outcomes = [outcome for outcome in outcomes if not outcome.is_error]
         reflections = await side_by_side(self._reflect(cycle, playbook, o) for o in outcomes)
         studied = list(zip(outcomes, reflections, strict=True))
         changes: list[Change] = [tag for pair in studied for tag in _tags(playbook, *pair)]
         taught = [(outcome, r) for outcome, r in studied if r and r.lesson]
-        nominated = await self.run.record(
-            f"{cycle}/nominated", "", SimilarBullets, lambda: self._nominate(playbook, taught)
+        similar = await self.run.record(
+            f"{cycle}/nominated", "", SimilarBullets, lambda: self._find_similar(playbook, taught)
         )
-        self._ruled_on |= set(map(frozenset, nominated.pairs))
+        self._pairs_seen |= set(map(frozenset, similar.pairs))
         by_id = {bullet.id: bullet for bullet in playbook.bullets}
         lessons = [
             Lesson(
                 Add(section=r.section, text=r.lesson, questions=_question(outcome)),
                 [by_id[id] for id in ids],
             )
-            for (outcome, r), ids in zip(taught, nominated.related, strict=True)
+            for (outcome, r), ids in zip(taught, similar.related, strict=True)
         ]
-        pairs = [(by_id[a], by_id[b]) for a, b in nominated.pairs]
+        pairs = [(by_id[a], by_id[b]) for a, b in similar.pairs]
         instructions = self.program.mutator_instructions
         curated = await curate(self.run, f"{cycle}/curator", playbook, lessons, pairs, instructions)
         if not self.run.models["curator"].small:  # A small one gets a second look, at the pair.
@@ -81,13 +81,13 @@ class Learner:
         self.unreadable += reflection is None
         return reflection
 
-    async def _nominate(
+    async def _find_similar(
         self, playbook: Playbook, taught: list[tuple[AnsweredRow, Reflection]]
     ) -> SimilarBullets:
         fresh = [b for b in playbook.bullets if b.revision == playbook.revision][-8 * MOST_PAIRS :]
         texts = [reflection.lesson for _, reflection in taught] + [bullet.text for bullet in fresh]
-        alike = await self.shelf.index.similar(
-            playbook, texts, threshold=self.shelf.tuning.dedup_threshold, most=MOST_RELATED
+        alike = await self.opened.index.similar(
+            playbook, texts, threshold=self.opened.tuning.dedup_threshold, most=MOST_RELATED
         )
 
         def agree(text: str, other: str) -> bool:
@@ -105,7 +105,9 @@ class Learner:
         for bullet, similar in zip(fresh, alike[len(taught) :], strict=True):
             for other in similar:
                 both = frozenset((other.id, bullet.id))
-                is_settled = both in self._ruled_on or {bullet.text, other.text} in self._told_apart
+                is_settled = (
+                    both in self._pairs_seen or {bullet.text, other.text} in self._told_apart
+                )
                 if len(both) == 2 and not is_settled and agree(bullet.text, other.text):
                     pairs.setdefault(both, (other.id, bullet.id))
         return SimilarBullets(related=related, pairs=list(pairs.values())[:MOST_PAIRS])
@@ -113,7 +115,7 @@ class Learner:
 
 def _credited(playbook: Playbook, outcome: AnsweredRow) -> list[str]:
     """The bullets that a right answer used. One that names only other choices did not help."""
-    label = label_among(playbook, outcome.row)
+    label = right_choice(playbook, outcome.row)
     return [
         bullet.id
         for bullet in outcome.shown

@@ -10,13 +10,13 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeInt
 
 from .._support.frozen import Frozen
-from .bullets import SECTIONS, Bullet, Playbook, sameness, without_labels
+from .bullets import SECTIONS, Bullet, Playbook, normalized, without_labels
 
 MOST_QUESTIONS = 24
 
 
 class Add(Frozen):
-    """A new bullet. If the playbook has the same one, that gets its counts and questions."""
+    """Add a bullet. If one has the same text, that one gets the counts and questions instead."""
 
     op: Literal["add"] = "add"
     section: str = "OTHERS"
@@ -27,6 +27,8 @@ class Add(Frozen):
 
 
 class Tag(Frozen):
+    """Add to a bullet's helpful and harmful counts, and to its questions."""
+
     op: Literal["tag"] = "tag"
     id: str
     helpful: NonNegativeInt = 0
@@ -35,6 +37,8 @@ class Tag(Frozen):
 
 
 class Patch(Frozen):
+    """Change a bullet's text or section. An empty field leaves that part as it is."""
+
     op: Literal["patch"] = "patch"
     id: str
     text: str = ""
@@ -42,6 +46,8 @@ class Patch(Frozen):
 
 
 class Retire(Frozen):
+    """Remove a bullet."""
+
     op: Literal["retire"] = "retire"
     id: str
     into: str | None = None
@@ -56,11 +62,17 @@ class Describe(Frozen):
     choices: tuple[str, ...] | None = None
     reasoning: bool | None = None
 
+    def updates(self) -> dict[str, object]:
+        """The playbook's fields that this sets, with their new values."""
+        return self.model_dump(exclude={"op"}, exclude_none=True)
+
 
 Change = Annotated[Add | Tag | Patch | Retire | Describe, Field(discriminator="op")]
 
 
 class Delta(Frozen):
+    """The changes from one revision to the next, in order."""
+
     changes: tuple[Change, ...] = ()
     run_id: str | None = None
 
@@ -95,12 +107,12 @@ class _Draft:
         self.issued = max([playbook.issued, *(int(n) for n in numbers if n.isdecimal())])
         self.task: dict[str, object] = {}
         self.bullets = {bullet.id: bullet for bullet in playbook.bullets}
-        self._ids = {sameness(bullet.text): bullet.id for bullet in playbook.bullets}
+        self._ids = {normalized(bullet.text): bullet.id for bullet in playbook.bullets}
         self._heirs: dict[str, str] = {}
 
     def apply(self, change: Change) -> None:
         if isinstance(change, Describe):
-            self.task |= change.model_dump(exclude={"op"}, exclude_none=True)
+            self.task |= change.updates()
         elif isinstance(change, Add):
             self._add(change)
         elif (bullet := self._find(change.id)) is None:
@@ -122,9 +134,9 @@ class _Draft:
         return self.bullets.get(id)
 
     def _add(self, change: Add) -> None:
-        if not sameness(text := without_labels(change.text)):
+        if not normalized(text := without_labels(change.text)):
             return
-        if (id := self._ids.get(sameness(text))) is None:
+        if (id := self._ids.get(normalized(text))) is None:
             self.issued += 1
             id = f"{SECTIONS.get(change.section, 'misc')}-{self.issued:05}"
             self._put(
@@ -140,11 +152,11 @@ class _Draft:
 
     def _patch(self, bullet: Bullet, change: Patch) -> None:
         text = without_labels(change.text)
-        text = text if sameness(text) else bullet.text
-        if (twin := self._ids.get(sameness(text), bullet.id)) != bullet.id:
+        text = text if normalized(text) else bullet.text
+        if (twin := self._ids.get(normalized(text), bullet.id)) != bullet.id:
             self._fold(bullet, self.bullets[twin])
             return
-        self._ids.pop(sameness(bullet.text), None)
+        self._ids.pop(normalized(bullet.text), None)
         update = {
             "text": text,
             "section": change.section or bullet.section,
@@ -171,12 +183,12 @@ class _Draft:
 
     def _put(self, bullet: Bullet) -> None:
         self.bullets[bullet.id] = bullet
-        self._ids[sameness(bullet.text)] = bullet.id
+        self._ids[normalized(bullet.text)] = bullet.id
 
     def _remove(self, bullet: Bullet) -> None:
         del self.bullets[bullet.id]
-        if self._ids.get(sameness(bullet.text)) == bullet.id:
-            del self._ids[sameness(bullet.text)]
+        if self._ids.get(normalized(bullet.text)) == bullet.id:
+            del self._ids[normalized(bullet.text)]
 
 
 def _latest(questions: Sequence[str]) -> tuple[str, ...]:

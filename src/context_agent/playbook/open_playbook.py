@@ -1,4 +1,4 @@
-"""A playbook ready for use: its chain of revisions, and the index that searches them."""
+"""A playbook ready for use: its history of revisions, and the index that searches them."""
 
 from collections.abc import Callable, Sequence
 
@@ -32,6 +32,8 @@ class ShownBullet(Frozen):
 
 
 class OpenPlaybook:
+    """One playbook's history with its search index, which is kept warm between questions."""
+
     def __init__(
         self,
         playbook: str | Playbook,
@@ -41,11 +43,11 @@ class OpenPlaybook:
     ) -> None:
         """A name is looked up in the store. A `Playbook` is worked on in memory."""
         database = store.database if store and isinstance(playbook, str) else Database.in_memory()
-        self.chain = PlaybookHistory(
+        self.history = PlaybookHistory(
             database, playbook if isinstance(playbook, str) else playbook.name
         )
         if isinstance(playbook, Playbook):
-            self.chain.begin_with(playbook)
+            self.history.begin_with(playbook)
         self.tuning = tuning
         embedder = choose_embedder(tuning.embedder, tuning.embedding_base_url, tell)
         self.index = Index(embedder, StoredVectors(database), tuning.weights)

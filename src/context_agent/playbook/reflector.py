@@ -12,8 +12,8 @@ from ..core.criteria import Candidate
 from ..engine.run import Run
 from ..models.schemas import choice, record, several, string
 from ..rows.reading import Row
-from .bullets import Playbook, sameness, without_labels
-from .generator import described
+from .bullets import Playbook, normalized, without_labels
+from .generator import task_description
 from .open_playbook import ShownBullet
 
 # The lesson is asked for in two halves, because a small model would give only the second.
@@ -59,7 +59,7 @@ class AnsweredRow:
 
     @property
     def involved(self) -> list[ShownBullet]:
-        """The bullets that it used; if it does not say, those that it was shown."""
+        """The bullets that the answer used, or all that were shown if it names none."""
         return [b for b in self.shown if b.id in self.candidate.used or not self.candidate.used]
 
 
@@ -86,15 +86,15 @@ class Reflection(BaseModel):
 async def reflect(
     run: Run, key: str, playbook: Playbook, outcome: AnsweredRow, rounds: int, instructions: str
 ) -> Reflection | None:
-    """The last readable reflection of these rounds. Raises `RunPaused`."""
+    """Ask the Reflector `rounds` times, and return its last readable reply. Raises `RunPaused`."""
     # With a bare choice there is no working to blame on a bullet, and a small model that is shown
     # the bullet of a wrong choice copies its condition into the lesson for the right one.
     involved = [] if playbook.is_bare_choice else outcome.involved
     ids = [bullet.id for bullet in involved]
     tags = several(choice(*ids), 0, len(ids))
-    label = label_among(playbook, outcome.row)
-    slip = _slip_of_scale(outcome)
-    known = f"the answer is {label}" if label else slip
+    label = right_choice(playbook, outcome.row)
+    advice_on_scale = _percent_advice(outcome)
+    known = f"the answer is {label}" if label else advice_on_scale
     fields = {
         "diagnosis": string(300),
         "when": string(200),
@@ -109,11 +109,11 @@ async def reflect(
             paragraphs(
                 INSTRUCTIONS,
                 instructions,
-                framed("task", described(playbook)),
+                framed("task", task_description(playbook)),
             ),
             paragraphs(
                 _facts(outcome, involved),
-                slip and f"It is off by a factor of 100: it should {slip}.",
+                advice_on_scale and f"It is off by a factor of 100: it should {advice_on_scale}.",
                 f"{AGAIN}\n{reflection.model_dump_json()}" if reflection else "",
             ),
             answer_tokens=ANSWER_TOKENS,
@@ -133,13 +133,18 @@ async def reflect(
     return reflection.model_copy(update={"helpful": helpful, "harmful": harmful})
 
 
-def label_among(playbook: Playbook, row: Row) -> str | None:
-    """The row's label, where the answers are a fixed list and code can tell who names it."""
-    return next((c for c in playbook.choices if sameness(c) == sameness(row.answer or "")), None)
+def right_choice(playbook: Playbook, row: Row) -> str | None:
+    """The playbook's choice that is this row's answer, or `None` if none of them is."""
+    return next(
+        (c for c in playbook.choices if normalized(c) == normalized(row.answer or "")), None
+    )
 
 
-def _slip_of_scale(outcome: AnsweredRow) -> str:
-    """The advice for mixing up per cent and fractions. A model blames the formula for that."""
+def _percent_advice(outcome: AnsweredRow) -> str:
+    """Advice for an answer that is off by a factor of 100, and otherwise "".
+
+    Left to itself, a model blames the formula for mixing up per cent and fractions.
+    """
     given, right = only_number(outcome.candidate.text), only_number(outcome.row.answer or "")
     if not (given and right) or outcome.is_right:
         return ""

@@ -15,7 +15,7 @@ from .embedders import Embedder, Matrix
 from .words import Corpus, InvertedIndex, Scores
 
 HALF_COUNT = 3
-"""The count that earns half of its weight. No count earns more than the whole."""
+"""A bullet tagged this many times gets half of the helpful or harmful weight."""
 HALF_LIFE = 50
 """The revisions after which a bullet is half as fresh."""
 KEPT_REVISIONS = 4
@@ -30,10 +30,10 @@ class Vectors(Protocol):
     """Where embeddings are kept between runs, by embedder and by the digest of their text."""
 
     def load(self, embedder: str, digests: Sequence[str]) -> dict[str, bytes]:
-        """Those that it has."""
+        """The stored vectors for these digests. Missing ones are left out."""
 
     def save(self, embedder: str, vectors: Mapping[str, bytes]) -> None:
-        """Replaces any that it has."""
+        """Store vectors by digest, replacing any that are there."""
 
 
 class Weights(Frozen):
@@ -73,10 +73,10 @@ class Index:
         weights: Weights = Weights(),  # noqa: B008
     ) -> None:
         self.weights = weights
-        self._space = _Space(embedder, vectors) if embedder else None
-        self._concordance = InvertedIndex()
+        self._space = _EmbeddingMatrix(embedder, vectors) if embedder else None
+        self._inverted_index = InvertedIndex()
         self._rows: dict[str, int] = {}
-        self._layouts: list[_Layout] = []
+        self._layouts: list[_BulletArrays] = []
         self._growing = asyncio.Lock()
 
     async def search(
@@ -113,7 +113,7 @@ class Index:
 
     async def _compare(
         self, playbook: Playbook, queries: Sequence[str]
-    ) -> AsyncIterator[tuple["_Layout", str, Scores | None]]:
+    ) -> AsyncIterator[tuple["_BulletArrays", str, Scores | None]]:
         for start in range(0, len(queries), QUERIES_AT_ONCE):
             some = queries[start : start + QUERIES_AT_ONCE]
             cosines: Iterable[Scores | None] = [None] * len(some)
@@ -127,13 +127,15 @@ class Index:
             for query, row in zip(some, cosines, strict=True):
                 yield layout, query, row
 
-    async def _layout(self, playbook: Playbook) -> "_Layout":
+    async def _layout(self, playbook: Playbook) -> "_BulletArrays":
         async with self._growing:
             layout = next((kept for kept in self._layouts if kept.playbook is playbook), None)
             if layout is None:
                 texts = [text for b in playbook.bullets for text in (b.text, *b.questions)]
                 await self._add(list(dict.fromkeys(t for t in texts if t not in self._rows)))
-                layout = _Layout(playbook, [self._rows[t] for t in texts], self._concordance)
+                layout = _BulletArrays(
+                    playbook, [self._rows[t] for t in texts], self._inverted_index
+                )
             others = [kept for kept in self._layouts if kept is not layout]
             self._layouts = [layout, *others][:KEPT_REVISIONS]
             return layout
@@ -146,11 +148,11 @@ class Index:
             # No await until all have their rows, so that a cancelled search leaves these in step.
             for text in some:
                 self._rows[text] = len(self._rows)
-                self._concordance.add(text)
+                self._inverted_index.add(text)
             await asyncio.sleep(0)
 
     def _hits(
-        self, layout: "_Layout", question: str, cosines: Scores | None, top_k: int, room: int
+        self, layout: "_BulletArrays", question: str, cosines: Scores | None, top_k: int, room: int
     ) -> list[Hit]:
         weights, words = self.weights, layout.corpus.relevance(question)
         mixed = words if cosines is None else (1 - weights.words) * cosines + weights.words * words
@@ -187,15 +189,15 @@ class Index:
         return hits
 
 
-class _Layout:
+class _BulletArrays:
     """One revision as arrays. `rows` has each bullet's text and then its questions, in turn."""
 
-    def __init__(self, playbook: Playbook, rows: list[int], concordance: InvertedIndex) -> None:
+    def __init__(self, playbook: Playbook, rows: list[int], inverted_index: InvertedIndex) -> None:
         self.playbook, bullets = playbook, playbook.bullets
         self.rows = np.array(rows, dtype=np.intp)
         self.extent = int(self.rows.max()) + 1
         self.starts = np.cumsum([0, *(1 + len(bullet.questions) for bullet in bullets[:-1])])
-        self.corpus = Corpus(concordance, self.rows)
+        self.corpus = Corpus(inverted_index, self.rows)
         self.sizes = np.array([len(str(bullet)) for bullet in bullets])
         self.helpful = np.array([b.helpful / (b.helpful + HALF_COUNT) for b in bullets], "f4")
         self.harmful = np.array([b.harmful / (b.harmful + HALF_COUNT) for b in bullets], "f4")
@@ -203,7 +205,7 @@ class _Layout:
         self.freshness = HALF_LIFE / (HALF_LIFE + ages)
 
 
-class _Space:
+class _EmbeddingMatrix:
     """The vectors of the texts that an index has seen, a row for each."""
 
     def __init__(self, embedder: Embedder, vectors: Vectors | None) -> None:
@@ -258,8 +260,11 @@ class _Space:
         return found
 
 
-def _best_that_fit(ranks: Scores, layout: _Layout, most: int, room: int) -> Iterator[int]:
-    """Uses up `ranks`. A few passes for the largest are much quicker than a sort."""
+def _best_that_fit(ranks: Scores, layout: _BulletArrays, most: int, room: int) -> Iterator[int]:
+    """The best-ranked bullets that fit in `room` characters. Overwrites `ranks`.
+
+    A few passes for the largest are much quicker than a sort.
+    """
     while most and ranks[best := int(ranks.argmax())] > -np.inf:
         if layout.sizes[best] > room:
             ranks[layout.sizes > room] = -np.inf

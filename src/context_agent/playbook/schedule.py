@@ -7,20 +7,25 @@ from typing import Literal
 
 from .._support.errors import InputError
 from ..rows.reading import Row
-from .bullets import sameness
+from .bullets import normalized
 from .spec import TrainingSpec
 
 
 @dataclass(frozen=True)
 class CycleRows:
+    """The rows of one cycle, and whether it learns from them, only scores them, or has none."""
+
     kind: Literal["learn", "score", "rest"]
     rows: dict[str, Row]
-    """By an id that stays the same in every epoch."""
+    """The rows, by an id that stays the same in every epoch."""
     epoch: int = 0
 
 
 def schedule(program: TrainingSpec) -> list[CycleRows]:
-    """Decide comes before Mutate, so a last batch needs a cycle after it to be learned at all."""
+    """Every cycle of the run, in order.
+
+    Decide comes before Mutate, so the last batch needs a cycle after it to be learned at all.
+    """
     rows = [(f"row {n}", row) for n, row in enumerate(program.rows, 1)]
     if program.schedule == "evaluate":
         return [CycleRows("score", dict(rows))]
@@ -37,7 +42,7 @@ def schedule(program: TrainingSpec) -> list[CycleRows]:
 
 
 def refuse_rows_that_teach_nothing(program: TrainingSpec, choices: Sequence[str]) -> None:
-    allowed = set(map(sameness, choices))
+    allowed = set(map(normalized, choices))
     for kind, rows in (("Row", program.rows), ("Validation row", program.validation)):
         for number, row in enumerate(rows, 1):
             which = f"{kind} {number} ({textwrap.shorten(row.question, 40)!r})"
@@ -45,5 +50,5 @@ def refuse_rows_that_teach_nothing(program: TrainingSpec, choices: Sequence[str]
             if not has_signal and program.schedule != "evaluate":
                 raise InputError(f"{which} has no answer, feedback or criteria to learn from.")
             is_plain = row.answer and row.evaluator in ("auto", "exact")
-            if allowed and is_plain and sameness(row.answer or "") not in allowed:
+            if allowed and is_plain and normalized(row.answer or "") not in allowed:
                 raise InputError(f"{which} has the answer {row.answer!r}, which is not a choice.")

@@ -42,7 +42,7 @@ class TrainingSpec(ContextProgram):
     name: Name = "playbook"
     criteria: Sequence[Criterion] = Field(default=(), max_length=MOST_CRITERIA)
     playbook: str | Playbook = "default"
-    """The name of one in the agent's store, or one to work on in memory."""
+    """The name of a playbook in the agent's store, or a `Playbook` to work on in memory."""
     schedule: Literal["offline", "online", "evaluate"] = "offline"
     """Learn on a branch and keep the best, learn onto the head row by row, or only answer."""
     rows: Sequence[Row]
@@ -62,7 +62,7 @@ class TrainingSpec(ContextProgram):
     generator: InstanceOf[AbstractAgent[Any, Any]] | None = Field(default=None, exclude=True)
     """Your own agent, to answer in place of the built-in Generator, on the run's model."""
     deps: Any = Field(default=None, exclude=True)
-    shelf: InstanceOf[OpenPlaybook] | None = Field(default=None, exclude=True, repr=False)
+    opened: InstanceOf[OpenPlaybook] | None = Field(default=None, exclude=True, repr=False)
 
     @field_validator("rows", "validation", mode="before")
     @classmethod

@@ -34,20 +34,26 @@ BASELINE = "no playbook, "
 
 
 class RetrievedBullets(Frozen):
+    """The bullets retrieved for a cycle's rows, journaled so that a resumed run sees the same."""
+
     revision: int
     shown: list[list[ShownBullet]]
 
 
 class HeadMove(Frozen):
+    """Whether the playbook's head was moved, journaled so that a resumed run says the same."""
+
     moved: bool
 
 
 class Training:
-    def __init__(self, program: TrainingSpec, run: Run, shelf: OpenPlaybook) -> None:
-        self.program, self.run, self.shelf, self.chain = program, run, shelf, shelf.chain
+    """The `Policy` of a playbook program: what each cycle answers, keeps and learns."""
+
+    def __init__(self, program: TrainingSpec, run: Run, opened: OpenPlaybook) -> None:
+        self.program, self.run, self.opened, self.history = program, run, opened, opened.history
         self.steps = schedule(program)
-        self.learner = Learner(program, run, shelf)
-        self.first = self.chain.at(run.fixed("head", self.chain.head().revision))
+        self.learner = Learner(program, run, opened)
+        self.first = self.history.at(run.fixed("head", self.history.head().revision))
         self.description = Describe(
             instructions=program.generator_instructions or None,
             choices=None if program.choices is None else tuple(program.choices),
@@ -56,7 +62,7 @@ class Training:
         self.working = self.best = self._described(self.first)
         self.baseline: tuple[Verdict, ...] | None = None
         self.answers: list[Verdict] = []
-        """Of the rows that were learned from, as they were answered before learning."""
+        """The verdicts on the training rows, each from before the row was learned from."""
         self._to_beat: Candidate | None = None
         self._epochs: dict[int, Score] = {}
         self._shown: dict[str, Sequence[ShownBullet]] = {}
@@ -66,13 +72,13 @@ class Training:
     async def start(cls, program: TrainingSpec, run: Run, given: Input) -> Self:
         if given.text:
             raise InputError("A playbook program takes rows, and has no use for an input text.")
-        shelf = program.shelf or OpenPlaybook(
+        opened = program.opened or OpenPlaybook(
             program.playbook,
             run.store if isinstance(run.store, Store) else None,
             program.tuning,
             lambda message: run.emit(Notice(message=message)),
         )
-        training = cls(program, run, shelf)
+        training = cls(program, run, opened)
         refuse_rows_that_teach_nothing(program, training.working.choices)
         await run.open_models()
         longest = max((row.question for row in (*program.rows, *program.validation)), key=len)
@@ -118,15 +124,15 @@ class Training:
         questions = [row.question for row in step.rows.values()]
 
         async def retrieve() -> RetrievedBullets:
-            playbook = self.chain.head() if self.program.schedule == "online" else self.working
-            shown = await self.shelf.shown(playbook, questions)
+            playbook = self.history.head() if self.program.schedule == "online" else self.working
+            shown = await self.opened.shown(playbook, questions)
             return RetrievedBullets(revision=playbook.revision, shown=shown)
 
         found = await self.run.record(
             f"{state.cycle}/retrieved", "\n".join(questions), RetrievedBullets, retrieve
         )
         if self.program.schedule == "online":  # Others may be learning too.
-            self.working = self.chain.at(found.revision)
+            self.working = self.history.at(found.revision)
         self._shown = dict(zip(step.rows, found.shown, strict=True))
         tasks = [self._task(id, row, self._shown[id]) for id, row in step.rows.items()]
         if state.cycle == 0 and self._needs_baseline_answers:
@@ -201,9 +207,8 @@ class Training:
         """Move the head to the revision that training ends on. Returns what to say about it."""
 
         async def move() -> HeadMove:
-            return HeadMove(moved=self.chain.move(final.revision, expected=self.first.revision))
+            return HeadMove(moved=self.history.move(final.revision, expected=self.first.revision))
 
-        take = f"`playbook rollback {self.working.revision}` makes it the head."
         notes = (
             []
             if self.program.validation
@@ -212,7 +217,7 @@ class Training:
         if completed and final is not self.working:
             notes.append(
                 f"The last revision, {self.working.revision}, did no better in validation, "
-                f"and stays on its branch. {take}"
+                f"and stays on its branch. {_how_to_adopt(self.working)}"
             )
         if completed:
             with self.run.pausing():
@@ -221,7 +226,7 @@ class Training:
                 return [
                     *notes,
                     "The playbook changed meanwhile, so this training stays on its branch. "
-                    f"`playbook rollback {final.revision}` makes it the head.",
+                    f"{_how_to_adopt(final)}",
                 ]
         return ["The playbook's head has not moved, because training is not finished."]
 
@@ -231,16 +236,16 @@ class Training:
 
     @property
     def _needs_baseline_answers(self) -> bool:
-        """An empty playbook is its own baseline."""
+        """Whether to answer with no playbook too. An empty playbook is its own baseline."""
         return self._compares and bool(self.first.bullets)
 
     def _described(self, playbook: Playbook) -> Playbook:
-        changes = self.description.model_dump(exclude={"op"}, exclude_none=True)
+        changes = self.description.updates()
         is_new = any(getattr(playbook, name) != value for name, value in changes.items())
         return playbook.model_copy(update=changes) if is_new else playbook
 
     def _append(self, cycle: int, delta: Delta) -> Delta:
-        self.working, delta = self.chain.append(
+        self.working, delta = self.history.append(
             lambda parent: self.program.tuning.pruned(parent, delta) if cycle else delta,
             (self.run.id, cycle),
             parent=None if self.program.schedule == "online" else self.working.revision,
@@ -262,14 +267,19 @@ class Training:
         task = generator.task_for(id, self._rubrics[id], self.working, row.question, shown, small)
         if program.episodes and id.startswith("row"):
             episode = program.episodes[int(id.removeprefix("row ")) - 1]
-            return replace(task, write=partial(generator.answered, episode))
+            return replace(task, write=partial(generator.recorded_answer, episode))
         if program.generator:
             advice = paragraphs(
-                generator.described(self.working),
-                generator.lessons(shown),
+                generator.task_description(self.working),
+                generator.playbook_instructions(shown),
             )
             write = partial(
-                generator.answer_by, program.generator, program.deps, self.run, advice, row.question
+                generator.answer_with_agent,
+                program.generator,
+                program.deps,
+                self.run,
+                advice,
+                row.question,
             )
             return replace(task, write=write)
         return task
@@ -282,3 +292,7 @@ class Training:
             said = f"Epoch {step.epoch}, of {len(self.program.rows):,} rows: {so_far}"
         bullets = f"{len(self.working.bullets):,} bullets"
         return Progress(message=f"{said}, {bullets}", usage=self.run.meter.usage)
+
+
+def _how_to_adopt(playbook: Playbook) -> str:
+    return f"`playbook rollback {playbook.revision}` makes it the head."

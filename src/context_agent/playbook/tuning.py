@@ -22,7 +22,7 @@ class Tuning(FromEnvironment):
 
     top_k: PositiveInt = 5
     max_characters: PositiveInt = 6000
-    """Of the bullets in one prompt."""
+    """The most characters of bullets that one prompt may hold."""
     dedup_threshold: float = Field(default=0.75, ge=0, le=1)
     """Bullets this similar are put before the Curator as a pair."""
     refine_mode: Literal["proactive", "lazy"] = "proactive"
@@ -41,7 +41,7 @@ class Tuning(FromEnvironment):
         return Weights(**{name: getattr(self, f"weight_{name}") for name in Weights.model_fields})
 
     def pruned(self, playbook: Playbook, delta: Delta) -> Delta:
-        """The delta, followed by the pruning that it makes due."""
+        """The delta, extended to retire bullets that are harmful or beyond `max_bullets`."""
         after = merge(playbook, delta)
         if self.refine_mode == "lazy" and len(after.bullets) <= self.max_bullets:
             return delta

@@ -49,7 +49,7 @@ def _terms(piece: str) -> Iterator[str]:
 
 
 def _plain(part: str) -> str:
-    """1,200.50 is 1200.5, but a version such as 1.2.10 stays as it is."""
+    """A number in its plain form: 1,200.50 becomes 1200.5, but a version such as 1.2.10 stays."""
     part = part.replace(",", "")
     return part.rstrip("0").rstrip(".") if part.count(".") == 1 else part
 
@@ -77,15 +77,15 @@ class InvertedIndex:
 
 
 class Corpus:
-    """Some rows of a concordance. Other rows score 0, and have no say in how rare a word is."""
+    """BM25 over some rows of an index. Other rows score 0, and do not count towards rarity."""
 
-    def __init__(self, concordance: InvertedIndex, rows: Rows) -> None:
-        self._concordance = concordance
+    def __init__(self, inverted_index: InvertedIndex, rows: Rows) -> None:
+        self._inverted_index = inverted_index
         self._has = np.zeros(rows.max() + 1, dtype=bool)
         self._has[rows] = True
         self._size = int(self._has.sum())
-        self._distinct = np.array(concordance.distinct[: len(self._has)], dtype=np.float32)
-        lengths = np.array(concordance.lengths[: len(self._has)])
+        self._distinct = np.array(inverted_index.distinct[: len(self._has)], dtype=np.float32)
+        lengths = np.array(inverted_index.lengths[: len(self._has)])
         relative = lengths / (lengths[self._has].mean() or 1)
         self._damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * relative)
         self._weighed: dict[str, tuple[Rows, Scores]] = {}
@@ -99,7 +99,7 @@ class Corpus:
         scores = np.zeros(len(self._has), dtype=np.float32)
         for word in dict.fromkeys(words_of(question)):
             np.add.at(scores, *self._weigh(word))
-        scores /= max(float(scores.max()), self._rarity(1))
+        scores /= max(float(scores.max()), self._idf(1))
         return scores
 
     def overlap(self, text: str) -> Scores:
@@ -113,14 +113,14 @@ class Corpus:
     def _weigh(self, word: str) -> tuple[Rows, Scores]:
         if word in self._weighed:
             return self._weighed[word]
-        rows, counts = self._concordance.places(word)
+        rows, counts = self._inverted_index.places(word)
         ours = np.flatnonzero(self._has[rows[rows < len(self._has)]])
         rows, counts = rows[ours], counts[ours]
         weights = counts * (SATURATION + 1) / (counts + self._damping[rows])
-        weighed = rows, (self._rarity(len(rows)) * weights).astype(np.float32)
+        weighed = rows, (self._idf(len(rows)) * weights).astype(np.float32)
         if len(rows):  # Questions bring new words without end, so those are not kept.
             self._weighed[word] = weighed
         return weighed
 
-    def _rarity(self, rows_with_word: int) -> float:
+    def _idf(self, rows_with_word: int) -> float:
         return math.log1p((self._size - rows_with_word + 0.5) / (rows_with_word + 0.5))

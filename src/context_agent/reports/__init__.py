@@ -19,7 +19,7 @@ _FORMATS: dict[str, Callable[[ProgramResult], str]] = {
 
 
 def check_name(path: Path) -> None:
-    """Refuse a name whose extension is no report's, so that a run can do so before it spends."""
+    """Raise `InputError` if the extension is no report format. Call it before a run spends."""
     if path.suffix.lower() not in _FORMATS:
         raise InputError(
             f"Cannot tell what kind of report {path.name!r} should be. "

@@ -23,7 +23,7 @@ class Change(NamedTuple):
 
 
 def changes(before: Sequence[str], after: Sequence[str]) -> list[Change]:
-    """In order, and with at least one unchanged item between any two."""
+    """The ranges that differ, in order, with at least one unchanged item between any two."""
     return list(_narrowed(before, after, Change(0, len(before), 0, len(after)), DEEPEST))
 
 

@@ -1,4 +1,4 @@
-"""Characters that XML forbids, that UTF-8 cannot hold, or that would command a terminal."""
+"""Replaces characters that XML forbids, UTF-8 cannot hold, or a terminal would obey."""
 
 import re
 

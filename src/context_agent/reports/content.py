@@ -92,6 +92,11 @@ class ReportContent:
         return self.result.stop_reason in PAUSES
 
     @property
+    def differs_from_draft(self) -> bool:
+        result = self.result
+        return result.draft is not None and bool(result.best_output) and not result.unchanged
+
+    @property
     def outcome(self) -> tuple[Status | None, str]:
         """The status of the whole run, and its name."""
         statuses = {entry.status for entry in self.entries}

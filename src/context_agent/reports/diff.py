@@ -17,7 +17,7 @@ _NEEDS_QUOTING = re.compile(r'[\x00-\x1f"\\]')
 
 
 class Block(NamedTuple):
-    """Lines that had the same fate."""
+    """Consecutive lines that were all kept, all removed or all added."""
 
     sign: Literal[" ", "-", "+"]
     lines: Sequence[str]
@@ -112,7 +112,7 @@ def _pieces(words: list[str], changed: list[tuple[int, int]]) -> list[Piece]:
 
 
 def _range(start: int, stop: int) -> str:
-    """An empty range is named by the line before it."""
+    """A line range for a hunk's header. An empty range is named by the line before it."""
     return f"{start + (stop > start)},{stop - start}"
 
 

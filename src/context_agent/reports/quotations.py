@@ -15,13 +15,13 @@ _REST_OF_WORD = re.compile(r"(?<=\w)\w{1,20}\b")
 class Stretch(NamedTuple):
     text: str
     within: list[Verdict]
-    """The verdicts whose quotation covers it."""
+    """The verdicts whose quotation covers this stretch."""
     ending: list[Verdict]
-    """Those of them whose quotation ends with it."""
+    """The verdicts whose quotation ends with this stretch."""
 
 
 def stretches(text: str, verdicts: Sequence[Verdict]) -> Iterator[Stretch]:
-    """The whole text, in order. A quotation is placed where it first stands."""
+    """The text cut at the edges of its quotations. Each is placed at its first occurrence."""
     starts, stops = defaultdict(set), defaultdict(set)
     for number, verdict in enumerate(verdicts):
         if verdict.quote and (start := text.find(verdict.quote)) >= 0:

@@ -1,4 +1,4 @@
-"""Whether a table's 1,234 is a thousand and more, or little more than one."""
+"""Decides whether the comma in a table's 1,234 separates thousands or decimals."""
 
 import re
 from collections.abc import Iterable
@@ -14,10 +14,12 @@ _EITHER_WAY = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 
 @dataclass(frozen=True)
 class DecimalMarks:
+    """What a table reveals about how it writes decimals."""
+
     shown: frozenset[str]
     """The decimal marks of the table's numbers that can be read in only one way."""
     semicolons: bool
-    """Spreadsheets separate cells so where the decimal mark is a comma."""
+    """Whether semicolons separate the cells, as spreadsheets do where decimals have commas."""
 
     @classmethod
     def of(cls, cells: Iterable[str], separator: str | None) -> Self:
@@ -25,7 +27,7 @@ class DecimalMarks:
         return cls(marks if separator else frozenset(), semicolons=separator == ";")
 
     def with_point(self, cell: str, where: str) -> str:
-        """The cell as the answer check reads it rightly. Text is left as it is."""
+        """The cell with a decimal point for its decimal comma. Raises `InputError` if ambiguous."""
         digits = _digits(cell)
         mark = _decimal_mark(digits) if self.semicolons else ""
         if (unclear := _EITHER_WAY.fullmatch(digits)) and (self.semicolons or self.shown == {","}):

@@ -1,4 +1,4 @@
-"""From scored answers to a verdict for each row, and to a count."""
+"""One verdict for each answered row, and the count of right answers."""
 
 import math
 from collections.abc import Iterable
@@ -25,7 +25,7 @@ class Score(Frozen):
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's, at 95%."""
+        """The 95% Wilson confidence interval of the share of right answers."""
         middle, weight = self.correct + Z**2 / 2, self.total + Z**2
         wrong = self.total - self.correct
         spread = Z * math.sqrt(self.correct * wrong / max(self.total, 1) + Z**2 / 4)
@@ -43,7 +43,7 @@ def score(verdicts: Iterable[Verdict]) -> Score:
 
 
 def row_verdicts(answers: Iterable[Candidate]) -> tuple[Verdict, ...]:
-    """For each answer the worst that it got. One with nothing to score it by gets none."""
+    """Each answer's worst verdict, named after its row. Unscored answers are left out."""
     verdicts = []
     for answer in answers:
         by_status = {verdict.status: verdict for verdict in reversed(answer.verdicts)}

@@ -1,16 +1,16 @@
 """What a person's edit of a playbook's text means."""
 
 from ..._support.errors import InputError
-from ..bullets import Bullet, Playbook, sameness, without_labels
+from ..bullets import Bullet, Playbook, normalized, without_labels
 from ..merge import Add, Delta, Patch, Retire
-from .text import WrittenBullet, entries, lines_of, section_name
+from .text import WrittenBullet, lines_of, parse_bullets, section_name
 
 _NAME = "The edited playbook"
 
 
 def edited(playbook: Playbook, text: str) -> Delta:
     """The changes that turn `as_text(playbook)` into `text`. The order of lines is not kept."""
-    written = list(entries(text, _NAME, typed=True))
+    written = list(parse_bullets(text, _NAME, typed=True))
     by_id = {bullet.id: bullet for bullet in playbook.bullets}
     for entry in written:
         _check(entry, by_id.get(entry.id or ""))
@@ -31,7 +31,7 @@ def _check(entry: WrittenBullet, bullet: Bullet | None) -> None:
             f"{where}: counters are kept by training. {whose} helpful={helpful} harmful={harmful}."
         )
     is_unchanged = bullet and _visible(bullet.text) == _visible(entry.text)
-    if not is_unchanged and not sameness(without_labels(entry.text)):
+    if not is_unchanged and not normalized(without_labels(entry.text)):
         raise InputError(f"{where}: the bullet has no text. Write some, or delete the line.")
 
 
@@ -41,11 +41,11 @@ def _kept(playbook: Playbook, written: list[WrittenBullet]) -> dict[str, Written
     The same text counts for more than the same id, so that a line which was copied, or which lost
     its id, leaves the counts with the lesson that earned them.
     """
-    texts = {bullet.id: sameness(bullet.text) for bullet in playbook.bullets}
+    texts = {bullet.id: normalized(bullet.text) for bullet in playbook.bullets}
     ids = {text: id for id, text in texts.items()}
     claims = [
-        *((e.id, e) for e in written if texts.get(e.id or "") == sameness(e.text)),
-        *((ids.get(sameness(e.text)), e) for e in written),
+        *((e.id, e) for e in written if texts.get(e.id or "") == normalized(e.text)),
+        *((ids.get(normalized(e.text)), e) for e in written),
         *((e.id, e) for e in written),
     ]
     kept: dict[str, WrittenBullet] = {}
@@ -64,5 +64,5 @@ def _patch(bullet: Bullet, entry: WrittenBullet) -> Patch | None:
 
 
 def _visible(text: str) -> list[str]:
-    """Editors trim the ends of lines and change line ends unasked."""
+    """The text without what editors change unasked: line endings and trailing spaces."""
     return [line.rstrip() for line in lines_of(text.strip())]

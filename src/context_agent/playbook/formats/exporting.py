@@ -13,7 +13,7 @@ Format = Literal["skill", "json", "text"]
 
 
 def as_json(playbook: Playbook) -> str:
-    """The one format that loses nothing."""
+    """The playbook as JSON, the only format that loses nothing."""
     return playbook.model_dump_json(indent=2) + "\n"
 
 

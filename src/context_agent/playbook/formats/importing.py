@@ -17,9 +17,9 @@ from pydantic import (
 from ..._support.errors import InputError
 from ...files.structured import explain
 from ...files.text import read_text
-from ..bullets import Playbook, sameness, without_labels
+from ..bullets import Playbook, normalized, without_labels
 from ..merge import MOST_QUESTIONS, Add, Change, Delta, Describe, Retire, Tag, merge
-from .text import entries, section_name
+from .text import parse_bullets, section_name
 
 MAX_BYTES = 50_000_000
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -68,7 +68,7 @@ def read_playbook(path: Path) -> Playbook:
         return _from_json(text, str(path))
     found = [
         Add(section=entry.section, text=entry.text, helpful=counts[0], harmful=counts[1])
-        for entry in entries(text, str(path), typed=False)
+        for entry in parse_bullets(text, str(path), typed=False)
         if (counts := entry.counts)
     ]
     return _made_of(found, str(path))
@@ -84,9 +84,9 @@ def absorb(playbook: Playbook, imported: Playbook) -> Delta:
     if _has_task(imported) and not _has_task(playbook):
         task = imported.model_dump(include={"instructions", "choices", "reasoning"})
         changes.append(Describe.model_validate(task))
-    known = {sameness(without_labels(bullet.text)): bullet for bullet in playbook.bullets}
+    known = {normalized(without_labels(bullet.text)): bullet for bullet in playbook.bullets}
     for bullet in imported.bullets:
-        if not (key := sameness(without_labels(bullet.text))):
+        if not (key := normalized(without_labels(bullet.text))):
             continue
         if (twin := known.get(key)) is None:
             changes.append(Add.model_validate(bullet.model_dump(include={*Add.model_fields})))
@@ -154,6 +154,6 @@ def _without_repeats(playbook: Playbook) -> Playbook:
     repeats = tuple(
         Retire(id=bullet.id, into=first)
         for bullet in playbook.bullets
-        if (first := firsts.setdefault(sameness(bullet.text), bullet.id)) != bullet.id
+        if (first := firsts.setdefault(normalized(bullet.text), bullet.id)) != bullet.id
     )
     return merge(playbook, Delta(changes=repeats)) if repeats else playbook

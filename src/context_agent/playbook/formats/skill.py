@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from ..._support.errors import InputError
 from ...files.skill import LONGEST_NAME, nearest_name
 from ..bullets import SECTIONS, Bullet, Playbook, without_labels
-from .text import hanging, section_name
+from .text import hanging_indent, section_name
 
 # The advice for a skill is 500 lines and 5,000 tokens. These leave room for headings and links.
 _PAGE_LINES = 440
@@ -28,9 +28,9 @@ def as_skill(playbook: Playbook, name: str) -> dict[str, str]:
             f"digits and single hyphens. Name its folder {valid!r}."
         )
     head, task, references = _head(playbook, name), _task(playbook), {}
-    if _fill(task) > 0.8:
+    if _page_share(task) > 0.8:
         references["references/task.md"], task = _document(task), _TASK_ELSEWHERE
-    first, *later = _pages(_useful(playbook), taken=_fill(head + task))
+    first, *later = _pages(_useful(playbook), taken=_page_share(head + task))
     links = []
     for number, page in enumerate(later, 1):
         path = f"references/lessons-{number}.md"
@@ -84,14 +84,14 @@ def _description(playbook: Playbook, name: str) -> str:
 
 
 def _one_line(text: str, limit: int) -> str:
-    """Fit for front matter, which readers end at any `---`."""
+    """The text as one line that is safe in front matter, which readers end at any `---`."""
     text = "".join(c if c.isprintable() else " " for c in text)
     text = " ".join(re.sub("-{3,}", "—", text).split())
     return text if len(text) <= limit else text[:limit].rsplit(" ", 1)[0] + "…"
 
 
 def _task(playbook: Playbook) -> str:
-    choices = "\n".join(f"- {hanging(choice)}" for choice in playbook.choices)
+    choices = "\n".join(f"- {hanging_indent(choice)}" for choice in playbook.choices)
     return _document(
         playbook.instructions.strip(), *([_CHOICES, choices] if choices else [])
     ).strip()
@@ -102,8 +102,8 @@ def _pages(bullets: Sequence[Bullet], taken: float) -> Iterator[list[Bullet]]:
     page: list[Bullet] = []
     sections = set[str]()
     for bullet in bullets:
-        alone = _fill(_lessons([bullet]) + "\n")
-        size = _fill(_item(bullet)) if bullet.section in sections else alone
+        alone = _page_share(_lessons([bullet]) + "\n")
+        size = _page_share(_item(bullet)) if bullet.section in sections else alone
         if taken + size > 1:
             yield page
             page, sections, taken, size = [], set(), 0, alone
@@ -113,7 +113,7 @@ def _pages(bullets: Sequence[Bullet], taken: float) -> Iterator[list[Bullet]]:
     yield page
 
 
-def _fill(text: str) -> float:
+def _page_share(text: str) -> float:
     """How much of a page the text takes."""
     lines, size = text.count("\n") + 1, len(text.encode(errors="replace"))
     return max(lines / _PAGE_LINES, size / _PAGE_BYTES)
@@ -127,7 +127,7 @@ def _lessons(bullets: Sequence[Bullet]) -> str:
 
 
 def _item(bullet: Bullet) -> str:
-    return f"- {hanging(without_labels(bullet.text))}"
+    return f"- {hanging_indent(without_labels(bullet.text))}"
 
 
 def _title(section: str) -> str:

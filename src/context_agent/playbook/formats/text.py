@@ -24,13 +24,13 @@ _TYPED = re.compile(rf"(?:[-*•](?:\s+|$))?(?:\[({ID})\]\s*(?:::)?\s*)?(.*)")
 
 @dataclass
 class WrittenBullet:
-    """A bullet as it is written."""
+    """A bullet as parsed from text, where its id and counts may be missing."""
 
     line: int
     section: str
     id: str | None
     counts: tuple[int, int] | None
-    """Helpful and harmful."""
+    """The helpful and harmful counts, if the line gives them."""
     first: str
     rest: list[str] = field(default_factory=list)
 
@@ -46,7 +46,7 @@ def as_text(playbook: Playbook) -> str:
     return "\n".join(
         f"## {section_name(section)}\n"
         + "".join(
-            f"[{b.id}] helpful={b.helpful} harmful={b.harmful} :: {hanging(b.text)}\n"
+            f"[{b.id}] helpful={b.helpful} harmful={b.harmful} :: {hanging_indent(b.text)}\n"
             for b in bullets
         )
         for section, bullets in playbook.by_section().items()
@@ -57,20 +57,20 @@ def lines_of(text: str) -> list[str]:
     return _LINE_END.split(text)
 
 
-def hanging(text: str) -> str:
-    """With every line but the first indented, so that none is taken for a heading or a bullet."""
+def hanging_indent(text: str) -> str:
+    """Indent every line but the first, so that none is taken for a heading or a bullet."""
     first, *rest = lines_of(text.strip())
     return "\n".join([first, *(line and _INDENT + line for line in rest)])
 
 
 def section_name(written: str) -> str:
-    """On one line, and a usual section by its usual name, for `formulas_and_calculations` too."""
+    """The name on one line. `formulas_and_calculations` and the like get their usual spelling."""
     name = " ".join(written.split()) or "OTHERS"
     usual = name.upper().replace("_", " ").replace("-", " ").replace(" AND ", " & ")
     return next((each for each in SECTIONS if each.replace("-", " ") == usual), name)
 
 
-def entries(text: str, name: str, *, typed: bool) -> Iterator[WrittenBullet]:
+def parse_bullets(text: str, name: str, *, typed: bool) -> Iterator[WrittenBullet]:
     """The bullets of a text, or `InputError` for a line that belongs to none.
 
     The reference implementation does not indent a bullet's later lines. So a plain line goes on
