@@ -11,7 +11,7 @@ processes = multiprocessing.get_context("forkserver")
 processes.set_forkserver_preload(
     [
         "alembic.command",
-        "context_agent.app.service",
+        "context_agent.cli.terminal",
         "context_agent.refine.policy",
         "openai.resources",
         "pydantic_ai.models.openai",

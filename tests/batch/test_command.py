@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 from scripted import proposal
 
-from context_agent.app.jobs import batch as batch_job
 from context_agent.cli import batch_display
 
 IMPROVED = {
@@ -159,8 +158,8 @@ def test_the_time_limit_is_the_batchs(batch, notes, server):
 @pytest.mark.parametrize(("answer", "code", "calls"), [(False, 130, 0), (True, 1, 3)])
 def test_a_large_batch_asks_first(batch, notes, server, monkeypatch, answer, code, calls):
     asked = []
-    monkeypatch.setattr(batch_job, "LARGE", 3)
-    monkeypatch.setattr(batch_job, "can_ask", lambda: True)
+    monkeypatch.setattr(batch_display, "LARGE", 3)
+    monkeypatch.setattr(batch_display, "can_ask", lambda: True)
     monkeypatch.setattr(batch_display.Display, "confirm", lambda _, q: asked.append(q) or answer)
     assert (batch("in", "--eval-only", "--prices", "1,2").code, len(server.calls)) == (code, calls)
     [question] = asked

@@ -1,7 +1,7 @@
-"""The connections and sources of a command."""
+"""The connections and sources of a job."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, redirect_stdout
 from dataclasses import replace
 from functools import cached_property
@@ -10,9 +10,7 @@ from typing import Any, ClassVar
 
 from pydantic_ai import RunContext
 from pydantic_ai.toolsets import ToolsetTool, WrapperToolset
-from pydantic_core import to_json
 
-from ..cli.screen import put, say
 from ..connections import AvailableConnections, load_connections
 from ..core.connection import Connection
 
@@ -20,7 +18,8 @@ from ..core.connection import Connection
 class Connections(Mapping[str, Connection]):
     """Those of the environment. A factory is the user's code, so none runs until it is needed."""
 
-    def __init__(self) -> None:
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        self._warn = warn
         self._told: set[str] = set()
 
     @cached_property
@@ -31,7 +30,7 @@ class Connections(Mapping[str, Connection]):
         for subject, problem in self._found.problems.items():
             if subject.startswith(about) and subject not in self._told:
                 self._told.add(subject)
-                say(problem, "yellow")
+                self._warn(problem)
 
     def __getitem__(self, key: str) -> Connection:
         self._told.add(key)  # Its problem, if it has one, is in the error.
@@ -45,23 +44,6 @@ class Connections(Mapping[str, Connection]):
 
     def __len__(self) -> int:
         return len(self._found)
-
-    def show(self, *, as_json: bool) -> None:
-        rows = [
-            {"key": key, "description": connection.description, "origin": connection.origin}
-            for key, connection in self.items()
-        ]
-        if as_json:
-            return put(to_json(rows, indent=2).decode())
-        if not rows:
-            return say(
-                "No connection is available. Set CONTEXT_AGENT_TOOL_FACTORIES, "
-                "CONTEXT_AGENT_MCP_CONFIG or CONTEXT_AGENT_ENABLE_CLI=1."
-            )
-        width = max(map(len, self))
-        return put(
-            "\n".join(f"{r['key']:<{width}}  {r['description']} [{r['origin']}]" for r in rows)
-        )
 
 
 class _OffStandardOutput(WrapperToolset[Any]):

@@ -1,23 +1,22 @@
-"""Taking up a stored run again."""
+"""Starting, resuming, revising and deleting jobs."""
 
-import os
-from contextlib import suppress
-from dataclasses import asdict, replace
-from pathlib import Path
-from typing import Annotated
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
 
 from pydantic import Field
 
-from .._support.errors import InputError
+from .._support.errors import InputError, StoreFault
 from ..bootstrap.feedback import with_feedback
-from ..cli.dotenv import load_dotenv
-from ..cli.options import ModelFlags
 from ..core.journal import PROGRAM
 from ..files.text import TextFile, read_text
 from ..refine.program import ContextProgram
 from ..store import PART, Store
+from .front import Front
 from .jobs.audit import AuditJob
 from .jobs.batch import BatchJob
+from .jobs.job import Job, Outcome
 from .jobs.playbook import PlaybookJob
 from .jobs.refine import RefineJob
 from .jobs.skill import SkillJob
@@ -30,75 +29,117 @@ AnyJob = Annotated[
 ]
 
 
-def resume(store: Store, prefix: str, models: ModelFlags, flags: Output) -> int:
-    run_id, command = _stored(store, prefix)
-    job, flags = command.job, flags.absolute()
-    earlier = job.output
-    if flags.output or flags.in_place:
-        earlier = replace(earlier, output=None, in_place=False)
-    if flags.json or flags.diff:
-        earlier = replace(earlier, json=False, diff=False)
-    flags = replace(earlier, **{name: value for name, value in asdict(flags).items() if value})
-    changes: dict[str, object] = {"output": flags}
-    # The program as it was run, whatever bootstrap would say today.
-    if isinstance(job, RefineJob) and (program := _program(store, run_id)):
-        changes |= {"program": program, "criteria": (), "save_program": None}
-    settings = _return_to(command, models)
-    return job.model_copy(update=changes).perform(Session(settings, store, flags, run_id))
+@dataclass(frozen=True)
+class JobService:
+    """Runs jobs for a front. A run is named by its id, or by a unique start of it.
 
+    Bad input raises `InputError`. A job that is cancelled after its run began still writes its
+    files, and returns an outcome that says it was interrupted.
+    """
 
-def revise(
-    store: Store,
-    prefix: str,
-    feedback: str,
-    cycles: int | None,
-    models: ModelFlags,
-    flags: Output,
-) -> int:
-    run_id, command = _stored(store, prefix)
-    earlier = command.job
-    if isinstance(earlier, SkillJob) and not earlier.is_folder:
-        [earlier] = earlier.jobs.values()
-    if not isinstance(earlier, RefineJob):
-        raise InputError(f"Run {run_id} did not write one text, so there is none to revise.")
-    best, program = store.result(run_id).best_output, _program(store, run_id)
-    if not best or program is None:
-        raise InputError(f"Run {run_id} has no text to revise yet. Try `runs resume {run_id}`.")
-    job = RefineJob(
-        program=with_feedback(program, feedback),
-        file=earlier.file or TextFile(text=best),
-        start_from=best,
-        connections=earlier.connections,
-        max_cycles=cycles,
-        output=flags.absolute(),
-    )
-    if job.output.in_place and job.file and job.file.path:
-        # The first run may have written its best text there, and that is no one else's change.
-        now = read_text(job.file.path)
-        job = job.model_copy(update={"replaces": now if now.text == best else None})
-    settings = _return_to(command, models)
-    return job.perform(Session(settings, store, flags))
+    store: Store | None
+    front: Front
+    store_fault: StoreFault | None = None
+    """Why there is no store, though one was asked for. Each result then tells of it."""
 
-
-def _stored(store: Store, prefix: str) -> tuple[str, StoredJob[AnyJob]]:
-    run_id = store.find(prefix).partition(PART)[0]
-    if (entry := store.entries(run_id, COMMAND).get(COMMAND)) is None:
-        raise InputError(
-            f"Run {run_id} was started from Python, and only that program has its model. "
-            f"Make the same call again with run_id={run_id!r}."
+    async def start(
+        self, job: Job, settings: Settings, *, dry_run: bool = False, fresh: bool = False
+    ) -> Outcome:
+        """`dry_run` is for a text or a batch, and `fresh` is for a batch."""
+        if dry_run and not isinstance(job, RefineJob | BatchJob):
+            raise InputError("This kind of job has no dry run.")
+        session = Session(
+            settings,
+            self.store,
+            self.front,
+            job.output,
+            dry_run=dry_run,
+            fresh=fresh,
+            store_fault=self.store_fault,
         )
-    return run_id, StoredJob[AnyJob].model_validate_json(entry)
+        return await job.run(session)
 
+    async def resume(self, run: str, settings: Mapping[str, Any], output: Output) -> Outcome:
+        """Go on with a job. What `settings` and `output` set replaces what it was stored with."""
+        run_id, stored = self._stored(run)
+        output = stored.job.output.overridden_by(output.absolute())
+        changes: dict[str, object] = {"output": output}
+        # The program as it was run, whatever bootstrap would say today.
+        if isinstance(stored.job, RefineJob) and (program := self._program(run_id)):
+            changes |= {"program": program, "criteria": (), "save_program": None}
+        self.front.enter(stored.folder)
+        kept = Settings.kept(stored.settings, **settings)
+        session = Session(kept, self.store, self.front, output, run_id, resumes=True)
+        return await stored.job.model_copy(update=changes).run(session)
 
-def _program(store: Store, run_id: str) -> ContextProgram | None:
-    entry = store.entries(run_id, PROGRAM).get(PROGRAM)
-    return ContextProgram.model_validate_json(entry) if entry else None
+    async def revise(
+        self,
+        run: str,
+        feedback: str,
+        settings: Mapping[str, Any],
+        output: Output,
+        max_cycles: int | None = None,
+    ) -> Outcome:
+        """Start a new run from this one's best text, with the feedback as a required criterion."""
+        run_id, stored = self._stored(run)
+        earlier = stored.job
+        if isinstance(earlier, SkillJob) and not earlier.is_folder:
+            [earlier] = earlier.jobs.values()
+        if not isinstance(earlier, RefineJob):
+            raise InputError(f"Run {run_id} did not write one text, so there is none to revise.")
+        best, program = self._store.result(run_id).best_output, self._program(run_id)
+        if not best or program is None:
+            raise InputError(
+                f"Run {run_id} has no text to revise yet.", f"Try {{resume={run_id}}}."
+            )
+        file, replaces = earlier.file or TextFile(text=best), None
+        # The first run may have written its best text there, and that is no one else's change.
+        if output.in_place and file.path and (now := read_text(file.path)).text == best:
+            replaces = now
+        job = RefineJob(
+            program=with_feedback(program, feedback),
+            file=file,
+            replaces=replaces,
+            start_from=best,
+            connections=earlier.connections,
+            max_cycles=max_cycles,
+            output=output.absolute(),
+        )
+        self.front.enter(stored.folder)
+        return await self.start(job, Settings.kept(stored.settings, **settings))
 
+    def delete(self, run: str) -> str:
+        """Returns the run's whole id."""
+        self._store.delete(run_id := self._store.find(run))
+        return run_id
 
-def _return_to(command: StoredJob[AnyJob], models: ModelFlags) -> Settings:
-    """Go to the folder where the run began, and take up its settings under the new flags."""
-    with suppress(OSError):  # If the folder is gone, only a check that needs it will mind.
-        if command.folder != Path.cwd():
-            os.chdir(command.folder)
-            load_dotenv()
-    return Settings.kept(command.settings, **asdict(models))
+    def delete_older_than(self, age: timedelta) -> int:
+        """Returns how many runs were deleted. The front is warned of each that could not be."""
+        deleted = 0
+        for run in self._store.runs():
+            if datetime.now(UTC) - run.started > age:
+                try:
+                    self._store.delete(run.run_id)
+                    deleted += 1
+                except InputError as refusal:
+                    self.front.warn(refusal.problem.worded(self.front.name_setting))
+        return deleted
+
+    @property
+    def _store(self) -> Store:
+        if self.store is None:
+            raise InputError("There is no store, so there are no earlier runs.")
+        return self.store
+
+    def _stored(self, run: str) -> tuple[str, StoredJob[AnyJob]]:
+        run_id = self._store.find(run).partition(PART)[0]
+        if (entry := self._store.entries(run_id, COMMAND).get(COMMAND)) is None:
+            raise InputError(
+                f"Run {run_id} was started from Python, and only that program has its model. "
+                f"Make the same call again with run_id={run_id!r}."
+            )
+        return run_id, StoredJob[AnyJob].model_validate_json(entry)
+
+    def _program(self, run_id: str) -> ContextProgram | None:
+        entry = self._store.entries(run_id, PROGRAM).get(PROGRAM)
+        return ContextProgram.model_validate_json(entry) if entry else None

@@ -1,57 +1,36 @@
-"""What every command that calls a model shares: its store, its agent and its display."""
+"""What a job runs in: its settings, its agent, its front, and its record in the store."""
 
 import asyncio
-import os
-import shlex
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pydantic import Field
 
 from .._support.errors import InputError, RunPaused, StoreFault
 from .._support.frozen import Frozen
 from ..agent import RunOptions
-from ..cli.display import Display
-from ..cli.options import ModelFlags, StoreFlags
-from ..cli.screen import say
 from ..core.journal import CHARGES, MemoryJournals, new_run_id
-from ..core.state import ProgramResult, StopReason, Usage
+from ..core.state import ProgramResult, Usage
+from ..events import Event, Finished
+from ..refine.program import ContextProgram
 from ..store import PART, Store
-from ..store.address import name_of, url_of
-from ..store.database import default_path
 from .connections import Connections
+from .front import Front
 from .output import Output
 from .settings import Settings
 from .tracing import start_tracing
 
+T = TypeVar("T")
 JobT = TypeVar("JobT")
 COMMAND = "command"
-# What to offer in place of a limit that was too low: double, and at least this.
-_ROOMY = {
-    "max_calls": 10,
-    "max_tokens": 20_000,
-    "max_cost": 0.1,
-    "max_time": 60,
-    "max_tool_calls": 10,
-}
-
-
-class Stopped(Protocol):
-    """The result of a run or of a batch."""
-
-    @property
-    def stop_reason(self) -> StopReason: ...
-
-    @property
-    def error(self) -> str | None: ...
 
 
 class StoredJob(Frozen, Generic[JobT]):
-    """What the store keeps of a command line, so that resuming needs no flags. It holds no key."""
+    """All that is needed to resume a job. It holds no key."""
 
     job: JobT
     settings: dict[str, Any]
@@ -59,63 +38,72 @@ class StoredJob(Frozen, Generic[JobT]):
     """Relative paths and command checks depend on it."""
 
 
+@dataclass
 class Session:
-    def __init__(
-        self, settings: Settings, store: Store | None, flags: Output, run_id: str | None = None
-    ) -> None:
-        if settings.trace:
+    settings: Settings
+    store: Store | None
+    front: Front
+    output: Output
+    run_id: str = field(default_factory=new_run_id)
+    resumes: bool = False
+    dry_run: bool = False
+    """Make the program and estimate its cost, and go no further."""
+    fresh: bool = False
+    """A batch forgets its earlier results."""
+    store_fault: StoreFault | None = None
+    """Why there is no store, though one was asked for."""
+
+    def __post_init__(self) -> None:
+        if self.settings.trace:
             start_tracing()
-        self.settings, self.store, self.run_id = settings, store, run_id or new_run_id()
-        self.resumes = run_id is not None
-        self.connections = Connections()
-        self.agent = settings.agent(store or MemoryJournals(), self.connections)
-        self.display = Display(quiet=flags.quiet, verbose=flags.verbose)
-        self.options = RunOptions(
-            run_id=self.run_id, on_event=self.display, consent=self.display.confirm
-        )
-        self._flags = flags
+        connections = Connections(self.front.warn)
+        self.agent = self.settings.agent(self.store or MemoryJournals(), connections)
         self._undo: Callable[[], None] | None = None
-        self._store_fault: StoreFault | None = None
 
-    @classmethod
-    def of(cls, models: ModelFlags, storing: StoreFlags, flags: Output) -> Self:
-        settings = Settings.of(**asdict(models))
-        try:
-            return cls(settings, None if storing.no_store else storing.open(), flags)
-        except StoreFault as fault:
-            session = cls(settings, None, flags)
-            session._store_fault = fault
-            say(f"{fault} The run goes on, unrecorded.", "yellow")
-            return session
+    async def watch(
+        self, job: Frozen | None, work: Callable[[RunOptions], Awaitable[T]]
+    ) -> T | ProgramResult:
+        """Record the job, and do its work while the front watches.
 
-    def watch(self, job: Frozen | None, work: Coroutine[Any, Any, object]) -> ProgramResult | None:
-        """Record the job, and do its work under the display. Returns the result, if it has one."""
+        A run that is paused or cancelled gives its result so far, so that it can be delivered.
+        """
+        watcher = self.front.run_watcher(self)
+        ended: list[ProgramResult] = []
+
+        def tell(event: Event) -> None:
+            if isinstance(event, Finished):
+                ended.append(event.result)
+            watcher(event)
+
+        options = RunOptions(run_id=self.run_id, on_event=tell, consent=watcher.confirm)
         try:
             if job:
                 self.record(job)
-            with self.display:
-                asyncio.run(work)
-        except (RunPaused, KeyboardInterrupt):
-            if self.display.result is None:
+            with watcher:
+                returned = await work(options)
+            if not ended:
+                return returned
+        except (RunPaused, asyncio.CancelledError):
+            if not ended:
                 raise
         except InputError:
-            work.close()
             self.take_back()
             raise
-        result = self.display.result
-        if result and self._store_fault:
-            error = f"{result.error or ''} {self._store_fault}".strip()
-            return result.model_copy(update={"error": error})
-        return result
+        result = ended[-1].with_problem(self.store_fault.problem) if self.store_fault else ended[-1]
+        return result.worded(self.front.name_setting)
+
+    async def run_program(self, job: Frozen | None, program: ContextProgram) -> ProgramResult:
+        """`watch` a program that takes no input."""
+        return await self.watch(job, lambda options: self.agent.run_program(program, **options))
 
     def record(self, job: Frozen) -> None:
         if self.store is None:
             return
         earlier = self.store.entries(self.run_id, COMMAND).get(COMMAND)
-        self._write(self.store, self.command_for(job))
+        self._write(self.store, self.stored_form(job))
         self._undo = partial(self._write, self.store, earlier) if earlier else self._forget
 
-    def command_for(self, job: Frozen) -> str:
+    def stored_form(self, job: Frozen) -> str:
         return StoredJob[Any](job=job, settings=self.settings.to_keep()).model_dump_json()
 
     def take_back(self) -> None:
@@ -124,36 +112,14 @@ class Session:
             self._undo()
 
     def keep(self, result: ProgramResult) -> None:
-        """Store a result that the command put together from more than one run."""
+        """Store a result that a job put together from more than one run."""
         if self.store:
             with suppress(StoreFault), self.store.open(self.run_id) as journal:
                 journal.keep(result)
 
     def part(self, name: str, spent: Usage) -> "Session":
-        """For one of a command's several runs, with what the earlier ones left of its budget."""
-        part = Session(
-            self.settings.less(spent), self.store, self._flags, self.run_id + PART + name
-        )
-        part._store_fault = self._store_fault
-        return part
-
-    def offer_next_step(self, result: Stopped) -> None:
-        if self.store is None:
-            return
-        if result.stop_reason == "diverged":
-            say(f'Start again from its best text with: {self.command_line("revise")} "FEEDBACK"')
-        elif result.stop_reason == "budget":
-            say(f"Resume it with: {self.command_line('resume')} {self._higher_budget(result)}")
-        elif result.stop_reason in ("fault", "interrupted"):
-            say(f"Resume it with: {self.command_line('resume')}")
-
-    def command_line(self, verb: str) -> str:
-        words = ["context-agent", "runs", verb, self.run_id]
-        usual = os.environ.get("CONTEXT_AGENT_STORE") or str(default_path())
-        # The name has no password, so the variable that has one must be left to apply.
-        if self.store and self.store.database.name != name_of(url_of(usual)):
-            words += ["--store", self.store.database.name]
-        return shlex.join(words)
+        """For one of a job's several runs, with what the earlier ones left of its budget."""
+        return replace(self, settings=self.settings.less(spent), run_id=self.run_id + PART + name)
 
     def _write(self, store: Store, command: str) -> None:
         # The run's own first entry meets the same fault, and reports it.
@@ -165,12 +131,3 @@ class Session:
             with suppress(StoreFault, InputError):
                 self.store.delete(self.run_id)
             self.store = None
-
-    def _higher_budget(self, result: Stopped) -> str:
-        raised = {
-            f"--{name.replace('_', '-')}": max(2 * limit, roomy)
-            for name, roomy in _ROOMY.items()
-            if (limit := getattr(self.settings, name)) is not None
-        }
-        reached = [flag for flag in raised if flag in (result.error or "")]
-        return " ".join(f"{flag} {raised[flag]:.10g}" for flag in reached or raised)

@@ -1,4 +1,4 @@
-"""What the command takes from its flags and the environment."""
+"""The models and the budget of a job, from its front and from the environment."""
 
 import os
 from collections.abc import Mapping
@@ -75,7 +75,7 @@ class Settings(FromEnvironment):
 
     @classmethod
     def kept(cls, kept: dict[str, Any], **given: Any) -> Self:
-        """A stored run's settings, under the flags that are given now."""
+        """A stored run's settings, under those that are given now."""
         kept, model = dict(kept), given.get("model")
         if model and model != kept.get("model"):
             # These describe the earlier model. Its server is kept for another of its models.
@@ -88,8 +88,8 @@ class Settings(FromEnvironment):
         settings = cls.of(**kept | {name: v for name, v in given.items() if v is not None})
         if url == WITHHELD and not settings.base_url:
             raise InputError(
-                "The run's base URL held a key, so it was not stored. "
-                "Give it again, as --base-url or CONTEXT_AGENT_BASE_URL."
+                "The run's base URL held a key, so it was not stored.",
+                "Give it again, as {base_url} or CONTEXT_AGENT_BASE_URL.",
             )
         return settings
 

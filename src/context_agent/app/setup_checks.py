@@ -3,15 +3,15 @@
 import os
 import platform
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, fields
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import fields
 from importlib import metadata
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from .._support import keys
 from .._support.addresses import local_only
 from .._support.errors import ContextAgentError, missing_extra
-from ..cli.options import ModelFlags, StoreFlag
+from .._support.problems import Naming
 from ..connections import load_connections
 from ..files.writing import check_writable
 from ..models.budget import Budget
@@ -36,7 +36,7 @@ EXTRAS = {
     "ui": ("The web page", "gradio authlib itsdangerous"),
     "cluster": ("A batch on Temporal", "temporalio psycopg"),
     "azure": ("Azure without a key", "azure-identity"),
-    "tracing": ("--trace", "opentelemetry-sdk opentelemetry-exporter-otlp-proto-http"),
+    "tracing": ("Tracing", "opentelemetry-sdk opentelemetry-exporter-otlp-proto-http"),
 }
 _OUR_KEY = re.compile(r"\w+_API_KEY|HF_TOKEN|CONTEXT_AGENT_\w+")
 _PARTS = {"generator": "writes", "evaluator": "judges", "fallback": "takes over on a fault"}
@@ -48,13 +48,15 @@ class Finding(NamedTuple):
     text: str
 
 
-def diagnose(models: ModelFlags, storing: StoreFlag) -> Iterator[tuple[str, list[Finding]]]:
+def check_setup(
+    settings: Mapping[str, Any], store: str | None, name: Naming
+) -> Iterator[tuple[str, list[Finding]]]:
     """Each topic with its findings. A problem in one does not hide the others."""
     topics: dict[str, Callable[[], Iterator[Finding]]] = {
         "Version": _version,
-        "Model": lambda: _models(models),
+        "Model": lambda: _models(Settings.of(**settings)),
         "Keys": _keys,
-        "Store": lambda: _store(storing),
+        "Store": lambda: _store(store),
         "Embedder": _embedder,
         "Extras": _extras,
         "Connections": _connections,
@@ -65,7 +67,7 @@ def diagnose(models: ModelFlags, storing: StoreFlag) -> Iterator[tuple[str, list
             for finding in look():
                 findings.append(finding)
         except ContextAgentError as error:
-            findings.append(Finding("PROBLEM", str(error)))
+            findings.append(Finding("PROBLEM", error.problem.worded(name)))
         yield topic, findings
 
 
@@ -75,8 +77,7 @@ def _version() -> Iterator[Finding]:
     yield Finding("ok", f"context-agent {ours}, pydantic-ai {theirs}, {python}")
 
 
-def _models(flags: ModelFlags) -> Iterator[Finding]:
-    settings = Settings.of(**asdict(flags))
+def _models(settings: Settings) -> Iterator[Finding]:
     models = Models(**settings.model_dump(include={field.name for field in fields(Models)}))
     endpoints = models.endpoints
     for endpoint in {e.name: e for e in endpoints.values()}.values():
@@ -88,7 +89,7 @@ def _models(flags: ModelFlags) -> Iterator[Finding]:
         yield Finding("ok", "CONTEXT_AGENT_LOCAL_ONLY keeps every call on this machine.")
     models.refuse_unpriced(Budget(max_cost=settings.max_cost))
     if settings.trace and not _has("tracing"):
-        raise missing_extra("tracing", "--trace")
+        raise missing_extra("tracing", "Tracing")
 
 
 def _whereabouts(endpoint: Endpoint) -> str:
@@ -107,8 +108,8 @@ def _keys() -> Iterator[Finding]:
         yield Finding("-", "None. For a hosted model, set OPENROUTER_API_KEY or OPENAI_API_KEY.")
 
 
-def _store(flag: StoreFlag) -> Iterator[Finding]:
-    database = Database(flag.store or os.environ.get("CONTEXT_AGENT_STORE"), migrate=False)
+def _store(address: str | None) -> Iterator[Finding]:
+    database = Database(address or os.environ.get("CONTEXT_AGENT_STORE"), migrate=False)
     database.close()
     if database.file:
         check_writable(database.file)

@@ -14,7 +14,7 @@ def start_tracing() -> None:
         from opentelemetry.sdk.trace import TracerProvider
         from opentelemetry.sdk.trace.export import BatchSpanProcessor
     except ImportError:
-        raise missing_extra("tracing", "--trace") from None
+        raise missing_extra("tracing", "Tracing") from None
 
     provider = TracerProvider(resource=Resource.create({"service.name": "context-agent"}))
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))

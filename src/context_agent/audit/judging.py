@@ -89,7 +89,9 @@ class ProbeResult(Frozen):
 
     def __str__(self) -> str:
         if not self.probes:
-            return "not probed: it is not about something that the text has; use --cases"
+            return (
+                "not probed: it is not about something that the text has; test it on labelled cases"
+            )
         probes = ", ".join(f"{probe} {status}" for probe, status in self.probes.items())
         return f"{'cannot fail: ' * self.cannot_fail}the input {self.on_input}, {probes}"
 

@@ -9,6 +9,7 @@ import sys
 import typer
 
 from .._support.errors import InputError, RunPaused
+from ..app.exit_codes import ExitCode
 from . import audit, batch, doctor, playbook_store, refine, runs, skill, worker
 from .flag_names import as_flag
 
@@ -38,14 +39,12 @@ def main() -> None:
         _refuse_mistyped_command(arguments)
         app = commands if arguments and arguments[0] in NAMES else refine.app
         app(arguments, prog_name="context-agent")
-    except InputError as error:
-        _fail(error.problem.worded(as_flag), 2)
-    except RunPaused as error:
-        _fail(error.problem.worded(as_flag), 3)
+    except (InputError, RunPaused) as error:
+        _fail(error.problem.worded(as_flag), ExitCode.of_error(error))
     except Exception as error:
         if os.environ.get("CONTEXT_AGENT_DEBUG"):
             raise
-        _fail(f"Unexpected {error!r:.300}. CONTEXT_AGENT_DEBUG=1 shows where.", 3)
+        _fail(f"Unexpected {error!r:.300}. CONTEXT_AGENT_DEBUG=1 shows where.", ExitCode.UNFINISHED)
 
 
 def _refuse_mistyped_command(arguments: list[str]) -> None:
@@ -57,8 +56,8 @@ def _refuse_mistyped_command(arguments: list[str]) -> None:
         raise InputError(f"There is no command {arguments[0]!r}. Did you mean `{near[0]}`?")
 
 
-def _fail(message: str, code: int) -> None:
+def _fail(message: str, code: ExitCode) -> None:
     from .screen import say
 
     say(f"Error: {message}", style="red")
-    sys.exit(code)
+    sys.exit(int(code))

@@ -22,9 +22,18 @@ def audit(
 ) -> None:
     """Test whether a program's judged criteria can be trusted with your model."""
     from ..app.jobs.audit import AuditJob
-    from ..app.session import Session
+    from ..app.program_files import load_program
+    from ..audit.judging import read_cases
+    from .inputs import read_input
+    from .terminal import start
 
     if (cases is None) == (input is None):
         raise InputError("Give --cases or --input, and not both.")
-    job = AuditJob.of(program, cases, input, OutputFlags(json=json))
-    raise typer.Exit(job.perform(Session.of(models, storing, job.output)))
+    audited = load_program(program, allow_exec=True)  # An audit runs no check.
+    job = AuditJob(
+        program=audited,
+        cases=read_cases(cases, audited) if cases else (),
+        text=read_input(input).text if input else "",
+        output=OutputFlags(json=json),
+    )
+    start(job, models, storing)

@@ -62,10 +62,10 @@ def batch(
     """Score or improve many inputs by one set of criteria, and show what fails most."""
     from ..app.connections import located
     from ..app.jobs.batch import BatchJob
-    from ..app.jobs.refine import own_criteria
-    from ..app.session import Session
     from ..batch.inputs import names_of
     from ..batch.request import TASK_QUEUE, BatchRequest
+    from .inputs import own_criteria
+    from .terminal import start
 
     criteria = own_criteria(criterion or [], check or [])
     if prompt is not None and loop.program:
@@ -102,8 +102,7 @@ def batch(
         reports=[path.absolute() for path in report or ()],
         min_pass_rate=1 if min_pass_rate is None else _rate(min_pass_rate),
     )
-    session = Session.of(models, storing, output)
-    raise typer.Exit(job.perform(session, fresh=fresh, dry_run=dry_run, asks=not yes))
+    start(job, models, storing, fresh=fresh, dry_run=dry_run, asks=not yes)
 
 
 def _rate(text: str) -> float:

@@ -1,27 +1,47 @@
 """Drawing a batch: its plan, its progress and its summary."""
 
 import time
+from contextlib import suppress
 
 from rich.console import Group, RenderableType
 from rich.progress_bar import ProgressBar
 
 from .. import events
+from .._support.errors import Interrupted
+from ..app.session import Session
 from ..batch import wording
 from ..batch.planning import Plan
 from ..batch.progress import BatchProgress
 from ..batch.result import BatchResult
-from .display import Display, criteria_lines
-from .screen import console, plain
+from .display import Display, criteria_lines, put_program
+from .screen import can_ask, console, plain
 
+LARGE = 200
+"""The calls from which a batch asks first."""
 LINE_SECONDS = 10.0
 """Without a terminal, progress is a line this often."""
 
 
 class BatchDisplay(Display):
-    run_id = ""
-    was_approved = False
     _tally: BatchProgress | None = None
     _next_line = 0.0
+
+    def __init__(self, session: Session, *, asks: bool) -> None:
+        super().__init__(quiet=session.output.quiet)
+        self._session, self._asks = session, asks
+
+    def approves(self, plan: Plan) -> bool:
+        session = self._session
+        if session.dry_run:
+            put_program(plan.program, as_json=session.output.json)
+        described = planned(session.run_id, plan)
+        calls = plan.estimate.calls if plan.estimate else plan.to_do
+        if self._asks and not session.dry_run and calls >= LARGE and can_ask():
+            with suppress(Interrupted):
+                return self.confirm(described)
+            return False
+        self._say(described)
+        return True
 
     def __call__(self, event: events.Event) -> None:
         match event:
@@ -33,7 +53,7 @@ class BatchDisplay(Display):
                 self._next_line = time.monotonic() + LINE_SECONDS
                 super().__call__(event)
             case events.Started():
-                super().__call__(event.model_copy(update={"run_id": self.run_id}))
+                super().__call__(event.model_copy(update={"run_id": self._session.run_id}))
             case _:
                 super().__call__(event)
 

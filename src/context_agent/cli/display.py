@@ -13,14 +13,18 @@ from rich.table import Table
 from rich.text import Text
 
 from .. import events
+from ..app.program_files import program_text
+from ..app.verdict_text import verdicts_text
 from ..core.criteria import Candidate, Criterion, Verdict
 from ..core.state import CycleResult, ProgramResult, why_stopped
+from ..refine.program import ContextProgram
 from ..reports.grid import criteria_by_cycle
 from .flag_names import as_flag
-from .screen import confirm, console, plain, say
+from .screen import confirm, console, plain, put, say
 
 STYLES = {"PASS": "green", "FAIL": "red", "ERROR": "yellow"}
 COLUMNS = 8
+PAUSES = ("fault", "budget", "interrupted", "diverged")
 FREE_MODELS = (
     "Providers of free models may keep your prompts and train on them. "
     "CONTEXT_AGENT_LOCAL_ONLY=1 keeps everything on this machine."
@@ -32,7 +36,6 @@ class Display:
 
     def __init__(self, *, quiet: bool = False, verbose: bool = False) -> None:
         self.quiet, self.verbose = quiet, verbose
-        self.result: ProgramResult | None = None
         self.models: dict[str, str] = {}
         self._criteria: Sequence[Criterion] = ()
         self._cycles: list[CycleResult] = []
@@ -89,8 +92,6 @@ class Display:
             case events.Mutated(mutation=mutation) if self.verbose:
                 changes = "\n".join([mutation.instructions, *mutation.changes])
                 self._say(f"Next:\n{textwrap.indent(changes, '  | ')}")
-            case events.Finished(result=result):
-                self.result = result.worded(as_flag)
 
     def confirm(self, warning: str) -> bool:
         """Ask, with the live table out of the way."""
@@ -131,20 +132,23 @@ def named(models: dict[str, str]) -> str:
 
 
 def verdict_lines(verdicts: Sequence[Verdict]) -> Text:
-    lines = Text()
-    for verdict in verdicts:
-        lines.append(f"{verdict.status:<5} ", style=f"bold {STYLES[verdict.status]}")
-        reason = verdict.reason.replace("\n", "\n      ")
-        lines.append(plain(f"{verdict.criterion} ({verdict.basis}): {reason}\n"))
-        if verdict.quote:
-            lines.append(plain(f'      "{" ".join(verdict.quote.split())}"\n', style="dim"))
-    lines.rstrip()
+    lines = Text(verdicts_text(verdicts))
+    for status, colour in STYLES.items():
+        lines.highlight_regex(f"(?m)^{status}", f"bold {colour}")
+    lines.highlight_regex('(?m)^ {6}".*"$', "dim")
     return lines
 
 
+def error_line(result: ProgramResult) -> str:
+    """The result's error with its remedy, if it has one."""
+    if not result.error:
+        return ""
+    return f"{'Stopped' if result.stop_reason in PAUSES else 'Error'}: {result.error}"
+
+
 def outcome(result: ProgramResult) -> str:
-    # The error that follows names a fault's cause.
-    lines = ["Stopped." if result.stop_reason == "fault" else why_stopped(result)]
+    # Of a paused run, `error_line` says why it stopped.
+    lines = ["" if result.error and result.stop_reason in PAUSES else why_stopped(result)]
     if result.verdicts:
         lines[0] = f"{result.best_score}/{result.max_score} pass. {lines[0]}"
     if result.unchanged and result.stop_reason != "evaluated":
@@ -165,7 +169,16 @@ def outcome(result: ProgramResult) -> str:
         )
     if result.models.get("fallback") in result.answered_by:
         lines.append("Answers: " + ", ".join(f"{n} by {m}" for m, n in result.answered_by.items()))
-    return "\n".join([*lines, *result.notes, str(result.usage)])
+    lines[0] = " ".join(lines[0].split())
+    return "\n".join(filter(None, [*lines, *result.notes, str(result.usage)]))
+
+
+def put_program(program: ContextProgram, *, as_json: bool) -> None:
+    put(
+        program.model_dump_json(indent=2, exclude_defaults=True)
+        if as_json
+        else program_text(program)
+    )
 
 
 def criteria_lines(criteria: Sequence[Criterion]) -> list[str]:
@@ -196,7 +209,7 @@ def _cycle(cycle: CycleResult) -> str:
 
 def _candidate(cycle: int, candidate: Candidate) -> str:
     text = textwrap.indent(candidate.text.rstrip(), "  | ", lambda _: True)
-    verdicts = candidate.defect or verdict_lines(candidate.verdicts).plain
+    verdicts = candidate.defect or verdicts_text(candidate.verdicts)
     return f"Cycle {cycle}, {candidate.task}:\n{text}\n{textwrap.indent(verdicts, '  ')}"
 
 

@@ -11,5 +11,7 @@ _IRREGULAR = {
 
 
 def as_flag(setting: str, value: str | None) -> str:
+    if setting == "resume":
+        return f"`runs resume {value}`"
     flag = _IRREGULAR.get(setting, f"--{setting.replace('_', '-')}")
     return f"{flag} {value}" if value else flag

@@ -1,13 +1,21 @@
 """`context-agent playbook`: the commands that call a model."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from .._support.errors import InputError
 from .options import ModelFlags, StoreFlag, flag, with_groups
+
+if TYPE_CHECKING:
+    from ..app.jobs.playbook import Verb
+    from ..playbook.history import PlaybookHistory
+    from ..rows.reading import Row
+    from ..store import Store
 
 app = typer.Typer(no_args_is_help=True, help="Learn a playbook from examples, use it, export it.")
 
@@ -91,11 +99,9 @@ def train(
     epochs: Annotated[int, flag("Passes over the rows (1).", "Learning", min=1, max=1000)] = 1,
 ) -> None:
     """Learn from a table of examples."""
-    from ..app.jobs.playbook import read, start
-
-    held_out = read(validation, table) if validation else ()
-    fields = {"rows": read(rows, table), "validation": held_out, "epochs": epochs}
-    raise typer.Exit(start("train", fields, task, show, models, where, table, learning))
+    held_out = _read(validation, table) if validation else ()
+    fields = {"rows": _read(rows, table), "validation": held_out, "epochs": epochs}
+    _start("train", fields, task, show, models, where, table, learning)
 
 
 @app.command()
@@ -110,10 +116,8 @@ def rollout(
     rows: Rows,
 ) -> None:
     """Learn online: answer each row first, then learn from its answer or feedback."""
-    from ..app.jobs.playbook import read, start
-
-    fields = {"schedule": "online", "rows": read(rows, table, labelled=False)}
-    raise typer.Exit(start("rollout", fields, task, show, models, where, table, learning))
+    fields = {"schedule": "online", "rows": _read(rows, table, labelled=False)}
+    _start("rollout", fields, task, show, models, where, table, learning)
 
 
 @app.command("eval")
@@ -128,10 +132,8 @@ def evaluate(
     compare: Annotated[bool, flag("Answer with no playbook too.", "Task", "--compare")] = False,
 ) -> None:
     """Score the playbook on a table. Nothing is learned."""
-    from ..app.jobs.playbook import read, start
-
-    fields = {"schedule": "evaluate", "rows": read(rows, table), "compare": compare}
-    raise typer.Exit(start("eval", fields, task, show, models, where, table))
+    fields = {"schedule": "evaluate", "rows": _read(rows, table), "compare": compare}
+    _start("eval", fields, task, show, models, where, table)
 
 
 @app.command()
@@ -140,7 +142,78 @@ def ask(
     task: TaskFlags, show: ShowFlags, models: ModelFlags, where: PlaybookFlags, question: Question
 ) -> None:
     """Answer one question with the playbook."""
-    from ..app.jobs.playbook import start
-
     fields = {"schedule": "evaluate", "rows": [question]}
-    raise typer.Exit(start("ask", fields, task, show, models, where))
+    _start("ask", fields, task, show, models, where)
+
+
+def existing(store: "Store", name: str) -> "PlaybookHistory":
+    """The playbook's chain. Only `default` may be new: another name is more likely a slip."""
+    from ..playbook.history import PlaybookHistory, names
+
+    if name != "default" and name not in (known := names(store.database)):
+        raise InputError(
+            f"There is no playbook {name!r}. The store has: {', '.join(known) or 'none'}."
+        )
+    return PlaybookHistory(store.database, name)
+
+
+def _read(path: Path, table: TableFlags, *, labelled: bool = True) -> list["Row"]:
+    from ..rows.reading import read_rows
+
+    return read_rows(
+        path,
+        question_column=table.question_column,
+        answer_column=table.answer_column,
+        labelled=labelled and not table.criterion,
+    )
+
+
+def _start(
+    verb: "Verb",
+    fields: dict[str, Any],
+    task: TaskFlags,
+    show: ShowFlags,
+    models: ModelFlags,
+    where: PlaybookFlags,
+    table: TableFlags | None = None,
+    learning: LearningFlags | None = None,
+) -> None:
+    from pydantic import ValidationError
+
+    from ..app.jobs.playbook import PlaybookJob
+    from ..app.output import Output
+    from ..core.program import with_unique_names
+    from ..files.structured import explain
+    from ..playbook.program import PlaybookProgram
+    from ..playbook.tuning import Tuning
+    from .inputs import own_criteria
+    from .terminal import start
+
+    store = where.open()
+    if verb in ("eval", "ask"):
+        existing(store, where.playbook)
+    learns = asdict(learning) if learning else {}
+    tuning = {name: learns.pop(name, None) for name in ("dedup_threshold", "refine_mode")}
+    choices = (
+        task.choices[0].split(",") if task.choices and len(task.choices) == 1 else task.choices
+    )
+    fields = (
+        fields
+        | learns
+        | {
+            "name": f"{verb} {where.playbook}"[:100],
+            "playbook": where.playbook,
+            "generator_instructions": task.instructions or "",
+            "choices": choices and [choice.strip() for choice in choices if choice.strip()],
+            "reasoning": task.reasoning,
+            "criteria": with_unique_names(own_criteria((table and table.criterion) or [], [])),
+            "tuning": Tuning.of(top_k=task.top_k, **tuning),
+        }
+    )
+    try:
+        program = PlaybookProgram.model_validate(fields)
+    except ValidationError as error:
+        raise explain(error, PlaybookProgram, f"playbook {verb}") from None
+    models = replace(models, base_url=models.base_url or os.environ.get("ACE_BASE_URL") or None)
+    job = PlaybookJob(verb=verb, program=program, output=Output(**asdict(show)).absolute())
+    start(job, models, store)

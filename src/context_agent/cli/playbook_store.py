@@ -5,36 +5,21 @@ import subprocess
 import tempfile
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from .._support.errors import InputError
 from .options import StoreFlag, with_groups
-from .playbook import PlaybookFlags, Question
+from .playbook import PlaybookFlags, Question, existing
 from .playbook import app as app
 from .runs import AsJson
-
-if TYPE_CHECKING:
-    from ..playbook.history import PlaybookHistory
-    from ..store import Store
 
 
 class Format(StrEnum):
     skill = "skill"
     json = "json"
     text = "text"
-
-
-def existing(store: "Store", name: str) -> "PlaybookHistory":
-    """The playbook's chain. Only `default` may be new: another name is more likely a slip."""
-    from ..playbook.history import PlaybookHistory, names
-
-    if name != "default" and name not in (known := names(store.database)):
-        raise InputError(
-            f"There is no playbook {name!r}. The store has: {', '.join(known) or 'none'}."
-        )
-    return PlaybookHistory(store.database, name)
 
 
 @app.command()

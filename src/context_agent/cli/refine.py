@@ -1,17 +1,13 @@
 """The main command: from a prompt or a program file to a result."""
 
-import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from .._support.errors import InputError
 from .options import LoopFlags, ModelFlags, OutputFlags, StoreFlags, flag, with_groups
-
-if TYPE_CHECKING:
-    from ..files.text import TextFile
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -62,15 +58,16 @@ def refine(
     ] = False,
 ) -> None:
     """Turn a request into PASS/FAIL criteria, work until they pass, and show the evidence."""
-    from ..app.connections import Connections, located
+    from ..app.connections import located
     from ..app.jobs.playbook import PlaybookJob
-    from ..app.jobs.refine import RefineJob, own_criteria
-    from ..app.session import Session
+    from ..app.jobs.refine import RefineJob
     from ..playbook.program import PlaybookProgram
     from ..sources.documents import is_document
+    from .inputs import own_criteria, read_input
+    from .terminal import start
 
     if list_connections:
-        return Connections().show(as_json=output.json)
+        return _list_connections(as_json=output.json)
     criteria = own_criteria(criterion or [], check or [])
     if prompt is None and not loop.program and not (loop.eval_only and criteria):
         raise InputError(
@@ -89,8 +86,7 @@ def refine(
         extras = input, criteria, source, connection, dry_run, output.output
         if any([*extras, *loop.for_job().values()]):
             raise InputError("A playbook program takes only the model, budget and report flags.")
-        training = PlaybookJob.of(program, output)
-        raise typer.Exit(training.perform(Session.of(models, storing, output)))
+        return start(PlaybookJob.of(program, output), models, storing)
     file = read_input(input) if input else None
     if input and is_document(Path(input)):
         if input_role == Role.draft or output.in_place or output.diff:
@@ -107,27 +103,26 @@ def refine(
         output=output.absolute(),
         **loop.for_job(),
     )
-    raise typer.Exit(job.perform(Session.of(models, storing, output), dry_run=dry_run))
+    return start(job, models, storing, dry_run=dry_run)
 
 
-def read_input(name: str) -> "TextFile":
-    from ..files.text import MAX_BYTES, TextFile, decode, read_text
-    from ..sources.documents import is_document, read_document
-    from ..sources.fhir.summary import LOOKS_LIKE_FHIR
-    from ..sources.reading import is_path
-    from .screen import say
+def _list_connections(*, as_json: bool) -> None:
+    from pydantic_core import to_json
 
-    if name == "-":
-        return decode(sys.stdin.buffer.read(MAX_BYTES + 1), "Standard input")
-    if not is_path(name):
-        raise InputError("--input takes a file. Give a URL or a fhir: query with --source.")
-    path = Path(name).expanduser()
-    if is_document(path):
-        document = read_document(path)
-        if document.left_out:
-            say(f"{document.name}: {document.left_out}", "yellow")
-        return TextFile(text=document.text, path=path.absolute())
-    file = read_text(path)
-    if LOOKS_LIKE_FHIR.match(file.text):
-        say(f"{path.name} goes to the model whole. With --source it is summarised.", "yellow")
-    return file.model_copy(update={"path": path.absolute()})
+    from ..app.connections import Connections
+    from .screen import put, say, warn
+
+    connections = Connections(warn)
+    rows = [
+        {"key": key, "description": connection.description, "origin": connection.origin}
+        for key, connection in connections.items()
+    ]
+    if as_json:
+        return put(to_json(rows, indent=2).decode())
+    if not rows:
+        return say(
+            "No connection is available. Set CONTEXT_AGENT_TOOL_FACTORIES, "
+            "CONTEXT_AGENT_MCP_CONFIG or CONTEXT_AGENT_ENABLE_CLI=1."
+        )
+    width = max(map(len, connections))
+    return put("\n".join(f"{r['key']:<{width}}  {r['description']} [{r['origin']}]" for r in rows))

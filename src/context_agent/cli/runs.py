@@ -1,16 +1,19 @@
 """`context-agent runs`: the runs in the store."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from dataclasses import asdict
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from .._support.errors import InputError
+from .flag_names import as_flag
 from .options import ModelFlags, OutputFlags, StoreFlag, with_groups
 
 if TYPE_CHECKING:
+    from ..app.service import JobService
     from ..batch.result import BatchResult
     from ..core.state import ProgramResult
 
@@ -46,7 +49,7 @@ def list_runs(storing: StoreFlag, json: AsJson = False) -> None:
 def show(storing: StoreFlag, run_id: RunId, json: AsJson = False) -> None:
     """Show a run's result and its verdicts."""
     from ..core.state import ProgramResult
-    from .display import named, outcome, verdict_lines
+    from .display import error_line, named, outcome, verdict_lines
     from .screen import put
 
     result = _result(storing, run_id)
@@ -64,7 +67,7 @@ def show(storing: StoreFlag, run_id: RunId, json: AsJson = False) -> None:
         result.best_output.rstrip(),
         verdict_lines(result.verdicts).plain,
         outcome(result),
-        result.error,
+        error_line(result),
     ]
     return put("\n\n".join(filter(None, parts)))
 
@@ -101,9 +104,9 @@ def report(
 @with_groups
 def resume(output: OutputFlags, models: ModelFlags, storing: StoreFlag, run_id: RunId) -> None:
     """Go on with a run that was stopped. It repeats no finished call."""
-    from ..app.service import resume
+    from .terminal import finish
 
-    raise typer.Exit(resume(storing.open(), run_id, models, output))
+    finish(_service(storing).resume(run_id, asdict(models), output))
 
 
 @app.command()
@@ -117,9 +120,9 @@ def revise(
     cycles: Annotated[int | None, typer.Option(min=1, max=1000, help="The most cycles.")] = None,
 ) -> None:
     """Start a new run from a run's best text, with your feedback as a required criterion."""
-    from ..app.service import revise
+    from .terminal import finish
 
-    raise typer.Exit(revise(storing.open(), run_id, feedback, cycles, models, output))
+    finish(_service(storing).revise(run_id, feedback, asdict(models), output, cycles))
 
 
 @app.command()
@@ -136,19 +139,17 @@ def delete(
 
     if (run_id is None) == (older_than is None):
         raise InputError("Give a run's id or --older-than, and not both.")
-    store = storing.open()
     if older_than is None:
-        store.delete(found := store.find(run_id or ""))
-        return say(f"Deleted run {found}.")
-    age, deleted = _age(older_than), 0
-    for run in store.runs():
-        if datetime.now(UTC) - run.started > age:
-            try:
-                store.delete(run.run_id)
-                deleted += 1
-            except InputError as refusal:
-                say(str(refusal), "yellow")
+        return say(f"Deleted run {_service(storing).delete(run_id or '')}.")
+    deleted = _service(storing).delete_older_than(_age(older_than))
     return say(f"Deleted {deleted} run{'s' * (deleted != 1)}.")
+
+
+def _service(storing: StoreFlag) -> "JobService":
+    from ..app.service import JobService
+    from .terminal import Terminal
+
+    return JobService(storing.open(), Terminal())
 
 
 def _result(storing: StoreFlag, prefix: str) -> "ProgramResult | BatchResult":
@@ -156,8 +157,8 @@ def _result(storing: StoreFlag, prefix: str) -> "ProgramResult | BatchResult":
     from ..batch.result import BatchResult
 
     store = storing.open()
-    book = BatchRecords.latest(store, run_id := store.find(prefix))
-    return BatchResult.of(book) if book else store.result(run_id)
+    records = BatchRecords.latest(store, run_id := store.find(prefix))
+    return BatchResult.of(records) if records else store.result(run_id).worded(as_flag)
 
 
 def _age(text: str) -> timedelta:

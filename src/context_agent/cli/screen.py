@@ -1,6 +1,5 @@
 """The two streams. Standard output carries the result alone, and all else is said on the other."""
 
-import re
 import signal
 import sys
 from contextlib import suppress
@@ -8,20 +7,23 @@ from contextlib import suppress
 from rich.console import Console
 from rich.text import Text
 
-from .._support import keys
 from .._support.errors import Interrupted
+from ..app.verdict_text import printable
 
 console = Console(stderr=True, highlight=False, markup=False, emoji=False)
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def plain(text: str, style: str = "") -> Text:
     """Someone else's words, which must not steer the terminal."""
-    return Text(_CONTROLS.sub("\ufffd", keys.redact(text)), style=style)
+    return Text(printable(text), style=style)
 
 
 def say(message: str, style: str = "") -> None:
     console.print(plain(message, style), soft_wrap=True)
+
+
+def warn(message: str) -> None:
+    say(message, "yellow")
 
 
 def put(result: str) -> None:

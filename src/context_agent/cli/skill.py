@@ -22,8 +22,9 @@ def improve_skill(
     reasoning: Annotated[bool, flag("Let the model reason on those tasks.", "Task")] = True,
 ) -> None:
     """Make an agent skill better, and lose nothing of it."""
+    from ..app.jobs.refine import RefineJob
     from ..app.jobs.skill import SkillJob
-    from ..app.session import Session
+    from .terminal import start
 
-    job = SkillJob.of(target, prompt, tasks, reasoning, loop, output)
-    raise typer.Exit(job.perform(Session.of(models, storing, output)))
+    each = RefineJob(program=loop.load(), **loop.for_job())
+    start(SkillJob.of(target, prompt, tasks, reasoning, each, output), models, storing)

@@ -44,7 +44,7 @@ def worker(
     from ..batch.request import TASK_QUEUE
     from ..core.connection import resolved
     from .display import Display
-    from .screen import say
+    from .screen import say, warn
 
     try:
         from ..batch.cluster import Cluster
@@ -58,7 +58,7 @@ def worker(
     queue, store = task_queue or TASK_QUEUE, storing.open()
     own = settings.model_dump(include={"model", "base_url", "trace"})
     item_worker = ItemWorker(
-        store, Display(), own, resolved(connection or (), Connections()), allow_exec
+        store, Display(), own, resolved(connection or (), Connections(warn)), allow_exec
     )
 
     async def work() -> None:

@@ -1,41 +1,32 @@
 """An audit as a job that can be stored and resumed."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Literal, Self
+from dataclasses import dataclass
+from typing import Literal
 
-from ..._support.frozen import Frozen
-from ...audit.judging import Audit, LabelledText, audit_cases, audit_text, read_cases
-from ...cli.refine import read_input
-from ...cli.screen import plain, put, say
+from ...audit.judging import Audit, LabelledText, audit_cases, audit_text
 from ...core.state import LoopState, ProgramResult
 from ...engine.run import Run
 from ...refine.program import ContextProgram
-from ..delivery import exit_code
-from ..output import Output
-from ..program_files import load_program
+from ..exit_codes import ExitCode
 from ..session import Session
+from .job import Job, Outcome
 
 
-class AuditJob(Frozen):
-    kind: Literal["audit"]
+@dataclass(frozen=True)
+class AuditOutcome(Outcome):
+    result: ProgramResult
+    audit: Audit | None
+    """`None` if the run stopped early."""
+
+
+class AuditJob(Job):
+    kind: Literal["audit"] = "audit"
     program: ContextProgram
     cases: Sequence[LabelledText] = ()
     text: str = ""
-    output: Output
 
-    @classmethod
-    def of(cls, file: Path, cases: Path | None, input: str | None, output: Output) -> Self:
-        program = load_program(file, allow_exec=True)  # An audit runs no check.
-        return cls(
-            kind="audit",
-            program=program,
-            cases=read_cases(cases, program) if cases else (),
-            text=read_input(input).text if input else "",
-            output=output,
-        )
-
-    def perform(self, session: Session) -> int:
+    async def run(self, session: Session) -> AuditOutcome:
         audits: list[Audit] = []
 
         async def work(run: Run) -> ProgramResult:
@@ -48,18 +39,12 @@ class AuditJob(Frozen):
                 update={"name": f"audit of {self.program.name}", "best_output": "\n".join(lines)}
             )
 
-        result = session.watch(self, session.agent._sit(work, session.options))
-        assert result
-        if audits:
-            put(
-                audits[0].model_dump_json(indent=2)
-                if self.output.json
-                else plain(result.best_output).plain
-            )
-        say(str(result.usage))
-        if result.error:
-            say(f"Error: {result.error}", "red")
-            session.offer_next_step(result)
-            return exit_code(result, None)
-        outcomes = {found.outcome for found in audits[0].criteria}
-        return 3 if "ERROR" in outcomes else int("FAIL" in outcomes)
+        result = await session.watch(self, lambda options: session.agent._sit(work, options))
+        audit = audits[0] if audits else None
+        found = {criterion.outcome for criterion in audit.criteria} if audit else set()
+        code = ExitCode.of_outcome(
+            result.stop_reason,
+            unfinished=bool(result.error) or "ERROR" in found,
+            failed="FAIL" in found,
+        )
+        return AuditOutcome(session, code, result, audit)

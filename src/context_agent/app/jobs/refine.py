@@ -1,148 +1,99 @@
-"""A refining command as data. It is stored with its run, so that resuming needs no flags."""
+"""Writing, improving or scoring one text."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
-
 from ..._support import keys
 from ..._support.errors import InputError
-from ..._support.frozen import Frozen
 from ...agent import RunOptions
-from ...bootstrap.build_program import users_criterion
-from ...checks import Command
-from ...cli.screen import put, say
-from ...core.criteria import Criterion
-from ...core.program import InputRole, Mode, with_unique_names
-from ...core.state import ProgramResult
+from ...bootstrap.request import Request
+from ...core.state import ProgramResult, Usage
 from ...files.text import TextFile
 from ...refine.program import ContextProgram
-from ..delivery import check_destinations, deliver
-from ..output import Output
-from ..program_files import program_text, save_program
+from ..delivery import Delivery, check_destinations, deliver
+from ..exit_codes import ExitCode
+from ..program_files import save_program
 from ..session import Session
+from .job import Job, Outcome
 
 
-class RefineJob(Frozen):
+@dataclass(frozen=True)
+class RefineOutcome(Outcome):
+    delivery: Delivery
+
+
+@dataclass(frozen=True)
+class Preview(Outcome):
+    """What a dry run found: the program, and its cost if every cycle runs."""
+
+    program: ContextProgram
+    estimate: Usage
+
+
+class RefineJob(Request, Job):
     kind: Literal["refine"] = "refine"
-    prompt: str | None = None
-    program: ContextProgram | None = None
     file: TextFile | None = None
     start_from: str | None = None
-    criteria: Sequence[Criterion] = ()
-    sources: Sequence[str] = ()
-    connections: Sequence[str] = ()
-    input_role: InputRole | None = None
-    max_cycles: int | None = None
-    candidates: int | None = None
-    mode: Mode | None = None
-    eval_only: bool = False
     save_program: Path | None = None
-    output: Output = Output()
     replaces: TextFile | None = None
-    """What `--in-place` expects to find in the file, if no longer the input."""
+    """What the file must still hold to be replaced, if that is no longer the input."""
 
-    def perform(self, session: Session, *, dry_run: bool = False) -> int:
-        """Returns the exit code."""
-        self._refuse_conflicts()
-        result = session.watch(self, self._preview(session) if dry_run else self._run(session))
-        if result is None:
-            return 0
-        code = deliver(result, self.output, self.replaces or self.file, eval_only=self.eval_only)
-        session.offer_next_step(result)
-        return code
+    async def run(self, session: Session) -> RefineOutcome | Preview:
+        ended = await self.perform(session, self)
+        if isinstance(ended, Preview):
+            session.take_back()
+            return ended
+        delivery = deliver(ended, self.output, self.replaces or self.file, eval_only=self.eval_only)
+        return RefineOutcome(session, delivery.code, delivery)
 
-    def result(self, session: Session, command: Frozen | None) -> ProgramResult:
-        """Run it as a step of another command, which delivers the result."""
+    async def perform(self, session: Session, record: Job | None) -> ProgramResult | Preview:
+        """Run it and deliver nothing. `record` is the job to store: this one, or one it is in."""
         self._refuse_conflicts()
-        result = session.watch(command, self._run(session))
-        assert result
-        return result
+        text = self.file.text if self.file else None
+
+        async def work(options: RunOptions) -> ProgramResult | Preview:
+            options |= RunOptions(
+                input_name=str(self.file.path) if self.file and self.file.path else "",
+                start_from=self.start_from,
+                sources=self.sources,
+                connections=self.connections,
+            )
+            program = await self._program(session, text, options)
+            if not session.dry_run:
+                return await session.agent.run_program(program, text, **options)
+            estimate = await session.agent.estimate(program, text, **options)
+            return Preview(session, ExitCode.PASSED, program, estimate)
+
+        return await session.watch(record, work)
 
     def _refuse_conflicts(self) -> None:
         if self.eval_only and (self.output.in_place or self.output.diff):
-            raise InputError("--eval-only changes nothing, so it takes no --in-place or --diff.")
+            raise InputError(
+                "Scoring changes nothing.", "{eval_only} takes no {in_place} or {diff}."
+            )
         role = self.input_role or (self.program and self.program.input_role)
         if self.output.in_place and role == "material":
             raise InputError(
-                "The input is material to write about, so the result must not replace it. "
-                "Use --output, or say --input-role draft."
+                "The input is material to write about, so the result must not replace it.",
+                "Use {output}, or say {input_role=draft}.",
             )
         keys.refuse_in(self.model_dump_json())
         check_destinations(self.output, self.file, self.save_program)
 
-    @property
-    def _text(self) -> str | None:
-        return self.file.text if self.file else None
-
-    def _options(self, session: Session) -> RunOptions:
-        name = str(self.file.path) if self.file and self.file.path else ""
-        return RunOptions(
-            **session.options,
-            input_name=name,
-            start_from=self.start_from,
-            sources=self.sources,
-            connections=self.connections,
-        )
-
-    async def _run(self, session: Session) -> None:
-        program = await self._program(session)
-        await session.agent.run_program(program, self._text, **self._options(session))
-
-    async def _preview(self, session: Session) -> None:
-        program = await self._program(session)
-        estimate = await session.agent.estimate(program, self._text, **self._options(session))
-        put(
-            program.model_dump_json(indent=2, exclude_defaults=True)
-            if self.output.json
-            else program_text(program)
-        )
-        session.take_back()
-        if not self.output.quiet:
-            say(f"Estimate, if every cycle runs: {estimate}.")
-            if session.store:
-                say(f"Run it as it stands with: {session.command_line('resume')}")
-
-    async def _program(self, session: Session) -> ContextProgram:
+    async def _program(
+        self, session: Session, text: str | None, options: RunOptions
+    ) -> ContextProgram:
         role = self.input_role or ("draft" if self.output.in_place else None)
-        if self.program:
-            program = self.program.with_criteria(self.criteria)
-        elif self.prompt is not None:
+        program = self.program
+        if program is None and self.prompt is not None:
             program = await session.agent.bootstrap(
-                self.prompt,
-                self._text,
-                input_role=role,
-                eval_only=self.eval_only,
-                **self._options(session),
+                self.prompt, text, input_role=role, eval_only=self.eval_only, **options
             )
-            program = program.with_criteria(self.criteria)
-        else:
-            program = ContextProgram(name="evaluation", criteria=with_unique_names(self.criteria))
-        changes = {
-            "input_role": role,
-            "max_cycles": self.max_cycles,
-            "candidates": self.candidates,
-            "mode": self.mode,
-        }
-        program = program.replace(**{name: value for name, value in changes.items() if value})
-        program = program.with_more(self.sources, self.connections)
+        # The saved program keeps its cycles, also when this run only scores.
+        program = self.model_copy(update={"input_role": role, "eval_only": False}).applied_to(
+            program
+        )
         if self.save_program:
             save_program(program, self.save_program)
         return program.for_evaluation() if self.eval_only else program
-
-
-def own_criteria(wordings: list[str], commands: list[str]) -> list[Criterion]:
-    criteria = [users_criterion(wording) for wording in wordings]
-    for command in commands:
-        try:
-            check = Command(command=command)
-        except ValidationError as error:
-            problem = error.errors()[0]["msg"].removeprefix("Value error, ")
-            raise InputError(f"--check {command!r}: {problem}") from None
-        criteria.append(
-            Criterion(
-                name=Path(command.split()[0]).stem[:40] or "check", check=check, required=True
-            )
-        )
-    return criteria

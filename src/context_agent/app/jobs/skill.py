@@ -1,39 +1,48 @@
 """Improving one skill or a folder of them, as a job that can be stored and resumed."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic_core import to_json
-
 from ..._support.errors import InputError
-from ..._support.frozen import Frozen
-from ...cli.options import LoopFlags
-from ...cli.screen import put, say
 from ...core.state import ProgramResult, Usage
 from ...files.skill import find_skills, repaired
 from ...files.text import read_text
-from ...reports.diff import unified_diff
 from ...rows.reading import Row, read_rows
 from ...rows.scores import Score, score
 from ...skills.comparison import SkillComparison, trial
 from ...skills.program import exemptions, skill_program, with_request
-from ..delivery import deliver
+from ..delivery import Delivery, deliver
+from ..exit_codes import ExitCode
 from ..output import Output
 from ..session import Session
+from .job import Job, Outcome
 from .refine import RefineJob
 
 
-class SkillJob(Frozen):
-    kind: Literal["skill"]
+@dataclass(frozen=True)
+class SkillOutcome(Outcome):
+    delivery: Delivery
+    comparison: SkillComparison | None
+
+
+@dataclass(frozen=True)
+class SkillFolderOutcome(Outcome):
+    summary: ProgramResult
+    """Its text is a table of the skills."""
+    results: dict[str, ProgramResult]
+    problems: dict[str, str]
+
+
+class SkillJob(Job):
+    kind: Literal["skill"] = "skill"
     jobs: dict[str, RefineJob]
     """By the skill's folder, within the target."""
     unreadable: dict[str, str]
     is_folder: bool
     tasks: Sequence[Row] = ()
     reasoning: bool = True
-    output: Output
 
     @classmethod
     def of(
@@ -42,21 +51,24 @@ class SkillJob(Frozen):
         request: str | None,
         tasks: Path | None,
         reasoning: bool,
-        loop: LoopFlags,
+        each: RefineJob,
         output: Output,
     ) -> Self:
+        """`each` has what the jobs of all the skills share, such as the number of cycles."""
         target = target.expanduser().absolute()
         paths = find_skills(target)
         is_folder = target.is_dir() and paths[0].parent != target
-        if is_folder and (tasks or loop.save_program):
+        if is_folder and (tasks or each.save_program):
             raise InputError(
-                "--tasks and --save-program are for one skill. Give that skill as the --target."
+                "The target is a folder of skills.",
+                "{tasks} and {save_program} are for one skill. Give that skill as the {target}.",
             )
-        if loop.eval_only and tasks:
+        if each.eval_only and tasks:
             raise InputError(
-                "--tasks compares a skill with its improvement, so not with --eval-only."
+                "Scoring makes no new skill.",
+                "{tasks} compares a skill with its improvement, so not with {eval_only}.",
             )
-        own = loop.load()
+        own = each.program
         jobs, unreadable = {}, {}
         for path in paths:
             name = path.parent.relative_to(target).as_posix() if is_folder else path.parent.name
@@ -68,16 +80,15 @@ class SkillJob(Frozen):
                     raise
                 unreadable[name] = str(error)
                 continue
-            strict = file.text if loop.eval_only else repaired(file.text, path.parent.name)
+            strict = file.text if each.eval_only else repaired(file.text, path.parent.name)
             program = (
                 with_request(own, file.text, request) if own else skill_program(file.text, request)
             )
             start_from = None if strict == file.text else strict
-            jobs[name] = RefineJob(
-                program=program, file=file, start_from=start_from, **loop.for_job()
+            jobs[name] = each.model_copy(
+                update={"program": program, "file": file, "start_from": start_from}
             )
         return cls(
-            kind="skill",
             jobs=jobs,
             unreadable=unreadable,
             is_folder=is_folder,
@@ -86,34 +97,33 @@ class SkillJob(Frozen):
             output=output.absolute(),
         )
 
-    def perform(self, session: Session) -> int:
+    async def run(self, session: Session) -> SkillOutcome | SkillFolderOutcome:
         if self.is_folder:
-            return self._improve_all(session)
+            return await self._improve_all(session)
         [job] = self.jobs.values()
-        job = job.model_copy(update={"output": self.output})
-        result = self._improve(job, session, self)
-        flags, proof = self.output, None
+        output, comparison = self.output, None
+        result = await self._improve(job.model_copy(update={"output": output}), session, self)
         if self.tasks and not result.error:
-            result, proof = self._prove(job, result, session)
+            result, comparison = await self._compare(job, result, session)
         session.keep(result)
-        if proof and proof.is_worse and flags.in_place:
-            say("The skill was left as it is, because the new one scores lower.", "yellow")
-            flags = replace(flags, in_place=False)
-        if job.file and not (flags.quiet or flags.diff or job.eval_only) and result.best_output:
-            say(unified_diff(job.file.text, result.best_output, "SKILL.md").rstrip())
-        code = deliver(result, flags, job.file, eval_only=job.eval_only, proof=proof)
-        session.offer_next_step(result)
-        return code or int(bool(proof and proof.is_worse))
+        is_worse = bool(comparison and comparison.is_worse)
+        if is_worse and output.in_place:
+            session.front.warn("The skill was left as it is, because the new one scores lower.")
+            output = replace(output, in_place=False)
+        delivery = deliver(result, output, job.file, eval_only=job.eval_only)
+        code = max(delivery.code, ExitCode.of_outcome(failed=is_worse))
+        return SkillOutcome(session, code, delivery, comparison)
 
-    def _improve(self, job: RefineJob, session: Session, command: Frozen | None) -> ProgramResult:
+    async def _improve(self, job: RefineJob, session: Session, record: Job | None) -> ProgramResult:
         assert job.program
         notes = [f"Exempt from keeping, as requested: {item}" for item in exemptions(job.program)]
         if job.start_from:
             notes.append("Code first made the frontmatter valid; that text counts as the draft.")
-        result = job.result(session, command)
+        result = await job.perform(session, record)
+        assert isinstance(result, ProgramResult), "A skill has no dry run."
         return result.model_copy(update={"notes": (*result.notes, *notes)})
 
-    def _prove(
+    async def _compare(
         self, job: RefineJob, result: ProgramResult, session: Session
     ) -> tuple[ProgramResult, SkillComparison | None]:
         assert job.file
@@ -121,21 +131,23 @@ class SkillJob(Frozen):
         scores: dict[str, Score] = {}
         for arm, skill in skills.items():
             if skill not in scores:
-                part = session.part(arm, result.usage)
                 program = trial(f"tasks, {arm}", skill, self.tasks, self.reasoning)
-                tried = part.watch(None, part.agent.run_program(program, **part.options))
-                assert tried
+                tried = await session.part(arm, result.usage).run_program(None, program)
                 result = result.model_copy(update={"usage": result.usage + tried.usage})
                 if tried.error:
                     return result.model_copy(
-                        update={"stop_reason": tried.stop_reason, "error": tried.error}
+                        update={
+                            "stop_reason": tried.stop_reason,
+                            "error": tried.error,
+                            "problem": tried.problem,
+                        }
                     ), None
                 scores[skill] = score(tried.verdicts)
         arms = {arm: scores[skill] for arm, skill in skills.items()}
-        proof = SkillComparison(**arms, unchanged=skills["new"] == skills["old"])
-        return result.model_copy(update={"notes": (*result.notes, *proof.notes())}), proof
+        comparison = SkillComparison(**arms, unchanged=skills["new"] == skills["old"])
+        return result.model_copy(update={"notes": (*result.notes, *comparison.notes())}), comparison
 
-    def _improve_all(self, session: Session) -> int:
+    async def _improve_all(self, session: Session) -> SkillFolderOutcome:
         session.record(self)
         results: dict[str, ProgramResult] = {}
         problems, codes, spent = dict(self.unreadable), [], Usage()
@@ -143,36 +155,34 @@ class SkillJob(Frozen):
             run_id=session.run_id, name="improve-skill", stop_reason="completed"
         )
         for number, (name, job) in enumerate(self.jobs.items(), 1):
-            job = job.model_copy(update={"output": self._flags_for(name, job)})
+            job = job.model_copy(update={"output": self._output_for(name, job)})
             try:
-                result = results[name] = self._improve(job, session.part(str(number), spent), None)
+                result = results[name] = await self._improve(
+                    job, session.part(str(number), spent), None
+                )
             except InputError as error:
-                problems[name] = str(error)
+                problems[name] = error.problem.worded(session.front.name_setting)
                 continue
             spent += result.usage
-            codes.append(
-                deliver(
-                    result, job.output, job.file, eval_only=job.eval_only, prints=self.output.diff
-                )
-            )
+            delivery = deliver(result, job.output, job.file, eval_only=job.eval_only)
+            session.front.skill_delivered(delivery)
+            codes.append(delivery.code)
             if result.error:
                 summary = summary.model_copy(
-                    update={"stop_reason": result.stop_reason, "error": result.error}
+                    update={
+                        "stop_reason": result.stop_reason,
+                        "error": result.error,
+                        "problem": result.problem,
+                    }
                 )
                 break
         table = _table(results, problems)
         session.keep(summary := summary.model_copy(update={"best_output": table, "usage": spent}))
-        if self.output.json:
-            listed = [{"skill": name, **result.model_dump()} for name, result in results.items()]
-            listed += [{"skill": name, "error": problem} for name, problem in problems.items()]
-            put(to_json(listed, indent=2).decode())
-        else:
-            (say if self.output.diff else put)(table)
-        session.offer_next_step(summary)
-        return max([*codes, 2 if problems else 0])
+        code = max([*codes, ExitCode.BAD_INPUT if problems else ExitCode.PASSED])
+        return SkillFolderOutcome(session, code, summary, results, problems)
 
-    def _flags_for(self, name: str, job: RefineJob) -> Output:
-        """With a folder of skills, `--output` is a folder, and each skill gets its own report."""
+    def _output_for(self, name: str, job: RefineJob) -> Output:
+        """With a folder of skills, the output is a folder, and each skill gets its own report."""
         output, report = self.output.output, self.output.report
         return replace(
             self.output,

@@ -1,0 +1,27 @@
+"""What every kind of job has, and what running one gives back."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+from ..._support.frozen import Frozen
+from ..exit_codes import ExitCode
+from ..output import Output
+from ..session import Session
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a job ended. Each kind of job adds what its front needs to show."""
+
+    session: Session
+    code: ExitCode
+
+
+class Job(Frozen):
+    """Work as data. It is stored with its run, so its fields keep their names."""
+
+    output: Output = Output()
+
+    @abstractmethod
+    async def run(self, session: Session) -> Outcome:
+        """Do the work and write its files. Raises `InputError` before anything is spent."""

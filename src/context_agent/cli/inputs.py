@@ -1,0 +1,49 @@
+"""Reading what flags give: the input file, and the user's own criteria."""
+
+import sys
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from .._support.errors import InputError
+from ..bootstrap.build_program import users_criterion
+from ..checks import Command
+from ..core.criteria import Criterion
+from ..files.text import MAX_BYTES, TextFile, decode, read_text
+from ..sources.documents import is_document, read_document
+from ..sources.fhir.summary import LOOKS_LIKE_FHIR
+from ..sources.reading import is_path
+from .screen import say
+
+
+def read_input(name: str) -> TextFile:
+    if name == "-":
+        return decode(sys.stdin.buffer.read(MAX_BYTES + 1), "Standard input")
+    if not is_path(name):
+        raise InputError("--input takes a file. Give a URL or a fhir: query with --source.")
+    path = Path(name).expanduser()
+    if is_document(path):
+        document = read_document(path)
+        if document.left_out:
+            say(f"{document.name}: {document.left_out}", "yellow")
+        return TextFile(text=document.text, path=path.absolute())
+    file = read_text(path)
+    if LOOKS_LIKE_FHIR.match(file.text):
+        say(f"{path.name} goes to the model whole. With --source it is summarised.", "yellow")
+    return file.model_copy(update={"path": path.absolute()})
+
+
+def own_criteria(wordings: list[str], commands: list[str]) -> list[Criterion]:
+    criteria = [users_criterion(wording) for wording in wordings]
+    for command in commands:
+        try:
+            check = Command(command=command)
+        except ValidationError as error:
+            problem = error.errors()[0]["msg"].removeprefix("Value error, ")
+            raise InputError(f"--check {command!r}: {problem}") from None
+        criteria.append(
+            Criterion(
+                name=Path(command.split()[0]).stem[:40] or "check", check=check, required=True
+            )
+        )
+    return criteria
