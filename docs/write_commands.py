@@ -12,8 +12,8 @@ from typing import Any
 
 import typer
 
-from context_agent import ui
 from context_agent.cli import commands, refine
+from context_agent.cli.page import app as page_app
 
 PAGE = Path(__file__).with_name("commands.md")
 OPENING = """\
@@ -42,7 +42,7 @@ def page() -> str:
     apps = [
         ("context-agent", refine.app),
         ("context-agent", commands),
-        ("context-agent-ui", ui.app),
+        ("context-agent-ui", page_app),
     ]
     found = [c for name, app in apps for c in _walk(name, typer.main.get_command(app))]
     shared = _shared_panels(found)

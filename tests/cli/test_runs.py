@@ -169,3 +169,12 @@ def test_revising_a_text_written_from_nothing_guards_its_meaning(cli, server):
     ran = cli("runs", "revise", cli("Write about fruit").run_id, "It mentions figs", "--json")
     assert "keeps_meaning" in [criterion["name"] for criterion in ran.json["criteria"]]
     assert server.of("judge")[-1].tag("original") == DONE.strip()
+
+
+def test_why_a_run_stopped_is_said_once_and_with_flags(cli):
+    ran = paused(cli)
+    for said in (ran.err, cli("runs", "show", ran.run_id).out):
+        [line] = [line for line in said.splitlines() if "Stopped" in line or "Error" in line]
+        assert line.startswith("Stopped: ")
+        assert "--max-calls" in line
+    assert "--max-calls" in cli("runs", "report", ran.run_id).out.replace("\\", "")

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from .._support.errors import ContextAgentError, InputError, missing_extra
+from .._support.errors import ContextAgentError, missing_extra
+from ..app.exit_codes import ExitCode
 from .flag_names import as_flag
 from .options import ModelFlags, StoreFlag, flag, with_groups
 
@@ -69,4 +70,4 @@ def main() -> None:
         from .screen import say
 
         say(f"Error: {error.problem.worded(as_flag)}", style="red")
-        sys.exit(2 if isinstance(error, InputError) else 3)
+        sys.exit(int(ExitCode.of_error(error)))
