@@ -13,6 +13,7 @@ from scripted import Fault, proposal
 
 from context_agent._support.errors import InputError
 from context_agent.app.jobs.refine import RefineJob
+from context_agent.app.service import stored_job
 from context_agent.app.settings import Settings
 from context_agent.ui.presets import Preset, create_run
 from context_agent.ui.review_form import edited
@@ -216,3 +217,23 @@ async def test_a_run_that_the_command_paused_is_explained_without_a_flag(workspa
     assert "Ask whoever runs this page." in shown
     assert "max-calls" not in shown
     assert "max_calls" not in shown
+
+
+async def test_resuming_a_command_s_run_writes_no_file_and_keeps_its_job(workspace, cli, tmp_path):
+    result = tmp_path / "fruit.txt"
+    ran = await asyncio.to_thread(cli, "Write about fruit", "--max-calls", 2, "--output", result)
+    result.unlink(missing_ok=True)
+    assert (await result_of(workspace, ran.run_id)).passed
+    assert not result.exists()
+    assert stored_job(workspace.store, ran.run_id).job.output.output == result
+
+
+async def test_a_stopped_run_says_so_and_can_be_resumed(workspace, server, hold):
+    run_id = await settled(workspace, workspace.propose(job(), "scripted"))
+    reached, released = hold(lambda call: True)
+    await workspace.start(run_id)
+    await asyncio.to_thread(reached.wait)
+    await workspace.stop(run_id)
+    assert (workspace.result(run_id).stop_reason, workspace.problems) == ("interrupted", {})
+    released.set()
+    assert (await result_of(workspace, run_id)).passed

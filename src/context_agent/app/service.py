@@ -8,9 +8,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from .._support.errors import InputError, StoreFault
-from ..bootstrap.feedback import with_feedback
+from ..agent import ContextAgent
 from ..core.journal import PROGRAM
-from ..files.text import TextFile, read_text
+from ..files.text import read_text
 from ..refine.program import ContextProgram
 from ..store import PART, Store
 from .front import Front
@@ -65,12 +65,31 @@ class JobService:
         output = stored.job.output.overridden_by(output.absolute())
         changes: dict[str, object] = {"output": output}
         # The program as it was run, whatever bootstrap would say today.
-        if isinstance(stored.job, RefineJob) and (program := self._program(run_id)):
+        if isinstance(stored.job, RefineJob) and (program := program_as_run(self._store, run_id)):
             changes |= {"program": program, "criteria": (), "save_program": None}
         self.front.enter(stored.folder)
         kept = Settings.kept(stored.settings, **settings)
         session = Session(kept, self.store, self.front, output, run_id, resumes=True)
         return await stored.job.model_copy(update=changes).run(session)
+
+    async def resume_as(
+        self, run_id: str, job: Job, settings: Settings, agent: ContextAgent
+    ) -> Outcome:
+        """Go on with a run as this job and on this agent, and leave its stored job as it is.
+
+        It is for a server, whose users may not choose its files, its models or its budget.
+        """
+        session = Session(
+            settings,
+            self.store,
+            self.front,
+            job.output,
+            run_id,
+            resumes=True,
+            shared_agent=agent,
+            records_job=False,
+        )
+        return await job.run(session)
 
     async def revise(
         self,
@@ -87,23 +106,18 @@ class JobService:
             [earlier] = earlier.jobs.values()
         if not isinstance(earlier, RefineJob):
             raise InputError(f"Run {run_id} did not write one text, so there is none to revise.")
-        best, program = self._store.result(run_id).best_output, self._program(run_id)
+        best, program = self._store.result(run_id).best_output, program_as_run(self._store, run_id)
         if not best or program is None:
             raise InputError(
                 f"Run {run_id} has no text to revise yet.", f"Try {{resume={run_id}}}."
             )
-        file, replaces = earlier.file or TextFile(text=best), None
+        job, replaces = earlier.revised(program, best, feedback), None
+        path = job.file and job.file.path
         # The first run may have written its best text there, and that is no one else's change.
-        if output.in_place and file.path and (now := read_text(file.path)).text == best:
+        if output.in_place and path and (now := read_text(path)).text == best:
             replaces = now
-        job = RefineJob(
-            program=with_feedback(program, feedback),
-            file=file,
-            replaces=replaces,
-            start_from=best,
-            connections=earlier.connections,
-            max_cycles=max_cycles,
-            output=output.absolute(),
+        job = job.model_copy(
+            update={"replaces": replaces, "max_cycles": max_cycles, "output": output.absolute()}
         )
         self.front.enter(stored.folder)
         return await self.start(job, Settings.kept(stored.settings, **settings))
@@ -133,13 +147,21 @@ class JobService:
 
     def _stored(self, run: str) -> tuple[str, StoredJob[AnyJob]]:
         run_id = self._store.find(run).partition(PART)[0]
-        if (entry := self._store.entries(run_id, COMMAND).get(COMMAND)) is None:
+        if (stored := stored_job(self._store, run_id)) is None:
             raise InputError(
                 f"Run {run_id} was started from Python, and only that program has its model. "
                 f"Make the same call again with run_id={run_id!r}."
             )
-        return run_id, StoredJob[AnyJob].model_validate_json(entry)
+        return run_id, stored
 
-    def _program(self, run_id: str) -> ContextProgram | None:
-        entry = self._store.entries(run_id, PROGRAM).get(PROGRAM)
-        return ContextProgram.model_validate_json(entry) if entry else None
+
+def stored_job(store: Store, run_id: str) -> StoredJob[AnyJob] | None:
+    """A run that was started from Python has none."""
+    entry = store.entries(run_id, COMMAND).get(COMMAND)
+    return StoredJob[AnyJob].model_validate_json(entry) if entry else None
+
+
+def program_as_run(store: Store, run_id: str) -> ContextProgram | None:
+    """The program that a refining run began its loop with, if it got that far."""
+    entry = store.entries(run_id, PROGRAM).get(PROGRAM)
+    return ContextProgram.model_validate_json(entry) if entry else None

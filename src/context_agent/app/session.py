@@ -12,7 +12,7 @@ from pydantic import Field
 
 from .._support.errors import InputError, RunPaused, StoreFault
 from .._support.frozen import Frozen
-from ..agent import RunOptions
+from ..agent import ContextAgent, RunOptions
 from ..core.journal import CHARGES, MemoryJournals, new_run_id
 from ..core.state import ProgramResult, Usage
 from ..events import Event, Finished
@@ -52,12 +52,18 @@ class Session:
     """A batch forgets its earlier results."""
     store_fault: StoreFault | None = None
     """Why there is no store, though one was asked for."""
+    shared_agent: ContextAgent | None = None
+    """Used in place of a new agent, so that many sessions keep to one rate limit."""
+    records_job: bool = True
 
     def __post_init__(self) -> None:
         if self.settings.trace:
             start_tracing()
-        connections = Connections(self.front.warn)
-        self.agent = self.settings.agent(self.store or MemoryJournals(), connections)
+        store = self.store or MemoryJournals()
+        if self.shared_agent:
+            self.agent = self.shared_agent.with_store(store)
+        else:
+            self.agent = self.settings.agent(store, Connections(self.front.warn))
         self._undo: Callable[[], None] | None = None
 
     async def watch(
@@ -97,7 +103,7 @@ class Session:
         return await self.watch(job, lambda options: self.agent.run_program(program, **options))
 
     def record(self, job: Frozen) -> None:
-        if self.store is None:
+        if self.store is None or not self.records_job:
             return
         earlier = self.store.entries(self.run_id, COMMAND).get(COMMAND)
         self._write(self.store, self.stored_form(job))

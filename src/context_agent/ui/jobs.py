@@ -6,7 +6,7 @@ from ..agent import RunOptions
 from ..app.jobs.playbook import PlaybookJob
 from ..app.jobs.refine import RefineJob
 from ..app.output import Output
-from ..app.service import AnyJob
+from ..app.service import AnyJob, program_as_run, stored_job
 from ..app.session import COMMAND, StoredJob
 from ..app.settings import Settings
 from ..core.journal import PROGRAM
@@ -61,16 +61,14 @@ def write_job(store: Store, run_id: str, job: PageJob, settings: Settings) -> No
 
 def read_job(store: Store, run_id: str) -> tuple[PageJob, str]:
     """A run's job and the name of its model. Raises `InputError` if the page cannot resume it."""
-    if (entry := store.entries(run_id, COMMAND).get(COMMAND)) is None:
+    if (stored := stored_job(store, run_id)) is None:
         raise InputError("This run has no request on record, so it cannot be taken up again.")
-    stored = StoredJob[AnyJob].model_validate_json(entry)
     job, model = stored.job, stored.settings.get("model", "")
     if isinstance(job, PlaybookJob):
         return with_program(job, job.program), model
-    as_run = store.entries(run_id, PROGRAM).get(PROGRAM)
-    if not isinstance(job, RefineJob) or not (as_run or job.program):
+    program = isinstance(job, RefineJob) and (program_as_run(store, run_id) or job.program)
+    if not isinstance(job, RefineJob) or not program:
         raise InputError("This run began on the command line, and can be taken up only there.")
-    program = ContextProgram.model_validate_json(as_run) if as_run else program_of(job)
     return with_program(job, program, tuple(job.connections)), model
 
 

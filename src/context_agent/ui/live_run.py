@@ -11,7 +11,7 @@ NOTICES_SHOWN = 4
 
 @dataclass
 class LiveRun:
-    """Pass it to a run as `on_event`, and read its fields to draw the run."""
+    """Watches one run. Its fields hold what the page draws."""
 
     run_id: str
     activity: str
@@ -48,6 +48,15 @@ class LiveRun:
                 if cycle.improved or not cycle.cycle:
                     winners = (c.text for c in cycle.candidates if c.verdicts == cycle.verdicts)
                     self._best = next(winners, self._best)
+
+    def __enter__(self) -> None:
+        """The browser polls for progress, so there is no display to open or close."""
+
+    def __exit__(self, *_: object) -> None: ...
+
+    def confirm(self, warning: str) -> bool:
+        """Never: the user allows changes beforehand, in the review form."""
+        return False
 
     def so_far(self, usage: Usage) -> ProgramResult:
         """The progress as a result, so that one template draws both live and ended runs."""

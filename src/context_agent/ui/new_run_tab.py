@@ -75,10 +75,10 @@ def new_run_tab(page: gr.Blocks, wire: Wiring, site: Site) -> None:
             program=saved[0] if saved else None,
             file=pasted(typed, *names[:1]),
             input_role=event.values[role] or None if chosen == Preset.write else None,
+            sources=[await upload.as_source() for upload in uploads],
             connections=event.values[connections] or (),
         )
-        documents = [await upload.as_source() for upload in uploads]
-        run_id = create_run(event.workspace, chosen, job, event.text(model), documents)
+        run_id = create_run(event.workspace, chosen, job, event.text(model))
         return {shown: await run_view(event.workspace, run_id)}
 
     async def on_load(event: Event) -> Updates:

@@ -2,21 +2,20 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from typing import NamedTuple
 
 from .._support.errors import ContextAgentError, InputError
 from .._support.problems import Problem
 from ..agent import ContextAgent, RunOptions
 from ..app.jobs.refine import RefineJob
+from ..app.service import JobService
 from ..app.settings import Settings
-from ..bootstrap.feedback import with_feedback
 from ..core.connection import Connection
 from ..core.journal import CHARGES, Charge, new_run_id
-from ..core.material import Source
 from ..core.state import ProgramResult, Usage
-from ..files.text import TextFile
 from ..store import Store
+from .front import PageFront
 from .jobs import PageJob, has_begun, input_of, program_of, read_job, with_program, write_job
 from .live_run import LiveRun
 from .restrictions import refuse_server_access, restricted
@@ -45,8 +44,9 @@ class Workspace:
         self.problems: dict[str, Problem] = {}
         """Why a run ended without a result, by its id."""
         self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._service = JobService(store, PageFront(self.live_runs))
 
-    def propose(self, job: RefineJob, model: str, sources: Sequence[Source] = ()) -> str:
+    def propose(self, job: RefineJob, model: str) -> str:
         """Start working out the criteria for the job's prompt, and stop there. Returns the id."""
         agent, run_id = self._agent(model), new_run_id()
         text, options = input_of(job)
@@ -57,7 +57,7 @@ class Workspace:
                 text,
                 input_role=job.input_role,
                 eval_only=job.eval_only,
-                **options | RunOptions(sources=sources, run_id=run_id, on_event=live),
+                **options | RunOptions(sources=job.sources, run_id=run_id, on_event=live),
             )
             program = program.for_evaluation() if job.eval_only else program
             self._write(run_id, with_program(job, program), model)
@@ -82,13 +82,7 @@ class Workspace:
             raise InputError("Say what should be different.")
         if not best or not isinstance(job, RefineJob):
             raise InputError("This run has no text to revise.")
-        revised = RefineJob(
-            program=with_feedback(program_of(job), feedback.strip()),
-            file=job.file or TextFile(text=best),
-            start_from=best,
-            connections=job.connections,
-        )
-        return self.prepare(revised, model)
+        return self.prepare(job.revised(program_of(job), best, feedback.strip()), model)
 
     async def estimate(self, job: PageJob, model: str) -> Usage:
         text, options = input_of(job)
@@ -99,10 +93,9 @@ class Workspace:
         job, model = self.job(run_id)
         await self.estimate(job, model)  # Fail now, while the user can still edit the run.
 
-        async def work(live: LiveRun) -> None:
-            text, options = input_of(job)
-            options |= RunOptions(run_id=run_id, on_event=live)
-            await self._agent(model).run_program(program_of(job), text, **options)
+        async def work(_: LiveRun) -> None:
+            settings, agent = self._offer(model)
+            await self._service.resume_as(run_id, job, settings, agent)
 
         self._launch(run_id, "Starting", work)
 
@@ -128,7 +121,7 @@ class Workspace:
         return worded(self.store.result(self._known(run_id)))
 
     def delete(self, run_id: str) -> None:
-        self.store.delete(self._known(run_id))
+        self._service.delete(self._known(run_id))
 
     def _known(self, run_id: str) -> str:
         try:

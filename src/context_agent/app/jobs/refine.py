@@ -7,6 +7,7 @@ from typing import Literal
 from ..._support import keys
 from ..._support.errors import InputError
 from ...agent import RunOptions
+from ...bootstrap.feedback import with_feedback
 from ...bootstrap.request import Request
 from ...core.state import ProgramResult, Usage
 from ...files.text import TextFile
@@ -66,6 +67,15 @@ class RefineJob(Request, Job):
             return Preview(session, ExitCode.PASSED, program, estimate)
 
         return await session.watch(record, work)
+
+    def revised(self, program: ContextProgram, best: str, feedback: str) -> "RefineJob":
+        """A new job that starts from `best`, with the feedback as a required criterion."""
+        return RefineJob(
+            program=with_feedback(program, feedback),
+            file=self.file or TextFile(text=best),
+            start_from=best,
+            connections=self.connections,
+        )
 
     def _refuse_conflicts(self) -> None:
         if self.eval_only and (self.output.in_place or self.output.diff):
