@@ -13,7 +13,6 @@ from ..core.journal import PROGRAM
 from ..files.text import read_text
 from ..refine.program import ContextProgram
 from ..store import PART, Store
-from .front import Front
 from .jobs.audit import AuditJob
 from .jobs.batch import BatchJob
 from .jobs.job import Job, Outcome
@@ -21,7 +20,7 @@ from .jobs.playbook import PlaybookJob
 from .jobs.refine import RefineJob
 from .jobs.skill import SkillJob
 from .output import Output
-from .session import COMMAND, Session, StoredJob
+from .session import COMMAND, Front, Session, StoredJob
 from .settings import Settings
 
 AnyJob = Annotated[

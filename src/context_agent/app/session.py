@@ -2,24 +2,25 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from pydantic import Field
 
 from .._support.errors import InputError, RunPaused, StoreFault
 from .._support.frozen import Frozen
 from ..agent import ContextAgent, RunOptions
+from ..batch.planning import Plan
 from ..core.journal import CHARGES, MemoryJournals, new_run_id
 from ..core.state import ProgramResult, Usage
 from ..events import Event, Finished
 from ..refine.program import ContextProgram
 from ..store import PART, Store
 from .connections import Connections
-from .front import Front
+from .delivery import Delivery
 from .output import Output
 from .settings import Settings
 from .tracing import start_tracing
@@ -36,6 +37,39 @@ class StoredJob(Frozen, Generic[JobT]):
     settings: dict[str, Any]
     folder: Path = Field(default_factory=Path.cwd)
     """Relative paths and command checks depend on it."""
+
+
+class RunWatcher(AbstractContextManager[object, None], Protocol):
+    """Is entered for as long as one run lasts, and is called with each of its events."""
+
+    def __call__(self, event: Event) -> None: ...
+
+    def confirm(self, warning: str) -> bool:
+        """Whether a tool call that could change things may run."""
+
+
+class BatchWatcher(RunWatcher, Protocol):
+    def approves(self, plan: Plan) -> bool:
+        """Show the plan, and say whether the batch may begin. A dry run never begins."""
+
+
+class Front(Protocol):
+    """What a job needs from whoever started it, such as the command."""
+
+    def name_setting(self, setting: str, value: str | None) -> str | None:
+        """How this front's user sets it, for the remedies in results and reports."""
+
+    def warn(self, message: str) -> None: ...
+
+    def run_watcher(self, session: "Session") -> RunWatcher: ...
+
+    def batch_watcher(self, session: "Session") -> BatchWatcher: ...
+
+    def skill_delivered(self, delivery: Delivery) -> None:
+        """Told of each skill in a folder, as soon as it is done."""
+
+    def enter(self, folder: Path) -> None:
+        """Go to where a stored job began, before it goes on: its command checks run there."""
 
 
 @dataclass
