@@ -40,6 +40,7 @@ from .refine.program import ContextProgram
 
 T = TypeVar("T")
 OutputT = TypeVar("OutputT", bound=BaseModel)
+Work = Callable[[Run], Coroutine[Any, Any, T]]
 
 
 class RunOptions(TypedDict, total=False):
@@ -101,7 +102,7 @@ class ContextAgent:
         connections: Mapping[str, Connection] | None = None,
         trace: Literal["calls", "texts"] | None = None,
     ) -> None:
-        self._models = Models(
+        self.models = Models(
             model=model,
             judge_model=judge_model,
             mutator_model=mutator_model,
@@ -115,8 +116,8 @@ class ContextAgent:
             concurrency=concurrency,
             trace=trace,
         )
-        self._budget: Budget | Ledger = budget or Budget()
-        self._store = store
+        self.budget: Budget | Ledger = budget or Budget()
+        self.store = store
         self._connections = {} if connections is None else connections
 
     async def run(
@@ -143,7 +144,7 @@ class ContextAgent:
             program = program.with_criteria(own).replace(max_cycles=max_cycles)
             return await _execute(run, program, given, output_type)
 
-        return await self._sit(work, options)
+        return await self.perform(work, options)
 
     async def run_program(
         self,
@@ -158,9 +159,7 @@ class ContextAgent:
         Bad input raises `InputError` before anything is spent. A fault or a spent budget raises
         nothing: the result has the best text so far, and `stop_reason` and `error` say why.
         """
-        given = _input(input_text, options)
-        program = _extended(program, options)
-        return await self._sit(lambda run: _execute(run, program, given, output_type), options)
+        return await self.perform(program_work(program, input_text, options, output_type), options)
 
     async def evaluate(
         self, program: ContextProgram | str, input_text: str, **options: Unpack[RunOptions]
@@ -176,7 +175,7 @@ class ContextAgent:
             )
             return await _execute(run, made.for_evaluation(), given)
 
-        return await self._sit(work, options)
+        return await self.perform(work, options)
 
     async def bootstrap(
         self,
@@ -189,7 +188,7 @@ class ContextAgent:
     ) -> ContextProgram:
         """The program that `run` or `evaluate` would use, to read or edit. Raises `RunPaused`."""
         given = _input(input_text, options, prompt)
-        outcome = await self._sit(
+        outcome = await self.perform(
             lambda run: bootstrap(
                 run,
                 prompt,
@@ -208,7 +207,7 @@ class ContextAgent:
         self, program: ContextProgram, input_text: str | None = None, **options: Unpack[RunOptions]
     ) -> Usage:
         """The most calls that the program may make, and roughly their cost. It makes none."""
-        run = self._run(MemoryJournal(new_run_id()), options)
+        run = self.new_run(MemoryJournal(new_run_id()), options)
         async with run.resources:
             program = _extended(program, options)
             return (await program.start(run, _input(input_text, options))).plan.estimate
@@ -237,7 +236,7 @@ class ContextAgent:
     def with_store(self, store: Journals) -> Self:
         """An agent that records elsewhere, and shares this one's models, pace and concurrency."""
         twin = copy.copy(self)
-        twin._store = store
+        twin.store = store
         return twin
 
     run_sync = blocking(run)
@@ -246,26 +245,45 @@ class ContextAgent:
     bootstrap_sync = blocking(bootstrap)
     estimate_sync = blocking(estimate)
 
-    async def _sit(
-        self, work: Callable[[Run], Coroutine[Any, Any, T]], options: RunOptions
-    ) -> T | ProgramResult[Any]:
-        resolved(options.get("connections", ()), self._connections)
-        journals = self._store or MemoryJournals()
+    # The rest is for this package's own jobs, such as a batch or an audit.
+
+    def with_ledger(self, ledger: Ledger) -> Self:
+        """An agent that shares this one's models, and charges its calls to a shared budget."""
+        twin = copy.copy(self)
+        twin.budget = ledger
+        return twin
+
+    async def perform(self, work: Work[T], options: RunOptions) -> T | ProgramResult[Any]:
+        """Do the work as one recorded run. If it pauses, return the result so far instead."""
+        journals = self.store or MemoryJournals()
         with journals.open(options.get("run_id") or new_run_id()) as journal:
-            run = self._run(journal, options)
+            run = self.new_run(journal, options)
             return await supervise(run, work(run))
 
-    def _run(self, journal: Journal, options: RunOptions) -> Run:
+    def new_run(self, journal: Journal, options: RunOptions) -> Run:
+        """A run on a journal that the caller has open. Raises for an unknown connection."""
+        resolved(options.get("connections", ()), self._connections)
         return Run(
             journal,
-            self._models,
-            self._budget,
-            store=self._store,
+            self.models,
+            self.budget,
+            store=self.store,
             watcher=options.get("on_event"),
             consent=options.get("consent"),
             connections=self._connections,
             named_connections=options.get("connections", ()),
         )
+
+
+def program_work(
+    program: ContextProgram,
+    input_text: str | None,
+    options: RunOptions,
+    output_type: type[BaseModel] | None = None,
+) -> Work[ProgramResult]:
+    """The work of running a program on an input. Bad input raises now, before there is a run."""
+    given, program = _input(input_text, options), _extended(program, options)
+    return lambda run: _execute(run, program, given, output_type)
 
 
 def _input(text: str | None, options: RunOptions, prompt: str = "") -> Input:

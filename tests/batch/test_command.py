@@ -152,7 +152,7 @@ def test_the_time_limit_is_the_batchs(batch, notes, server):
     ran = batch("in", "--eval-only", "--max-time", 0.3, "--json")
     over.set()
     assert (ran.code, ran.json["unfinished"]) == (3, 3)
-    assert "The batch reached --max-time 0.3." in ran.err
+    assert "The time limit of 0.3 s is reached. Raise --max-time to go on." in ran.err
 
 
 @pytest.mark.parametrize(("answer", "code", "calls"), [(False, 130, 0), (True, 1, 3)])

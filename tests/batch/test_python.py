@@ -1,6 +1,7 @@
 import asyncio
 from pathlib import Path
 
+import docx
 import pytest
 from pydantic_ai import FunctionToolset
 from scripted import looks_up
@@ -42,6 +43,19 @@ async def test_a_spent_budget_raises_nothing_and_the_batch_resumes(make_agent, n
         result = await run_batch(agent, "Is it good?", "in", eval_only=True, run_id=run_id)
         assert (result.stop_reason, len(server.calls)) == (stop_reason, calls)
         run_id = result.run_id
+
+
+async def test_errors_name_arguments_and_can_be_worded_for_another_front(agent, fruit, files):
+    files({"in/a.txt": "Apples."})
+    with pytest.raises(InputError, match="`id_column` needs `column`"):
+        await run_batch(agent, fruit, "in", id_column="id")
+    docx.Document().add_paragraph("Apples and pears.").part.save("in/b.docx")
+    result = await run_batch(agent, fruit, "in/b.docx", in_place=True)
+    assert result.first_errors[0].error.endswith("Use `output_dir`.")
+    worded = result.worded(lambda setting, value: setting.upper())
+    assert [item.error[-15:] for item in (*worded.first_errors, *worded.items())] == [
+        "Use OUTPUT_DIR."
+    ] * 2
 
 
 async def test_the_rate_limit_counts_calls_over_all_items(make_agent, fruit, notes, server):

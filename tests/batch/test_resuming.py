@@ -5,9 +5,13 @@ from pathlib import Path
 import pytest
 from forked import signalled_at
 from scripted import Fault
+from sqlalchemy import select
 
 from context_agent import Store
+from context_agent._support.problems import Problem
 from context_agent.batch import item_runner
+from context_agent.batch.records import BatchRecords
+from context_agent.store.tables import batches, runs
 
 
 def judged(server):
@@ -113,6 +117,30 @@ def test_one_budget_covers_all_items_and_sittings(batch, cli, many, server, loca
     # The command itself begins a new budget.
     assert batch("in", "--eval-only", "--max-calls", 3).code == 1
     assert len(set(texts := judged(server))) == len(texts) == 8
+
+
+@pytest.mark.parametrize(("reason", "its_own"), [("budget", "budget"), ("fault", "interrupted")])
+def test_an_item_that_another_stops_is_not_stored_as_a_fault(batch, files, server, reason, its_own):
+    store = Store("store/runs.db")
+
+    def stop_as_another_item_would(call):
+        batch_id = store.database.read(lambda c: c.scalar(select(batches.c.run_id)))
+        BatchRecords.latest(store, batch_id).stop(reason, Problem("Another item stopped it."))
+
+    server.intercept = stop_as_another_item_would
+    files({"t.csv": "text\nA note.\n"})
+    ran = batch("t.csv", "--column", "text", "--json").json
+    query = select(runs.c.stop_reason).where(runs.c.run_id != ran["run_id"])
+    assert ran["stop_reason"] == reason
+    assert store.database.read(lambda c: c.scalars(query).all()) == [its_own]
+
+
+def test_the_command_names_flags_also_when_it_shows_a_batch_later(batch, cli, notes):
+    ran = batch("in", "--eval-only", "--max-calls", 1, "--json").json
+    shown = cli("runs", "show", ran["run_id"], "--json").json
+    assert ran["error"] == shown["error"]
+    assert ran["error"].endswith("Raise --max-calls to go on.")
+    assert "problem" not in ran
 
 
 def test_calls_in_flight_cannot_pass_a_budget_of_tokens(batch, many, server):

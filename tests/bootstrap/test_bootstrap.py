@@ -113,13 +113,13 @@ async def test_criteria_for_many_inputs_copy_no_value_of_the_sample(agent, serve
     def work(run):
         return bootstrap(run, "Improve this note. Plan 2 visits.", sample, for_many=True)
 
-    program = await agent._sit(work, {})
+    program = await agent.perform(work, {})
     assert [c.name for c in program.criteria if not c.required] == ["dose", "2_visits", "home_care"]
     assert "- 40\n- Ada Quill" in server.of("bootstrap")[1].prompt
 
 
 async def test_a_small_model_is_held_to_the_users_demands_in_their_own_words(agent):
-    agent._models["bootstrap"].small = True
+    agent.models["bootstrap"].small = True
     request = "Write an ad. I sell pears. Use at most 50 words. Do not sound pushy."
     program = await agent.bootstrap(request)
     assert [(c.wording, c.required) for c in program.criteria] == [

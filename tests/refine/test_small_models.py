@@ -11,7 +11,7 @@ SECTIONS = "It has exactly 4 sections and mentions apples"
 
 def small(agent):
     for role in ("bootstrap", "generator", "evaluator"):
-        agent._models[role].small = True
+        agent.models[role].small = True
     return agent
 
 
@@ -30,7 +30,7 @@ async def test_the_mutators_call_goes_to_a_second_way_of_trying(agent, server, n
 
 async def test_a_mutator_that_the_user_chose_is_asked(make_agent, server, never):
     agent = small(make_agent(mutator_model="coach"))
-    agent._models["mutator"].small = True
+    agent.models["mutator"].small = True
     await agent.run_program(never)
     assert len(server.of("mutator")) == 1
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from .._support import keys
 from .._support.concurrency import side_by_side
 from .._support.errors import InputError, RunPaused, StoreFault, missing_extra
+from .._support.problems import Problem
 from ..agent import ContextAgent, RunOptions
 from ..core.state import ProgramResult
 from ..engine.policy import Input
@@ -22,11 +23,10 @@ from ..refine.program import ContextProgram
 from ..sources.documents import is_document
 from ..store import Store
 from ..store.runs import StoredJournal
-from . import ledger, planning, wording
+from . import ledger, model_choice, planning, wording
 from .inputs import Document, Inputs, ListedInput
 from .item import Item
-from .item_runner import ItemRunner
-from .model_choice import Member
+from .item_runner import ItemRunner, models_open
 from .outputs import Outputs, check_destination
 from .planning import Plan
 from .progress import ProgressReporter
@@ -34,6 +34,7 @@ from .records import SPEC, BatchRecords, BatchState, ItemInput
 from .request import BatchRequest
 from .result import BatchResult
 from .spec import BatchSpec, digest, fingerprint
+from .summary import as_run
 
 ITEMS_PER_CALL = 2
 """Items under way for each call that may be in flight, so that one is always ready to make it."""
@@ -41,6 +42,8 @@ ITEMS_PER_CALL = 2
 
 @dataclass
 class Batch:
+    """Plans a batch, has its items run here or by workers, and sums it up."""
+
     agent: ContextAgent
     request: BatchRequest
     run_id: str | None = None
@@ -54,17 +57,20 @@ class Batch:
     """Set by `run`, also when it is interrupted."""
 
     def __post_init__(self) -> None:
-        self._member, self._progress = Member(self.agent), ProgressReporter(self.watcher)
+        self._progress = ProgressReporter(self.watcher)
         self._options = RunOptions(on_event=self._progress.forward, consent=self.consent)
         if not self.request.temporal:  # A worker's operator says what may be used there.
             self._options["connections"] = self.request.connections
 
     @cached_property
     def store(self) -> Store:
-        if self._member.store:
-            return self._member.store
+        if isinstance(self.agent.store, Store):
+            return self.agent.store
         if self.request.temporal:
-            raise InputError("Workers find a batch in the store, so --temporal needs one.")
+            raise InputError(
+                "Workers find a batch in the store, and this one has no store.",
+                "Use a {store}, or leave out {temporal}.",
+            )
         folder = tempfile.mkdtemp(prefix="context-agent-")
         store = Store(Path(folder, "batch.db"))
         weakref.finalize(store, shutil.rmtree, folder, ignore_errors=True)
@@ -80,11 +86,11 @@ class Batch:
     @cached_property
     def id(self) -> str:
         """A hash of the request, the inputs' folder and the models, whatever files there are."""
-        asked = self.request.identity
-        return self.run_id or digest(asked, str(self.inputs.root), self._member.scorers)[:12]
+        asked, models = self.request.identity, model_choice.identity(self.agent.models)
+        return self.run_id or digest(asked, str(self.inputs.root), models)[:12]
 
     async def run(self) -> BatchResult:
-        """Raises `InputError`, and `StoreFault` if the store is lost for good."""
+        """Run or resume the batch. Raises `InputError`, and `StoreFault` if the store is lost."""
         self._refuse_unusable()
         if self.request.fresh and BatchRecords.latest(self.store, self.id):
             self.store.delete(self.id)
@@ -97,19 +103,19 @@ class Batch:
             try:
                 await self._perform(records, journal)
             except InputError as error:
-                records.stop("fault", str(error))
+                records.stop("fault", error.problem)
                 if not earlier and not records.state().spent.calls:
                     journal.clear()
                     raise
                 self._summarise(records, journal)
                 raise
             except asyncio.CancelledError:
-                records.stop("interrupted", "The batch was interrupted.")
+                records.stop("interrupted", Problem("The batch was interrupted."))
                 self._summarise(records, journal)
                 raise
             except RunPaused as pause:
                 with suppress(StoreFault):
-                    records.stop(pause.stop_reason, str(pause))
+                    records.stop(pause.stop_reason, pause.problem)
                     return self._summarise(records, journal)
                 raise
             return self._summarise(records, journal)
@@ -119,7 +125,7 @@ class Batch:
         if request.program and request.program.kind != "refine":
             raise InputError("A batch refines or scores texts, and takes no playbook program.")
         if request.id_column and not request.column:
-            raise InputError("--id-column needs --column, for the texts.")
+            raise InputError("No column is named for the texts.", "{id_column} needs {column}.")
         keys.refuse_in(request.model_dump_json())
         planning.sample_of(self.inputs, among=1)
         check_destination(request, self.inputs)
@@ -140,7 +146,7 @@ class Batch:
             spec = self._spec(program := named.replace(sources=sources))
             if not request.temporal:
                 await stack.enter_async_context(
-                    self._member.ready_for(program, self.id, progress.forward)
+                    models_open(self.agent, program, self.id, progress.forward)
                 )
             journal.write(SPEC, keys.redact(spec.model_dump_json()))
             journal.keep(ProgramResult(run_id=self.id, name=program.name, stop_reason="unfinished"))
@@ -166,11 +172,11 @@ class Batch:
         self._finish(records)
 
     def _spec(self, program: ContextProgram) -> BatchSpec:
-        request, models = self.request, self._member.models
+        request, models = self.request, self.agent.models
         if request.in_place and program.input_role == "material":
             raise InputError(
-                "The inputs are material to write about, so the results must not replace them. "
-                "Use --output-dir, or say --input-role draft."
+                "The inputs are material to write about, so the results must not replace them.",
+                "Use {output_dir}, or say {input_role=draft}.",
             )
         if not program.max_cycles and (request.in_place or request.output_dir):
             raise InputError(f"The program {program.name!r} has no cycles, and writes no texts.")
@@ -179,7 +185,7 @@ class Batch:
             fingerprint=fingerprint(program),
             budget=self._budget,
             concurrency=models.concurrency,
-            models=self._member.for_workers if request.temporal else {},
+            models=model_choice.for_workers(models) if request.temporal else {},
             needs_base_url=bool(models.base_url),
             fail_on=request.fail_on,
             has_rows=bool(request.column),
@@ -187,8 +193,8 @@ class Batch:
 
     @property
     def _budget(self) -> Budget:
-        assert isinstance(self._member.budget, Budget)
-        return self._member.budget
+        assert isinstance(self.agent.budget, Budget)
+        return self.agent.budget
 
     def _to_do(self, records: BatchRecords) -> Generator[ListedInput]:
         return (
@@ -203,7 +209,7 @@ class Batch:
             outputs.check(listed, file)
             keys.refuse_in(file.text)
         except InputError as error:
-            item = Item(name=listed.name, status="ERROR", error=str(error))
+            item = Item(name=listed.name).with_problem(error.problem)
             self._report(item, outputs.item_runner.records.settle(item))
             await asyncio.sleep(0)
             return None
@@ -227,14 +233,14 @@ class Batch:
                     to_do.close()
 
         # A local model answers in turn, so more items at once would only finish later.
-        width = 1 if self._member.is_small else item_runner.spec.concurrency
+        width = 1 if model_choice.has_local(self.agent.models) else item_runner.spec.concurrency
         await side_by_side(lane() for _ in range(width * ITEMS_PER_CALL))
 
     async def _run_on_workers(self, item_runner: ItemRunner, outputs: Outputs) -> None:
         try:
             from .cluster import Cluster
         except ImportError:
-            raise missing_extra("cluster", "--temporal") from None
+            raise missing_extra("cluster", "Running on Temporal") from None
         assert self.request.temporal
         cluster = await Cluster.at(self.request.temporal, self.request.task_queue)
         records, count = item_runner.records, 0
@@ -257,12 +263,12 @@ class Batch:
         if left is None:
             records.complete()
         else:
-            records.stop("fault", left.error or f"{left.name} was gone when its turn came.")
+            records.stop(
+                "fault", left.problem or Problem(f"{left.name} was gone when its turn came.")
+            )
 
     def _summarise(self, records: BatchRecords, journal: StoredJournal) -> BatchResult:
         """The batch's own run gets a result too, for whoever lists the runs."""
         result = self.result = BatchResult.of(records)
-        summary = result.model_dump(include={"run_id", "name", "stop_reason", "error", "usage"})
-        counts = {"best_score": result.passed, "max_score": result.total}
-        journal.keep(ProgramResult(**summary, **counts, notes=(wording.outcome(result),)))
+        journal.keep(as_run(result).model_copy(update={"notes": (wording.outcome(result),)}))
         return result

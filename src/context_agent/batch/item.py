@@ -3,17 +3,28 @@
 from collections.abc import Collection
 from typing import Literal, Self
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
+from .._support import keys
 from .._support.frozen import Frozen
+from .._support.problems import Naming, Problem
 from ..core.criteria import Status, Verdict
 from ..core.state import ProgramResult, Usage, why_undecided
+
+
+def storable(problem: Problem) -> Problem:
+    """The problem without keys, and without the bytes of a file name that are not UTF-8."""
+    texts = problem.cause, *problem.remedies
+    cause, *remedies = (keys.redact(text).encode(errors="replace").decode() for text in texts)
+    return Problem(cause, tuple(remedies))
 
 
 class Item(Frozen):
     name: str
     status: Literal["PASS", "FAIL", "ERROR", "UNFINISHED"] = "UNFINISHED"
     error: str | None = None
+    problem: Problem | None = Field(default=None, exclude=True)
+    """`error` as data, for a front to word in its own terms."""
     left_out: str = ""
     """What of a document could not be read, and so was not scored."""
     before: dict[str, Status] = {}  # noqa: RUF012
@@ -37,11 +48,12 @@ class Item(Frozen):
     def of(cls, name: str, result: ProgramResult) -> Self:
         """The item for a run that finished."""
         draft = result.history[0].verdicts if result.draft and result.history else ()
-        error = (problem := why_undecided(result)) and str(problem)
+        problem = why_undecided(result)
         return cls(
             name=name,
-            status="ERROR" if error else "PASS" if result.passed else "FAIL",
-            error=error,
+            status="ERROR" if problem else "PASS" if result.passed else "FAIL",
+            error=str(problem) if problem else None,
+            problem=problem,
             before={verdict.criterion: verdict.status for verdict in draft},
             verdicts=result.verdicts,
             usage=result.usage,
@@ -59,6 +71,18 @@ class Item(Frozen):
     @property
     def failures(self) -> list[Verdict]:
         return [verdict for verdict in self.verdicts if verdict.status == "FAIL"]
+
+    def with_problem(
+        self, problem: Problem, status: Literal["ERROR", "UNFINISHED"] = "ERROR"
+    ) -> Self:
+        """A copy that has no result, because of this problem."""
+        problem = storable(problem)
+        return self.model_copy(update={"status": status, "error": str(problem), "problem": problem})
+
+    def worded(self, name: Naming, otherwise: str = "") -> Self:
+        """A copy whose `error` names settings as this front does."""
+        error = self.problem.worded(name, otherwise) if self.problem else self.error
+        return self.model_copy(update={"error": error})
 
     def counting(self, criteria: Collection[str]) -> Self:
         """A copy that fails only if one of these criteria does."""

@@ -9,18 +9,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from .._support.errors import BudgetSpent, ContextAgentError, Diverged, InputError, StoreFault
-from ..agent import ContextAgent, RunOptions
-from ..core.journal import CAREFUL, CHARGES, INPUT, PROGRAM
-from ..core.state import ProgramResult
+from ..agent import ContextAgent, RunOptions, program_work
+from ..core.journal import CAREFUL, CHARGES, INPUT, PROGRAM, MemoryJournal
+from ..engine.lifecycle import supervise
 from ..engine.policy import Input
 from ..engine.run import Run
-from ..models.budget import Budget
+from ..events import Watcher
+from ..models.budget import Budget, out_of
 from ..models.caller import Refused
+from ..refine.program import ContextProgram
 from ..reports.content import PAUSES
 from ..store.runs import ITEM, StillRunning, StoredJournal
 from .item import Item
-from .ledger import BatchLedger, out_of_time, write_off
-from .model_choice import Member
+from .ledger import BatchLedger, write_off
 from .records import BatchRecords, BatchState, ItemInput, Stopped
 from .spec import BatchSpec
 
@@ -33,8 +34,21 @@ BUSY_SECONDS = 0.25
 StateChange = Callable[[BatchState], None]
 
 
+@asynccontextmanager
+async def models_open(
+    agent: ContextAgent, program: ContextProgram, batch_id: str, watcher: Watcher
+) -> AsyncIterator[None]:
+    """Raise what would fail every item, and keep the models open from one item to the next."""
+    run = agent.new_run(MemoryJournal(batch_id), {"on_event": watcher})
+    async with run.resources:
+        await program.start(run, Input(text="A text."))
+        yield
+
+
 @dataclass
 class ItemRunner:
+    """Runs the batch's program on one input at a time, or on many side by side."""
+
     agent: ContextAgent
     records: BatchRecords
     spec: BatchSpec
@@ -46,20 +60,20 @@ class ItemRunner:
         return f"{self.records.id}{ITEM}{self.spec.digest_of(given)}"
 
     async def run(self, item_input: ItemInput) -> tuple[Item, BatchState]:
-        """Raises `StoreFault`, and `Stopped` if the batch was deleted."""
+        """Run and record an item. Raises `StoreFault`, and `Stopped` if the batch is deleted."""
         name, given = item_input.name, item_input.given
         run_id = self.run_id_of(given)
         try:
             async with asyncio.timeout(self._time_left):
                 item, change = await self._run_to_the_end(name, given, run_id)
         except InputError as error:
-            item, change = Item(name=name, status="ERROR", error=str(error)), None
+            item, change = Item(name=name).with_problem(error.problem), None
         except Stopped:
             return Item(name=name), self.records.state()
         except BudgetSpent as spent:
-            return Item(name=name), self.records.stop("budget", str(spent))
+            return Item(name=name), self.records.stop("budget", spent.problem)
         except TimeoutError:
-            return Item(name=name), self.records.stop("budget", str(out_of_time(self.spec.budget)))
+            return Item(name=name), self.records.stop("budget", self._out_of_time().problem)
         item = item.model_copy(update={"left_out": item_input.left_out})
         return item, self.records.settle(item, change)
 
@@ -76,24 +90,22 @@ class ItemRunner:
                     return _outcome(item, run)
 
     async def _run(self, name: str, given: Input, journal: StoredJournal) -> tuple[Item, Run]:
-        member = Member(self.agent, self.ledger_for(journal))
-        options = self.options | RunOptions(run_id=journal.run_id, input_name=given.name)
+        options = self.options | RunOptions(input_name=given.name)
+        concurrency = self.spec.concurrency if self.among_workers else None
+        ledger = BatchLedger(self.records, self._untimed, journal, concurrency)
         try:
-            program = self.spec.program
-            result: ProgramResult = await member.run_program(program, given.text, **options)
+            work = program_work(self.spec.program, given.text, options)
+            run = self.agent.with_ledger(ledger).new_run(journal, options)
+            result = await supervise(run, work(run))
         except ContextAgentError:
             raise
         except Exception as error:
             if os.environ.get("CONTEXT_AGENT_DEBUG"):
                 raise
             raise InputError(f"Unexpected {error!r:.300}.") from error
-        if member.last.pause and result.stop_reason != "passed":
-            return Item(name=name, usage=result.usage, run_id=result.run_id), member.last
-        return Item.of(name, result), member.last
-
-    def ledger_for(self, journal: StoredJournal) -> BatchLedger:
-        concurrency = self.spec.concurrency if self.among_workers else None
-        return BatchLedger(self.records, self._untimed, journal, concurrency)
+        if run.pause and result.stop_reason != "passed":
+            return Item(name=name, usage=result.usage, run_id=result.run_id), run
+        return Item.of(name, result), run
 
     @cached_property
     def _untimed(self) -> Budget:
@@ -110,8 +122,11 @@ class ItemRunner:
         if self._deadline is None:
             return None
         if (left := self._deadline - time.time()) <= 0:
-            raise out_of_time(self.spec.budget)
+            raise self._out_of_time()
         return left
+
+    def _out_of_time(self) -> BudgetSpent:
+        return out_of("max_time", self.spec.budget.max_time or 0)
 
     @asynccontextmanager
     async def _locked_journal(self, run_id: str) -> AsyncIterator[StoredJournal]:
@@ -161,7 +176,6 @@ def _outcome(item: Item, run: Run) -> tuple[Item, StateChange | None]:
             return
         state.faults += 1
         if state.faults >= (REFUSALS if is_refused else OUTAGE):
-            state.stop("fault", str(pause))
+            state.stop("fault", pause.problem)
 
-    status = "ERROR" if is_refused else "UNFINISHED"
-    return item.model_copy(update={"status": status, "error": str(pause)}), count
+    return item.with_problem(pause.problem, "ERROR" if is_refused else "UNFINISHED"), count

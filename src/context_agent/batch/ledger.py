@@ -75,6 +75,8 @@ class BatchLedger:
         state: BatchState,
     ) -> float | None:
         """`None` once it is held. Otherwise the seconds to wait, or 0 if that depends on others."""
+        if state.stop_reason == "budget" and state.problem:  # Another item reached the limit.
+            raise BudgetSpent.of(state.problem)
         if self.records.is_over(state) or self.journal.is_taken:
             raise Stopped("The batch was stopped.")
         own = {"id": self.records.id, "own": token}
@@ -133,10 +135,6 @@ def reset_budget(records: BatchRecords) -> None:
         state.began = time.time()
 
     records.change(clear)
-
-
-def out_of_time(budget: Budget) -> BudgetSpent:
-    return BudgetSpent(f"The batch reached --max-time {budget.max_time:g}.")
 
 
 def _charge(state: BatchState, charge: Charge) -> None:

@@ -23,9 +23,15 @@ def check_destination(request: BatchRequest, inputs: Inputs) -> None:
     """Refuse now what could not be written, or would be written over an input."""
     folder = request.output_dir
     if request.eval_only and (folder or request.in_place):
-        raise InputError("--eval-only writes no texts, so it takes no --output-dir or --in-place.")
+        raise InputError(
+            "A batch that only scores writes no texts.",
+            "Leave out {eval_only}, or {output_dir} and {in_place}.",
+        )
     if request.in_place and (folder or request.column):
-        raise InputError("--in-place goes with neither --output-dir nor --column.")
+        raise InputError(
+            "Only whole files can be rewritten in place, and then no folder is written.",
+            "Use {in_place} with neither {output_dir} nor {column}.",
+        )
     if folder is None:
         return
     check_writable(folder / "any")
@@ -35,13 +41,16 @@ def check_destination(request: BatchRequest, inputs: Inputs) -> None:
     for file in inputs.files():
         if _real(file.path).is_relative_to(real):
             raise InputError(
-                f"--output-dir {folder} holds the input {file.path}, which could be overwritten. "
-                "Choose an empty folder, or use --in-place."
+                f"The output folder {folder} holds the input {file.path}, "
+                "which could be overwritten.",
+                "Choose an empty folder, or use {in_place}.",
             )
 
 
 @dataclass
 class Outputs:
+    """Writes the items' best texts where the request says."""
+
     request: BatchRequest
     root: Path
     item_runner: ItemRunner
@@ -58,7 +67,7 @@ class Outputs:
         """Raise before an item is paid for, if its result could not replace it."""
         if self.request.in_place:
             if file.path is None:
-                raise InputError(f"{listed.path} cannot be rewritten. Use --output-dir.")
+                raise InputError(f"{listed.path} cannot be rewritten.", "Use {output_dir}.")
             check_writable(file.path)
 
     def needs_writing(self, listed: ListedInput, item: Item) -> bool:
@@ -70,10 +79,8 @@ class Outputs:
     def write(self, listed: ListedInput, item: Item) -> Item:
         """Write the item's best text, and record that or why it could not be written."""
         assert item.run_id
-        text, target = (
-            self.item_runner.records.store.result(item.run_id).best_output,
-            self._target(listed),
-        )
+        text = self.item_runner.records.store.result(item.run_id).best_output
+        target = self._target(listed)
         try:
             if self.request.in_place:
                 item = self._replace(listed, item, text)
@@ -81,7 +88,7 @@ class Outputs:
                 self._mirror(listed, target, text)
             item = item.model_copy(update={"output": shown(target)})
         except InputError as error:
-            item = Item(**dict(item) | {"status": "ERROR", "error": str(error)})
+            item = item.with_problem(error.problem)
         self.item_runner.records.update_item(item)
         return item
 
@@ -104,7 +111,7 @@ class Outputs:
     def _mirror(self, listed: ListedInput, target: Path, text: str) -> None:
         assert self.request.output_dir
         if not _real(target).is_relative_to(self.request.output_dir.resolve()):
-            raise InputError(f"{target} is a link out of --output-dir, and was left as it is.")
+            raise InputError(f"{target} is a link out of the output folder, and was left as it is.")
         is_draft = self.item_runner.spec.program.input_role == "draft"
         if is_draft and (file := listed.read()).path:
             write_atomically(target, file.encode(text))

@@ -13,10 +13,13 @@ from pydantic import TypeAdapter
 from .._support import keys
 from .._support.errors import InputError, ModelFault
 from ..agent import ContextAgent, RunOptions
+from ..bootstrap.build_program import bootstrap
 from ..core.material import Source
 from ..core.program import with_unique_names
-from ..core.state import Usage
+from ..core.state import ProgramResult, Usage
+from ..engine.lifecycle import supervise
 from ..engine.policy import Input
+from ..engine.run import Run
 from ..models.budget import Budget
 from ..refine.program import ContextProgram
 from ..sources.reading import read_source
@@ -25,7 +28,6 @@ from .inputs import Inputs, ListedInput
 from .item import Item
 from .item_runner import ItemRunner
 from .ledger import BatchLedger
-from .model_choice import Member
 from .records import PAGE, BatchRecords
 from .request import BatchRequest
 from .spec import digest
@@ -39,6 +41,8 @@ _SOURCES = TypeAdapter(list[Source])
 
 @dataclass
 class Plan:
+    """What a batch is about to do, for its user to approve."""
+
     program: ContextProgram
     total: int = 0
     to_do: int = 0
@@ -97,15 +101,35 @@ async def program_for(
     sample = sample_of(inputs, among=5)
     run_id = f"{records.id}{ITEM}bootstrap-{digest(sample, sources, request.in_place)}"
     with records.store.alone(run_id) as journal:
-        member = Member(agent, BatchLedger(records, budget, journal))
+        run = agent.with_ledger(BatchLedger(records, budget, journal)).new_run(journal, options)
         try:
-            program = await member.propose(request, sample, sources, options | {"run_id": run_id})
+            program = await _propose(run, request, sample, sources)
         except ModelFault:
-            if member.last.meter.answered_by.total() > 1:  # Unusable twice, and so on any replay.
+            if run.meter.answered_by.total() > 1:  # Unusable twice, and so on any replay.
                 journal.clear()
             raise
     StoredJournal(records.store, records.id).write(PROPOSED, keys.redact(program.model_dump_json()))
     return request.applied_to(program)
+
+
+async def _propose(
+    run: Run, request: BatchRequest, sample: Input, sources: Sequence[Source]
+) -> ContextProgram:
+    """The program for inputs like the sample. Raises `RunPaused`."""
+    work = bootstrap(
+        run,
+        request.prompt or "",
+        sample,
+        input_role=request.input_role or ("draft" if request.in_place else None),
+        eval_only=request.eval_only,
+        sources=sources,
+        for_many=True,
+    )
+    outcome = await supervise(run, work)
+    if isinstance(outcome, ProgramResult):
+        assert run.pause
+        raise run.pause
+    return outcome.replace(sources=())
 
 
 async def list_items(plan: Plan, inputs: Inputs, item_runner: ItemRunner) -> None:
@@ -127,6 +151,7 @@ async def list_items(plan: Plan, inputs: Inputs, item_runner: ItemRunner) -> Non
 
 
 async def estimate(agent: ContextAgent, plan: Plan, program: ContextProgram) -> Usage | None:
+    """What the items still to do may cost, scaled up from the plan's samples."""
     each: list[Usage] = []
     for listed in plan.samples:
         with suppress(InputError):

@@ -1,7 +1,7 @@
 """What a batch tells its watcher while it runs."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .. import events
 from ..core.state import Usage
@@ -48,8 +48,8 @@ class ProgressReporter:
         self.report_progress(state)
 
     def report_error(self, item: Item) -> None:
-        if item.error:
-            self.emit(events.Notice(message=f"{item.name}: {item.error}"))
+        if problem := item.problem:
+            self.emit(events.Notice.of(replace(problem, cause=f"{item.name}: {problem.cause}")))
 
     def report_progress(self, state: BatchState) -> None:
         left = self.to_do - state.settled

@@ -17,12 +17,13 @@ from pydantic import BaseModel, ConfigDict, Field
 from .._support import keys
 from .._support.errors import RunPaused
 from .._support.frozen import Frozen
+from .._support.problems import Problem
 from ..core.state import StopReason, Usage
 from ..engine.policy import Input
 from ..store import Store
 from ..store.tables import batches, handouts, items, runs
 from ..store.text import Text
-from .item import Item
+from .item import Item, storable
 from .spec import BatchSpec, digest
 
 T = TypeVar("T")
@@ -49,6 +50,8 @@ class BatchState(BaseModel):
     """New each time the batch is started. Work that has an older one stops."""
     stop_reason: StopReason | None = None
     error: str | None = None
+    problem: Problem | None = None
+    """`error` as data. A batch that an older release stopped has none."""
     settled: int = 0
     """How many items have ended since this start."""
     settled_for: Usage = Usage()
@@ -64,9 +67,12 @@ class BatchState(BaseModel):
     next_call: float = 0
     """The earliest time of a worker's next call, under the rate limit."""
 
-    def stop(self, reason: StopReason, error: str | None) -> None:
+    def stop(self, reason: StopReason, problem: Problem | None) -> None:
         if self.stop_reason is None:
-            self.stop_reason, self.error = reason, error
+            if problem:
+                self.problem = storable(problem)
+                self.error = str(self.problem)
+            self.stop_reason = reason
 
 
 class ItemInput(Frozen):
@@ -79,6 +85,8 @@ class ItemInput(Frozen):
 
 class Stopped(RunPaused):
     """The batch was stopped, started again or deleted."""
+
+    stop_reason = "interrupted"
 
 
 @dataclass(frozen=True)
@@ -142,12 +150,12 @@ class BatchRecords:
     def is_over(self, state: BatchState) -> bool:
         return state.stop_reason is not None or state.start_id != self.start_id
 
-    def stop(self, reason: StopReason, error: str | None = None) -> BatchState:
-        """Calls in flight finish, and no more start. The first reason stays."""
+    def stop(self, reason: StopReason, problem: Problem | None = None) -> BatchState:
+        """Stop the batch. Calls in flight finish, and no more start. The first reason stays."""
 
         def stop(_: sa.Connection, state: BatchState) -> BatchState:
             if state.start_id == self.start_id:
-                state.stop(reason, error and keys.redact(error))
+                state.stop(reason, problem)
                 _update_seconds(state)
             return state
 
@@ -157,7 +165,7 @@ class BatchRecords:
         """Mark the batch completed, even if something stopped it after its last item."""
 
         def complete(_: sa.Connection, state: BatchState) -> None:
-            state.stop_reason, state.error = "completed", None
+            state.stop_reason, state.error, state.problem = "completed", None, None
             _update_seconds(state)
 
         self.change(complete)
@@ -171,7 +179,7 @@ class BatchRecords:
                 "sitting": self.start_id,
                 "number": number,
                 "is_settled": item.is_scored,
-                "item": keys.redact(item.model_dump_json()),
+                "item": _stored(item),
             }
             for number, item in enumerate(listed, first)
         ]
@@ -242,8 +250,18 @@ class BatchRecords:
         return self.store.database.read(lambda c: c.scalars(query).all())
 
     def _row(self, item: Item) -> dict[str, object]:
-        stored = keys.redact(item.model_dump_json())
-        return {"id": self.id, "now": self.start_id, "k": digest(item.name), "item": stored}
+        return {"id": self.id, "now": self.start_id, "k": digest(item.name), "item": _stored(item)}
+
+
+class _ItemWithProblem(Item):
+    """An item as it is stored, with the `problem` that reports leave out."""
+
+    problem: Problem | None = None
+
+
+def _stored(item: Item) -> str:
+    whole = _ItemWithProblem(**dict(item)) if item.problem else item
+    return keys.redact(whole.model_dump_json())
 
 
 def _update_seconds(state: BatchState) -> None:

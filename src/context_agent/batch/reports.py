@@ -22,7 +22,7 @@ from ..reports.characters import printable
 from ..reports.html import templates
 from . import wording
 from .item import Item
-from .result import BatchResult
+from .summary import BatchSummary
 
 _OURS = re.compile(
     rb'"item","status"|\{"item":|<testsuites name="context-agent"|content="context-agent"'
@@ -52,17 +52,17 @@ def pages_of(path: Path) -> Path:
     return path.with_name(f"{path.stem}-items")
 
 
-def write_report(result: BatchResult, path: Path) -> None:
+def write_report(result: BatchSummary, path: Path) -> None:
     check_report(path)
     write_atomically(path, "".join(_FORMATS[path.suffix.lower()](result, path)))
 
 
-def _text_of(result: BatchResult, item: Item) -> str:
+def _text_of(result: BatchSummary, item: Item) -> str:
     run = result.result_of(item) if item.is_scored else None
     return run.best_output if run else ""
 
 
-def _csv(result: BatchResult, _: Path) -> Iterator[str]:
+def _csv(result: BatchSummary, _: Path) -> Iterator[str]:
     improves = any(rate.before is not None for rate in result.criteria)
     names = [rate.name for rate in result.criteria]
     parts = ("before", "after", "reason") if improves else ("verdict", "reason")
@@ -97,7 +97,7 @@ def _as_text(cell: object) -> object:
     return "'" * is_formula + printable(cell)
 
 
-def _jsonl(result: BatchResult, _: Path) -> Iterator[str]:
+def _jsonl(result: BatchSummary, _: Path) -> Iterator[str]:
     for item in result.items():
         row = {"item": item.name, "score": item.score, "max_score": len(result.criteria)}
         row |= item.model_dump(exclude={"name", "rewritten_id"})
@@ -111,7 +111,7 @@ def _escaped(found: re.Match[str]) -> str:
     return f"\\u{ord(found[0]):04x}"
 
 
-def _junit(result: BatchResult, _: Path) -> Iterator[str]:
+def _junit(result: BatchSummary, _: Path) -> Iterator[str]:
     has_stopped = result.stop_reason != "completed"
     totals = {
         "tests": str(result.total + has_stopped),
@@ -139,7 +139,7 @@ def _junit(result: BatchResult, _: Path) -> Iterator[str]:
     yield f"{end}{rest}\n"
 
 
-def _html(result: BatchResult, path: Path) -> Iterator[str]:
+def _html(result: BatchSummary, path: Path) -> Iterator[str]:
     folder = pages_of(path)
     earlier = {page.name for page in folder.glob("item-*.html")}
     for item in result.items():
@@ -164,7 +164,7 @@ def _page_name(item: Item) -> str:
     return f"item-{sha256(item.name.encode()).hexdigest()[:16]}.html"
 
 
-_FORMATS: dict[str, Callable[[BatchResult, Path], Iterator[str]]] = {
+_FORMATS: dict[str, Callable[[BatchSummary, Path], Iterator[str]]] = {
     ".csv": _csv,
     ".jsonl": _jsonl,
     ".xml": _junit,

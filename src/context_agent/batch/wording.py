@@ -1,19 +1,19 @@
 """A batch's summary in words, for the terminal and the report alike."""
 
-from ..core.state import STOP_REASONS
+from ..core.state import why_stopped
 from .item import Item
-from .result import BatchResult
+from .summary import BatchSummary, as_run
 
 
 def share(part: int, whole: int) -> str:
-    """Only all is 100%, and only none is 0%."""
+    """A percentage that is never rounded up to 100% or down to 0%."""
     if not whole:
         return "-"
     percent = round(100 * part / whole)
     return f"{min(max(percent, 1), 99) if 0 < part < whole else percent}%"
 
 
-def outcome(result: BatchResult) -> str:
+def outcome(result: BatchSummary) -> str:
     rest = {"failed": result.failed, "in error": result.errors, "unfinished": result.unfinished}
     said = (
         f"{result.passed:,} of {items(result.total)} passed ({share(result.passed, result.total)})"
@@ -21,7 +21,7 @@ def outcome(result: BatchResult) -> str:
     said += "".join(f", {count:,} {words}" for words, count in rest.items() if count) + "."
     if result.stop_reason == "completed":
         return said
-    return f"{said} Stopped because {STOP_REASONS[result.stop_reason]}."
+    return f"{said} {why_stopped(as_run(result))}"
 
 
 def items(count: int) -> str:

@@ -17,6 +17,7 @@ from temporalio.exceptions import ApplicationError
 from temporalio.worker import Worker
 
 from .._support.errors import InputError, StoreFault
+from .._support.problems import Naming, Problem
 from ..agent import ContextAgent, RunOptions
 from ..core.connection import Connection
 from ..core.material import Source
@@ -24,8 +25,8 @@ from ..events import Notice, Watcher
 from ..store import Store
 from .cluster import Cluster
 from .item import Item
-from .item_runner import ItemRunner
-from .model_choice import CHOICES, Member
+from .item_runner import ItemRunner, models_open
+from .model_choice import CHOICES
 from .progress import ProgressReporter
 from .records import BatchRecords, Stopped
 from .spec import BatchSpec
@@ -49,6 +50,8 @@ class ItemWorker:
     """`ContextAgent`'s arguments for this machine: its `base_url`, and its default `model`."""
     connections: Mapping[str, Connection]
     allow_exec: bool
+    naming: Naming
+    """How the operator sets things. Only they can mend a refusal, whoever reads it."""
     resources: AsyncExitStack = field(default_factory=AsyncExitStack)
     _agents: dict[str, ContextAgent] = field(default_factory=dict)
     _item_runners: dict[tuple[str, int], ItemRunner] = field(default_factory=dict)
@@ -59,7 +62,7 @@ class ItemWorker:
         except Stopped:
             return Outcome.stopped
         except StoreFault as fault:
-            self._say(str(fault))
+            self.watcher(Notice.of(fault.problem))
             return Outcome.lost_store
 
     async def _take(self, ref: ItemRef, attempt: int) -> Outcome:
@@ -76,13 +79,14 @@ class ItemWorker:
             return Outcome.stopped
         if attempt > MOST_ATTEMPTS:
             error = f"{MOST_ATTEMPTS} times a worker died or failed while it had this item."
-            records.settle(Item(name=item_input.name, status="ERROR", error=error))
+            records.settle(Item(name=item_input.name).with_problem(Problem(error)))
             return Outcome.done
         try:
             item_runner = await self._item_runner_for(records)
-        except InputError as refusal:
+        except InputError as unusable:
+            refusal = unusable.problem.worded(self.naming)
             self._say(f"Refused batch {records.id}. {refusal}")
-            records.stop("fault", f"A worker refused the batch. {refusal}")
+            records.stop("fault", Problem(f"A worker refused the batch. {refusal}"))
             return Outcome.stopped
         _, state = await item_runner.run(item_input)
         return Outcome.stopped if records.is_over(state) else Outcome.done
@@ -102,7 +106,7 @@ class ItemWorker:
             )
         agent = self._agents[key]
         await self.resources.enter_async_context(
-            Member(agent).ready_for(spec.program, records.id, lambda event: None)
+            models_open(agent, spec.program, records.id, lambda event: None)
         )
         options = RunOptions(on_event=forward, connections=spec.program.connections)
         if (records.id, records.start_id) not in self._item_runners:
@@ -116,15 +120,21 @@ class ItemWorker:
         code = [c.name for c in program.criteria if c.check and c.check.runs_code]
         if code and not self.allow_exec:
             raise InputError(
-                f"The check {code[0]!r} would run code there. "
-                "If its operator trusts the batches of this store, start it with --allow-exec."
+                f"The check {code[0]!r} would run code there.",
+                "If its operator trusts the batches of this store, start it with {allow_exec}.",
             )
         if lacking := [key for key in program.connections if key not in self.connections]:
-            raise InputError(f"It was not started with --connection {lacking[0]}.")
+            raise InputError(
+                f"It may not use the connection {lacking[0]!r}.",
+                f"Start it with {{connections={lacking[0]}}}.",
+            )
         if not all(isinstance(source, Source) for source in program.sources):
             raise InputError("It reads no files or URLs for a batch.")
         if spec.needs_base_url and not self.own.get("base_url"):
-            raise InputError("The batch has a --base-url, so each worker needs one of its own.")
+            raise InputError(
+                "The batch names its model's server, and that address is not sent to workers.",
+                "Give each worker its own {base_url}.",
+            )
 
     def _say(self, message: str) -> None:
         self.watcher(Notice(message=message))

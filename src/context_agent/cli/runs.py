@@ -158,7 +158,7 @@ def _result(storing: StoreFlag, prefix: str) -> "ProgramResult | BatchResult":
 
     store = storing.open()
     records = BatchRecords.latest(store, run_id := store.find(prefix))
-    return BatchResult.of(records) if records else store.result(run_id).worded(as_flag)
+    return (BatchResult.of(records) if records else store.result(run_id)).worded(as_flag)
 
 
 def _age(text: str) -> timedelta:

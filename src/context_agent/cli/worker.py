@@ -44,6 +44,7 @@ def worker(
     from ..batch.request import TASK_QUEUE
     from ..core.connection import resolved
     from .display import Display
+    from .flag_names import as_flag
     from .screen import say, warn
 
     try:
@@ -58,7 +59,7 @@ def worker(
     queue, store = task_queue or TASK_QUEUE, storing.open()
     own = settings.model_dump(include={"model", "base_url", "trace"})
     item_worker = ItemWorker(
-        store, Display(), own, resolved(connection or (), Connections(warn)), allow_exec
+        store, Display(), own, resolved(connection or (), Connections(warn)), allow_exec, as_flag
     )
 
     async def work() -> None:

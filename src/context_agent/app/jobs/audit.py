@@ -39,7 +39,7 @@ class AuditJob(Job):
                 update={"name": f"audit of {self.program.name}", "best_output": "\n".join(lines)}
             )
 
-        result = await session.watch(self, lambda options: session.agent._sit(work, options))
+        result = await session.watch(self, lambda options: session.agent.perform(work, options))
         audit = audits[0] if audits else None
         found = {criterion.outcome for criterion in audit.criteria} if audit else set()
         code = ExitCode.of_outcome(

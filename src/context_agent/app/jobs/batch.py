@@ -70,8 +70,8 @@ class BatchJob(Job):
         except asyncio.CancelledError:
             if batch.result is None:
                 raise
-        result = batch.result
-        assert result
+        assert batch.result
+        result = batch.result.worded(session.front.name_setting)
         if result.stop_reason in ("interrupted", "completed") and not (began or result.error):
             code = ExitCode.PASSED if session.dry_run else ExitCode.INTERRUPTED
             return BatchOutcome(session, code, self, result, began, [], [])
