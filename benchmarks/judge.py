@@ -14,7 +14,7 @@ from measuring import Bare, Saved, finished, options, share
 
 from context_agent import ContextAgent, ContextProgram, Criterion
 from context_agent._support.prompt_parts import framed, paragraphs
-from context_agent.bootstrap.build_program import FACTS_SUPPORTED, KEEPS_MEANING
+from context_agent.bootstrap.guards import FACTS_SUPPORTED, KEEPS_MEANING
 
 FOLLOWS = Criterion(
     name="follows_request",

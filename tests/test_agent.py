@@ -185,12 +185,12 @@ async def test_any_model_object_serves_and_is_left_as_it_was():
 async def test_each_role_has_its_own_settings_and_the_judge_its_own_model(
     make_agent, fruit, server
 ):
-    agent = make_agent(judge_model="strict:8b", settings={"generator": {"temperature": 0.9}})
+    agent = make_agent(judge_model="strict:70b", settings={"generator": {"temperature": 0.9}})
     await agent.run_program(fruit)
     sent = {call.role: (call.body["model"], call.body.get("temperature")) for call in server.calls}
     assert sent == {
         "generator": ("scripted", 0.9),
-        "judge": ("strict:8b", 0),
+        "judge": ("strict:70b", 0),
         "mutator": ("scripted", None),
     }
 

@@ -35,6 +35,7 @@ from .engine.policy import Input
 from .engine.run import Run
 from .events import Event, Watcher
 from .models.budget import Budget, Ledger
+from .models.profile import ProfileName
 from .models.roles import Models, Role
 from .refine.program import ContextProgram
 
@@ -72,7 +73,9 @@ class ContextAgent:
         fallback_model: Takes over when another model fails for good.
         base_url: An OpenAI-compatible server for the models that are given by name.
         settings: pydantic-ai settings for each role, such as `generator` or `evaluator`.
-        careful: Confirm every judged pass. By default only a `local:` judge does.
+        profile: Ask every model as a `small` or a `large` one, or choose for each role. By
+            default it follows from the model's size.
+        careful: Confirm every judged pass. By default only a small judge does.
         budget: The limits of each run.
         prices: Dollars a million input and output tokens, for models of unknown price.
         rpm: The most requests a minute to each model, over all runs.
@@ -92,6 +95,7 @@ class ContextAgent:
         fallback_model: str | Model | None = None,
         base_url: str | None = None,
         settings: Mapping[Role, ModelSettings] | None = None,
+        profile: ProfileName | Mapping[Role, ProfileName] | None = None,
         careful: bool | None = None,
         budget: Budget | None = None,
         prices: tuple[float, float] | None = None,
@@ -109,6 +113,7 @@ class ContextAgent:
             fallback_model=fallback_model,
             base_url=base_url,
             settings=settings or {},
+            profile=profile,
             careful=careful,
             prices=prices,
             rpm=rpm,
@@ -133,16 +138,16 @@ class ContextAgent:
     ) -> ProgramResult[OutputT]:
         """Turn the prompt into a program, with your own `criteria` added, and run it."""
         given = _input(input_text, options, prompt)
-        own = [users_criterion(c) if isinstance(c, str) else c for c in criteria]
+        own = _own(criteria)
         if max_cycles < 1:
             raise InputError("max_cycles must be at least 1. To only score a text, use evaluate.")
 
         async def work(run: Run) -> ProgramResult:
+            sources = options.get("sources", ())
             program = await bootstrap(
-                run, prompt, given, input_role=input_role, sources=options.get("sources", ())
+                run, prompt, given, input_role=input_role, sources=sources, own=own
             )
-            program = program.with_criteria(own).replace(max_cycles=max_cycles)
-            return await _execute(run, program, given, output_type)
+            return await _execute(run, program.replace(max_cycles=max_cycles), given, output_type)
 
         return await self.perform(work, options)
 
@@ -182,12 +187,17 @@ class ContextAgent:
         prompt: str,
         input_text: str | None = None,
         *,
+        criteria: Sequence[str | Criterion] = (),
         input_role: InputRole | None = None,
         eval_only: bool = False,
+        for_reuse: bool = True,
         **options: Unpack[RunOptions],
     ) -> ContextProgram:
-        """The program that `run` or `evaluate` would use, to read or edit. Raises `RunPaused`."""
-        given = _input(input_text, options, prompt)
+        """A program for the prompt, to read, edit or run. Raises `RunPaused`.
+
+        Without `for_reuse` it may name this input's specifics, as the program of `run` does.
+        """
+        given, own = _input(input_text, options, prompt), _own(criteria)
         outcome = await self.perform(
             lambda run: bootstrap(
                 run,
@@ -196,6 +206,8 @@ class ContextAgent:
                 input_role=input_role,
                 eval_only=eval_only,
                 sources=options.get("sources", ()),
+                own=own,
+                for_reuse=for_reuse,
             ),
             options,
         )
@@ -298,6 +310,10 @@ def _input(text: str | None, options: RunOptions, prompt: str = "") -> Input:
     return Input(
         text=text or "", name=options.get("input_name", ""), start_from=options.get("start_from")
     )
+
+
+def _own(criteria: Sequence[str | Criterion]) -> list[Criterion]:
+    return [users_criterion(c) if isinstance(c, str) else c for c in criteria]
 
 
 def _extended(program: ContextProgram, options: RunOptions) -> ContextProgram:

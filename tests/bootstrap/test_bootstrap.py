@@ -64,11 +64,11 @@ async def test_a_draft_must_stay_valid_in_its_format(agent, prompt, text, checke
     assert ({"valid": "yaml"} in forms(program)) == checked
 
 
-async def test_there_are_at_most_six_criteria_unless_the_request_lists_more(agent, server):
+async def test_there_are_at_most_eight_criteria_unless_the_request_lists_more(agent, server):
     server.says("bootstrap", proposal(*"abcdefghijkl"))
-    assert len((await agent.bootstrap("Improve this note", "A note.")).criteria) == 6
-    listing = "Write a plan that covers:\n" + "".join(f"- topic {c}\n" for c in "abcdefgh")
-    assert len((await agent.bootstrap(listing)).criteria) == 8
+    assert len((await agent.bootstrap("Improve this note", "A note.")).criteria) == 8
+    listing = "Write a plan that covers:\n" + "".join(f"- topic {c}\n" for c in "abcdefghij")
+    assert len((await agent.bootstrap(listing)).criteria) == 10
 
 
 async def test_criteria_that_say_nothing_are_refused_after_a_second_try(agent, server):
@@ -119,7 +119,7 @@ async def test_criteria_for_many_inputs_copy_no_value_of_the_sample(agent, serve
 
 
 async def test_a_small_model_is_held_to_the_users_demands_in_their_own_words(agent):
-    agent.models["bootstrap"].small = True
+    agent.models.profile = "small"
     request = "Write an ad. I sell pears. Use at most 50 words. Do not sound pushy."
     program = await agent.bootstrap(request)
     assert [(c.wording, c.required) for c in program.criteria] == [

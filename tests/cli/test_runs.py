@@ -62,7 +62,7 @@ def test_a_dry_run_can_be_carried_out_without_a_second_bootstrap(cli, server):
 
 def test_a_replay_that_differs_stops_and_offers_the_best_text(cli, server, monkeypatch):
     run_id = paused(cli).run_id
-    monkeypatch.setattr(prompts, "GENERATOR", "Words from a later release.")
+    monkeypatch.setattr(prompts, "WRITE", "Other words.")
     ran = cli("runs", "resume", run_id, "--max-calls", 99)
     assert (ran.code, len(server.calls), ran.out) == (3, 4, "A note. We sell apples.\n")
     assert f"runs revise {run_id}" in ran.err

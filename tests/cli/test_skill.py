@@ -120,8 +120,8 @@ def test_a_folder_of_skills_gives_a_table_shares_a_budget_and_resumes(improve, c
     ran = cli(*first.err.partition("Resume it with: context-agent ")[2].split())
     assert (ran.code, len(server.calls)) == (2, 6)
     assert [line.split()[:3] for line in ran.out.splitlines()[1:3]] == [
-        ["deploy", "19/20", "20/20"],
-        ["ship", "19/20", "20/20"],
+        ["deploy", "21/22", "22/22"],
+        ["ship", "21/22", "22/22"],
     ]
     assert ran.out.splitlines()[3].startswith("broken")
     assert EXAMPLE in Path("skills/ship/SKILL.md").read_text()

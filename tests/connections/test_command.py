@@ -54,7 +54,7 @@ def test_a_question_is_not_padded_with_criteria_that_no_tool_can_meet(call, serv
     call("uname -s")
     [asked] = server.of("bootstrap")
     assert "ask for nothing more" in asked.prompt
-    assert "Give 1 to 5 criteria" in asked.prompt
+    assert "Give 1 to 7 criteria" in asked.prompt
 
 
 @pytest.mark.parametrize(

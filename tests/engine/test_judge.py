@@ -6,7 +6,7 @@ import pytest
 from scripted import Answer, Fault, judge
 
 from context_agent import ContextProgram, Criterion
-from context_agent.bootstrap.build_program import FACTS_SUPPORTED, KEEPS_MEANING
+from context_agent.bootstrap.guards import FACTS_SUPPORTED, KEEPS_MEANING
 from context_agent.core.quotations import find_quotation, numbers_only_in
 
 TEXT = "Take **one tablet** of\nibuprofen – don’t exceed 1,200 mg. Call us if it hurts."

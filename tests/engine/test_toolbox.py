@@ -8,7 +8,7 @@ from pydantic_ai.toolsets import FunctionToolset, WrapperToolset
 from scripted import Fault, calls_tool, looks_up
 
 from context_agent import Budget, Connection, Criterion, InputError, Store, reports
-from context_agent.bootstrap.build_program import FACTS_SUPPORTED
+from context_agent.bootstrap.guards import FACTS_SUPPORTED
 from context_agent.engine import toolbox
 
 
@@ -118,7 +118,7 @@ async def test_bootstrap_picks_from_the_list_and_ignores_what_is_not_on_it(conne
     program = await connected().bootstrap("Say what apples cost")
     assert '"tool:shop": Prices of fruit' in server.of("choice")[0].prompt
     assert program.connections == ("tool:shop",)
-    assert FACTS_SUPPORTED in program.criteria
+    assert FACTS_SUPPORTED.name in [criterion.name for criterion in program.criteria]
 
 
 async def test_a_forced_connection_spares_the_choice(connected, server):

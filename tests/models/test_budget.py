@@ -26,7 +26,7 @@ async def test_a_model_that_never_stops_cannot_pass_the_tokens_or_the_cost(
 
 
 async def test_a_budget_below_the_usual_output_limit_still_buys_short_answers(make_agent, fruit):
-    agent = make_agent(budget=Budget(max_tokens=4000))
+    agent = make_agent(budget=Budget(max_tokens=9000))
     assert (await agent.run_program(fruit.replace(candidates=2))).passed
 
 

@@ -9,12 +9,6 @@ import context_agent
 PACKAGE = Path(context_agent.__file__).parent
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]+")
 OF_OTHER_PROGRAMS = {"--extra", "--force"}  # uv's, and an example in a prompt.
-NOT_YET_REWORDED = {
-    "batch/coordinator.py",
-    "batch/ledger.py",
-    "batch/outputs.py",
-    "batch/worker.py",
-}
 
 
 def flags_in(path):
@@ -31,9 +25,7 @@ def test_no_string_outside_the_command_names_a_flag():
     named = {
         name: flags
         for name, path in modules.items()
-        if not name.startswith("cli/")
-        and name not in NOT_YET_REWORDED
-        and (flags := flags_in(path))
+        if not name.startswith("cli/") and (flags := flags_in(path))
     }
     assert named == {}
     assert "--dry-run" in flags_in(modules["cli/refine.py"])

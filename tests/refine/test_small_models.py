@@ -1,4 +1,4 @@
-"""What is done differently for a small local model."""
+"""What is done differently for a small model."""
 
 import pytest
 from scripted import proposal
@@ -10,8 +10,7 @@ SECTIONS = "It has exactly 4 sections and mentions apples"
 
 
 def small(agent):
-    for role in ("bootstrap", "generator", "evaluator"):
-        agent.models[role].small = True
+    agent.models.profile, agent.models.careful = "small", False
     return agent
 
 
@@ -30,7 +29,6 @@ async def test_the_mutators_call_goes_to_a_second_way_of_trying(agent, server, n
 
 async def test_a_mutator_that_the_user_chose_is_asked(make_agent, server, never):
     agent = small(make_agent(mutator_model="coach"))
-    agent.models["mutator"].small = True
     await agent.run_program(never)
     assert len(server.of("mutator")) == 1
 

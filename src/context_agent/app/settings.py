@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     BeforeValidator,
@@ -19,10 +19,12 @@ from .._support.environment import FromEnvironment
 from .._support.errors import InputError
 from ..agent import ContextAgent
 from ..core.connection import Connection
-from ..core.journal import Journals
+from ..core.journal import Journals, MemoryJournals
 from ..core.state import Usage
 from ..models.budget import Budget
+from ..models.profile import PROFILES, Profile, ProfileName
 from ..models.resolve import default_model, is_compatible
+from ..models.roles import Role
 
 WITHHELD = "withheld"
 
@@ -37,6 +39,18 @@ def _pair(value: object) -> object:
     return value.replace("$", "").split(",") if isinstance(value, str) else value
 
 
+def _by_role(value: object) -> object:
+    """One profile, or a list such as `evaluator=small,mutator=large`."""
+    if not isinstance(value, str) or value in PROFILES:
+        return value
+    pairs = (pair.partition("=") for pair in value.replace(" ", "").split(","))
+    chosen = {role: name for role, _, name in pairs}
+    if not (set(chosen) <= set(get_args(Role)) and set(chosen.values()) <= set(PROFILES)):
+        roles = ", ".join(get_args(Role))
+        raise ValueError(f"give small, large, or ROLE=small. The roles are {roles}")
+    return chosen
+
+
 class Settings(FromEnvironment):
     """The models and the budget. Each field is a flag and a `CONTEXT_AGENT_` variable."""
 
@@ -44,8 +58,12 @@ class Settings(FromEnvironment):
 
     model: str | None = None
     judge_model: str | None = None
+    mutator_model: str | None = None
     fallback_model: str | None = None
     base_url: str | None = None
+    profile: Annotated[
+        ProfileName | dict[Role, ProfileName] | None, NoDecode, BeforeValidator(_by_role)
+    ] = None
     careful: bool | None = None
     max_calls: NonNegativeInt | None = None
     max_tokens: NonNegativeInt | None = None
@@ -106,6 +124,9 @@ class Settings(FromEnvironment):
         return self.model_copy(
             update={name: max(limit - used[name], 0) for name, limit in limits.items()}
         )
+
+    def profile_of(self, role: Role) -> Profile:
+        return self.agent(MemoryJournals()).models.profile_of(role)
 
     def agent(
         self, store: Journals, connections: Mapping[str, Connection] | None = None

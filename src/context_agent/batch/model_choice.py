@@ -9,7 +9,7 @@ from ..models.resolve import default_model
 from ..models.roles import Models
 
 _ROLES = ("model", "judge_model", "mutator_model", "fallback_model")
-CHOICES = (*_ROLES, "settings", "careful", "prices", "rpm", "context_window")
+CHOICES = (*_ROLES, "settings", "profile", "careful", "prices", "rpm", "context_window")
 """What a batch decides of a worker's agent. Addresses and keys are the worker's own."""
 
 
@@ -20,7 +20,9 @@ def identity(models: Models) -> list[object]:
     except InputError:  # Checks need no model, and workers may have their own.
         writer = None
     chosen = writer, models.judge_model, models.mutator_model
-    return [*(m.model_id if isinstance(m, Model) else m for m in chosen), models.careful]
+    names = [m.model_id if isinstance(m, Model) else m for m in chosen]
+    # Only when it is set, so that a batch from before there were profiles keeps its id.
+    return [*names, models.careful, *([models.profile] if models.profile else [])]
 
 
 def has_local(models: Models) -> bool:

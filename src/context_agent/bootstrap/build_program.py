@@ -21,27 +21,13 @@ from ..engine.read_sources import read_sources
 from ..engine.run import Run
 from ..events import Working
 from ..models.endpoint import estimate_tokens
+from ..models.profile import SMALL
 from ..refine.program import ContextProgram
-from .propose_criteria import Proposal, is_small, propose
+from .brief import Brief
+from .guards import GUARDS
+from .large_model_prompt import MOST_CRITERIA
+from .propose_criteria import Proposal, propose
 from .select_connections import choose_connections
-
-# A small judge fails every text on "every fact" or "everything", and guesses at a long wording.
-KEEPS_MEANING = Criterion(
-    name="keeps_meaning",
-    pass_when="The text keeps the facts and rules of the original, apart from requested changes",
-    fail_when="The text drops or changes a fact or rule of the original",
-    required=True,
-    must="be",
-    against="draft",
-)
-FACTS_SUPPORTED = Criterion(
-    name="facts_supported",
-    pass_when="The text agrees with the material",
-    fail_when="The text contradicts the material, or adds a fact that is not there",
-    required=True,
-    must="be",
-    against="sources",
-)
 
 FEWEST, MOST = 3, 6
 _FORMATS = {".json": "json", ".yaml": "yaml", ".yml": "yaml", ".toml": "toml", ".py": "python"}
@@ -67,11 +53,13 @@ async def bootstrap(
     input_role: InputRole | None = None,
     eval_only: bool = False,
     sources: Sequence[str | Source] = (),
+    own: Sequence[Criterion] = (),
     for_many: bool = False,
+    for_reuse: bool = False,
 ) -> ContextProgram:
     """Raises `InputError` before anything is spent, and `RunPaused`.
 
-    With `for_many` the input is one sample of those that the program is for.
+    The user's `own` criteria come last in the program. `Brief` explains the other arguments.
     """
     if not request.strip():
         raise InputError("The request is empty. Say what you want written or improved.")
@@ -93,34 +81,51 @@ async def bootstrap(
     if not connections and not eval_only:
         connections = await choose_connections(run, request)
     has_reference = bool(given.text or sources or connections) and not eval_only
-    settled = len(rules) + len(formats) + has_reference
-    listed_rules = len(_LISTED_RULE.findall(request)) - len(rules)
     reports = has_reference and (role == "material" or not given.text)
-    room = MOST - settled
+    is_small = run.profile("bootstrap") is SMALL
+    room = (MOST if is_small else MOST_CRITERIA) - len(rules) - len(formats) - has_reference
+    listed_rules = len(_LISTED_RULE.findall(request)) - len(rules)
     demands: list[Criterion] = []
-    if is_small(run) and reports:  # Its further ones ask for facts that the writer must invent.
+    if not is_small:
+        room = max(room, MOST)
+        run.models.refuse_oversized("bootstrap", beside + estimate_tokens(given.text) + 1000)
+    elif reports:  # Its further ones ask for facts that the writer must invent.
         room = min(room, 2 if given.text or sources else 1)
-    elif is_small(run) and given.text:  # Its fifth mostly repeats one of the first four.
+    elif given.text:  # Its fifth mostly repeats one of the first four.
         room = min(room, 4)
-    elif is_small(run):  # It overlooks what the user demands, and makes up demands of its own.
+    else:  # It overlooks what the user demands, and makes up demands of its own.
         demands = [_in_own_words(demand) for demand in other_demands(request)[:MOST]]
         room, listed_rules = FEWEST - len(rules) - len(demands), listed_rules - len(demands)
     most = min(max(room, listed_rules, 1), 20)
     fewest = 1 if reports else min(max(FEWEST - len(rules), 1), most)
 
     run.emit(Working(activity="Working out the criteria"))
-    count = range(fewest, most + 1)
     known = [*rules, *demands]
-    proposal = await propose(run, request, given, known, count, role, eval_only, for_many, reports)
+    brief = Brief(
+        request=request,
+        input_text=given.text,
+        sources=read,
+        role=role,
+        rules=known,
+        own=list(own),
+        count=range(fewest, most + 1),
+        eval_only=eval_only,
+        for_many=for_many,
+        for_reuse=for_reuse or for_many,
+        reports=reports,
+        has_tools=bool(connections),
+    )
+    proposal = await propose(run, brief)
     role = role or ("material" if proposal.input_role == "material" else "draft")
     criteria = [*known, *(formats if role == "draft" else [])]
-    criteria += _grounded(proposal, request, criteria)
+    criteria += [] if is_small else _grounded(proposal, request, criteria)
     judged = _judged(proposal, criteria)[:most]
-    if is_small(run):  # It could not judge its own exact demands, and the user did not make them.
+    if is_small:  # It could not judge its own exact demands, and the user did not make them.
         judged = [c for c in judged if not is_exact(c.pass_when)] or judged[: not criteria]
     criteria += judged
     if has_reference:
-        criteria.append(KEEPS_MEANING if given.text and role == "draft" else FACTS_SUPPORTED)
+        keeps, supported = GUARDS[run.profile("evaluator").name]
+        criteria.append(keeps if given.text and role == "draft" else supported)
     is_code = proposal.result == "code" or any(isinstance(rule.check, Valid) for rule in rules)
     return ContextProgram(
         name=_slug(proposal.name, "-") or "program",
@@ -130,7 +135,7 @@ async def bootstrap(
         mutator_instructions=proposal.mutator_instructions,
         input_role=role,
         output_format="code" if is_code else "text",
-        criteria=with_unique_names(criteria),
+        criteria=with_unique_names([*criteria, *own]),
     ).with_more(sources, connections)
 
 

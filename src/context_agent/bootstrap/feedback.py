@@ -1,7 +1,8 @@
 """The program that goes on from an earlier run's best text, with the user's feedback."""
 
 from ..refine.program import ContextProgram
-from .build_program import KEEPS_MEANING, users_criterion
+from .build_program import users_criterion
+from .guards import KEEPS_MEANING
 
 
 def with_feedback(program: ContextProgram, feedback: str) -> ContextProgram:

@@ -63,10 +63,17 @@ class ModelFlags:
         ),
     ] = None
     judge_model: Annotated[str | None, flag("The model that judges, if another.", "Model")] = None
+    mutator_model: Annotated[
+        str | None, flag("The model that coaches, reflects and curates, if another.", "Model")
+    ] = None
     fallback_model: Annotated[str | None, flag("Takes over when a model fails.", "Model")] = None
     base_url: Annotated[str | None, flag("An OpenAI-compatible server.", "Model")] = None
+    profile: Annotated[
+        str | None,
+        flag("How models are asked. By default, by their size.", "Model", metavar="small|large"),
+    ] = None
     careful: Annotated[
-        bool | None, flag("Confirm every judged pass. The default for local: models.", "Model")
+        bool | None, flag("Confirm every judged pass. The default for a small judge.", "Model")
     ] = None
     rpm: Annotated[int | None, flag("The most requests a minute.", "Model")] = None
     concurrency: Annotated[int | None, flag("The most calls in flight (8).", "Model")] = None

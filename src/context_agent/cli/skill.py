@@ -1,5 +1,6 @@
 """`context-agent improve-skill`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -24,7 +25,9 @@ def improve_skill(
     """Make an agent skill better, and lose nothing of it."""
     from ..app.jobs.refine import RefineJob
     from ..app.jobs.skill import SkillJob
+    from ..app.settings import Settings
     from .terminal import start
 
     each = RefineJob(program=loop.load(), **loop.for_job())
-    start(SkillJob.of(target, prompt, tasks, reasoning, each, output), models, storing)
+    settings = Settings.of(**asdict(models))
+    start(SkillJob.of(target, prompt, tasks, reasoning, each, output, settings), models, storing)

@@ -48,6 +48,19 @@ class Criterion(Frozen):
         return "quoted" if self.must == "have" and not self.against else "asserted"
 
 
+class Repair(Frozen):
+    """One fault that the judge found, and how to fix it."""
+
+    place: str | None = None
+    """The passage at fault, exactly as it stands in the text. `None` if something is missing."""
+    fault: str
+    fix: str = ""
+
+    def __str__(self) -> str:
+        place = f'At "{self.place}": ' if self.place else ""
+        return place + self.fault + (f" Fix: {self.fix}" if self.fix else "")
+
+
 class Verdict(Frozen):
     """How one text did on one criterion, and why."""
 
@@ -62,6 +75,8 @@ class Verdict(Frozen):
     """How far a failed check is from passing, in its own unit."""
     mendable: bool = True
     """False for a fault that the draft came with, and that no edit can mend."""
+    repairs: tuple[Repair, ...] = ()
+    """For a FAIL from a large judge, every fault that it found."""
 
 
 class Candidate(Frozen):

@@ -33,6 +33,7 @@ from ..core.state import LoopState, ProgramResult, Usage
 from ..events import Event, Notice, Planned, Progress, Started, Watcher
 from ..models.budget import Budget, Ledger, Meter
 from ..models.caller import Caller, ModelCall
+from ..models.profile import PROFILES, Profile
 from ..models.replies import Reply
 from ..models.roles import Models, Role
 from ..models.schemas import OURS, Schema
@@ -181,6 +182,10 @@ class Run:
             self._fixed[key] = value
             self.note(key, json.dumps(value))
         return cast(JsonT, self._fixed[key])
+
+    def profile(self, role: Role) -> Profile:
+        """How this role is asked. A resume with another model keeps it, so that replay holds."""
+        return PROFILES[self.fixed(f"profile/{role}", self.models.profile_of(role).name)]
 
     def begin_once(self, key: str, action: str) -> None:
         """Note that something with effects is starting. A second start needs the user's consent."""

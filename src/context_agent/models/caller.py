@@ -168,7 +168,7 @@ def _is_about_the_request(error: Exception) -> bool:
 
 
 def _output_limit(endpoint: Endpoint, request: ModelCall) -> int:
-    limit = request.answer_tokens + (0 if endpoint.small else THINKING_TOKENS)
+    limit = request.answer_tokens + THINKING_TOKENS * endpoint.may_reason
     if endpoint.context_window is None:
         return limit
     # Some servers refuse a limit that their context could not hold after the prompt.

@@ -37,7 +37,7 @@ class EmbeddedEndpoint(Endpoint):
             model=keep_thinking_tags(OpenAIChatModel(name, provider=provider)),
             prices=Prices(0, 0),
             context_window=local.CONTEXT_TOKENS,
-            small=True,
+            may_reason=False,
         )
 
     async def send(

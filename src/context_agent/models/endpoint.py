@@ -35,8 +35,10 @@ class Endpoint:
     """In place of the published ones."""
     rpm: int | None = None
     context_window: int | None = None
-    small: bool = False
-    """It runs in this process's care, slowly, and its word alone is not to be trusted."""
+    parameters: float | None = None
+    """The model's size, where its server tells."""
+    may_reason: bool = True
+    """False where reasoning is known to be off."""
     takes_schemas: bool = True
     """Until a refusal shows otherwise."""
     _is_listed: bool = True

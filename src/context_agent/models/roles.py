@@ -1,7 +1,7 @@
 """Which model plays which role, and with what settings."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -16,6 +16,7 @@ from .._support.errors import InputError
 from ..core.state import Usage
 from .budget import Budget
 from .endpoint import Endpoint, Prices
+from .profile import PROFILES, Profile, ProfileName, profile_for
 from .resolve import choose, default_model, served_at
 
 Role = Literal["bootstrap", "generator", "evaluator", "mutator", "reflector", "curator"]
@@ -32,6 +33,7 @@ class Models:
     fallback_model: str | Model | None = None
     base_url: str | None = None
     settings: Mapping[Role, ModelSettings] = field(default_factory=dict)
+    profile: ProfileName | Mapping[Role, ProfileName] | None = None
     careful: bool | None = None
     prices: tuple[float, float] | None = None
     rpm: int | None = None
@@ -40,9 +42,12 @@ class Models:
     trace: Literal["calls", "texts"] | None = None
 
     def __post_init__(self) -> None:
-        if unknown := set(self.settings) - set(get_args(Role)):
-            roles = ", ".join(get_args(Role))
-            raise InputError(f"settings: {unknown.pop()!r} is not a role; the roles are {roles}.")
+        for name, by_role in (("settings", self.settings), ("profile", self._profiles)):
+            if unknown := set(by_role) - set(get_args(Role)):
+                roles = ", ".join(get_args(Role))
+                raise InputError(f"{name}: {unknown.pop()!r} is not a role; the roles are {roles}.")
+        if odd := set(self._profiles.values()) - set(PROFILES):
+            raise InputError(f"A profile is 'small' or 'large', not {odd.pop()!r}.")
         for name in ("rpm", "context_window", "concurrency"):
             if (value := getattr(self, name)) is not None and value < 1:
                 raise InputError(f"{name} must be at least 1, not {value}.")
@@ -82,12 +87,30 @@ class Models:
         return self.endpoints.get("fallback")
 
     @property
+    def _profiles(self) -> Mapping[Role, ProfileName]:
+        """The user's choice, by role."""
+        if isinstance(self.profile, str):
+            return dict.fromkeys(get_args(Role), self.profile)
+        return self.profile or {}
+
+    def profile_of(self, role: Role, endpoint: Endpoint | None = None) -> Profile:
+        """For the role's own model, or for another that answers in its place."""
+        if chosen := self._profiles.get(role):
+            return PROFILES[chosen]
+        endpoint = endpoint or self[role]
+        return profile_for(endpoint.name, endpoint.parameters)
+
+    @property
     def confirms_passes(self) -> bool:
         return self.is_careful_with(self["evaluator"].name)
 
     def is_careful_with(self, judge: str) -> bool:
         """By the model that did answer, which may be the fallback."""
-        return judge.startswith("local:") if self.careful is None else self.careful
+        if self.careful is not None:
+            return self.careful
+        known = (endpoint for endpoint in self.endpoints.values() if endpoint.name == judge)
+        answered = next(known, None) or replace(self["evaluator"], name=judge, parameters=None)
+        return self.profile_of("evaluator", answered).needs_second_look
 
     @property
     def tracing(self) -> InstrumentationSettings | None:
@@ -102,8 +125,10 @@ class Models:
         """The user's settings, over a low temperature for the answers that should be steady."""
         model = self[role].model
         defaults = ModelSettings()
-        if self[role].small:  # At llama.cpp's usual 0.8 a small model rambles.
-            defaults = ModelSettings(temperature=0.4, stop_sequences=[stop] if stop else [])
+        if (temperature := self.profile_of(role).temperature) is not None:
+            defaults["temperature"] = temperature
+        if not self[role].may_reason:  # A stop would also end a model's reasoning.
+            defaults["stop_sequences"] = [stop] if stop else []
         # Models that reason refuse a temperature, or do worse for it.
         if (steady or role in _TEMPERATURES) and not model.profile.get("supports_thinking"):
             defaults["temperature"] = _TEMPERATURES.get(role, 0.0)

@@ -8,8 +8,10 @@ from pydantic import BaseModel, JsonValue, RootModel, ValidationError
 
 from .._support.prompt_parts import framed, paragraphs
 from ..engine.run import Run
+from ..models.profile import LARGE
 from ..models.schemas import Schema, choice, record, string
 from .bullets import Bullet, Playbook, without_labels
+from .generator import task_description
 from .merge import Add, Change, Patch, Retire, Tag
 
 INSTRUCTIONS = """\
@@ -26,7 +28,13 @@ For a pair of bullets:
 
 Reply with JSON only: {"lesson 1": {"action": "add", "text": ""}, "pair 1": {"action": "keep"}}
 Leave text empty except for a patch."""
+PURPOSE = """\
+Those who answer the task's questions see a few bullets and nothing else, so each must stand \
+alone. Prefer one general rule to several narrow ones: where a lesson widens or corrects a bullet, \
+patch it. Patch each bullet once, with all that the lessons add to it, and answer "same ID" for \
+the others. Keep apart rules that lead to different answers."""
 TOKENS_PER_ITEM = 200
+QUESTION_SHOWN = 500
 
 Pair = tuple[Bullet, Bullet]
 
@@ -37,6 +45,8 @@ class Lesson:
 
     add: Add
     related: Sequence[Bullet]
+    corrects: str | None = None
+    """The id of the related bullet that the Reflector meant it to replace."""
 
 
 class Curation(NamedTuple):
@@ -67,24 +77,27 @@ async def curate(
     open_pairs = {f"pair {n}": pair for n, pair in enumerate(pairs, 1)}
     decisions: dict[str, JsonValue] = {}
     if open_lessons or open_pairs:
+        is_large = run.profile("curator") is LARGE
+        task = paragraphs(PURPOSE, framed("task", task_description(playbook))) if is_large else ""
         bullets = {b.id: b for x in lessons for b in x.related} | {
             b.id: b for p in pairs for b in p
         }
         items = [
             f"{name} (compare with {', '.join(b.id for b in x.related)}): {x.add.text}"
+            + (_origin(x) if is_large else "")
             for name, x in open_lessons.items()
         ] + [f"{name}: {a.id} and {b.id}" for name, (a, b) in open_pairs.items()]
         reply = await run.ask(
             key,
             "curator",
-            paragraphs(INSTRUCTIONS, instructions),
+            paragraphs(INSTRUCTIONS, instructions, task),
             paragraphs(
                 framed("playbook", "\n".join(map(str, bullets.values()))),
                 framed("items", "\n".join(items)),
             ),
-            answer_tokens=TOKENS_PER_ITEM * len(items),
+            answer_tokens=TOKENS_PER_ITEM * len(items) * (2 if is_large else 1),
             schema=record(
-                {name: _lesson_schema(x) for name, x in open_lessons.items()}
+                {name: _lesson_schema(x, is_large) for name, x in open_lessons.items()}
                 | {name: _pair_schema(pair) for name, pair in open_pairs.items()}
             ),
         )
@@ -102,9 +115,15 @@ async def curate(
     return Curation(changes, told_apart)
 
 
-def _lesson_schema(lesson: Lesson) -> Schema:
+def _origin(lesson: Lesson) -> str:
+    question = " ".join(" ".join(lesson.add.questions).split())[:QUESTION_SHOWN]
+    corrects = f"\n  It is meant to correct {lesson.corrects}." if lesson.corrects else ""
+    return f"\n  Learned from: {question}{corrects}"
+
+
+def _lesson_schema(lesson: Lesson, is_large: bool) -> Schema:
     actions = [f"{verb} {bullet.id}" for bullet in lesson.related for verb in ("same", "patch")]
-    return record({"action": choice("add", *actions), "text": string(600)})
+    return record({"action": choice("add", *actions), "text": string(1200 if is_large else 600)})
 
 
 def _pair_schema(pair: Pair) -> Schema:

@@ -10,7 +10,7 @@ from .bullets import Playbook
 from .curator import Lesson, curate
 from .merge import Add, Change, Delta, Tag
 from .open_playbook import OpenPlaybook
-from .reflector import AnsweredRow, Reflection, reflect, right_choice
+from .reflector import Advice, AnsweredRow, Reflection, reflect, right_choice
 from .spec import TrainingSpec
 
 MOST_RELATED = 3
@@ -43,7 +43,13 @@ class Learner:
         reflections = await side_by_side(self._reflect(cycle, playbook, o) for o in outcomes)
         studied = list(zip(outcomes, reflections, strict=True))
         changes: list[Change] = [tag for pair in studied for tag in _tags(playbook, *pair)]
-        taught = [(outcome, r) for outcome, r in studied if r and r.lesson]
+        taught = [
+            (outcome, advice, [*r.harmful, advice.corrects or ""])
+            for outcome, r in studied
+            if r
+            for advice in r.lessons
+            if advice.lesson
+        ]
         similar = await self.run.record(
             f"{cycle}/nominated", "", SimilarBullets, lambda: self._find_similar(playbook, taught)
         )
@@ -51,15 +57,16 @@ class Learner:
         by_id = {bullet.id: bullet for bullet in playbook.bullets}
         lessons = [
             Lesson(
-                Add(section=r.section, text=r.lesson, questions=_question(outcome)),
+                Add(section=advice.section, text=advice.lesson, questions=_question(outcome)),
                 [by_id[id] for id in ids],
+                corrects=advice.corrects if advice.corrects in ids else None,
             )
-            for (outcome, r), ids in zip(taught, similar.related, strict=True)
+            for (outcome, advice, _), ids in zip(taught, similar.related, strict=True)
         ]
         pairs = [(by_id[a], by_id[b]) for a, b in similar.pairs]
         instructions = self.program.mutator_instructions
         curated = await curate(self.run, f"{cycle}/curator", playbook, lessons, pairs, instructions)
-        if not self.run.models["curator"].small:  # A small one gets a second look, at the pair.
+        if not self.run.profile("curator").needs_second_look:
             self._told_apart |= curated.told_apart
         return Delta(changes=(*changes, *curated.changes), run_id=self.run.id)
 
@@ -82,10 +89,11 @@ class Learner:
         return reflection
 
     async def _find_similar(
-        self, playbook: Playbook, taught: list[tuple[AnsweredRow, Reflection]]
+        self, playbook: Playbook, taught: list[tuple[AnsweredRow, Advice, list[str]]]
     ) -> SimilarBullets:
+        """`taught` has each lesson with its row, and the ids of the bullets that it blames."""
         fresh = [b for b in playbook.bullets if b.revision == playbook.revision][-8 * MOST_PAIRS :]
-        texts = [reflection.lesson for _, reflection in taught] + [bullet.text for bullet in fresh]
+        texts = [advice.lesson for _, advice, _ in taught] + [bullet.text for bullet in fresh]
         alike = await self.opened.index.similar(
             playbook, texts, threshold=self.opened.tuning.dedup_threshold, most=MOST_RELATED
         )
@@ -95,12 +103,10 @@ class Learner:
             return playbook.choices_in(text) == playbook.choices_in(other)
 
         related = []
-        for (outcome, reflection), similar in zip(taught, alike, strict=False):
-            blamed = [bullet for bullet in outcome.shown if bullet.id in reflection.harmful]
+        for (outcome, advice, blames), similar in zip(taught, alike, strict=False):
+            blamed = [bullet for bullet in outcome.shown if bullet.id in blames]
             texts_by_id = {b.id: b.text for b in similar} | {b.id: b.text for b in blamed}
-            related.append(
-                [id for id, text in texts_by_id.items() if agree(text, reflection.lesson)]
-            )
+            related.append([id for id, text in texts_by_id.items() if agree(text, advice.lesson)])
         pairs: dict[frozenset[str], tuple[str, str]] = {}
         for bullet, similar in zip(fresh, alike[len(taught) :], strict=True):
             for other in similar:

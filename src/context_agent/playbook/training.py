@@ -263,7 +263,7 @@ class Training:
                 else "",
                 instructions=program.evaluator_instructions,
             )
-        small = self.run.models["generator"].small
+        small = self.run.profile("generator").needs_schema
         task = generator.task_for(id, self._rubrics[id], self.working, row.question, shown, small)
         if program.episodes and id.startswith("row"):
             episode = program.episodes[int(id.removeprefix("row ")) - 1]

@@ -23,13 +23,13 @@ from ..engine.run import Run
 from ..engine.toolbox import Toolbox
 from ..events import Planned
 from ..models.endpoint import estimate_tokens
+from ..models.profile import Profile
 from ..models.replies import AFTER_A_FILE, CUT_OFF, result_in
 from . import edits, prompts
 from .fixes import mended
-from .prompts import Briefing
+from .length import ANSWER_TOKENS, asked_tokens
+from .prompts import WORDINGS, Briefing
 
-ANSWER_TOKENS = 1024
-STRATEGY_TOKENS = 250
 BEYOND_THE_JUDGE = (
     "the judge passed it, but a small model cannot count or compare letter by letter. "
     "Check it yourself, or use a code check or a stronger judge."
@@ -83,36 +83,45 @@ class RefinePolicy:
             models.refuse_oversized("generator", prompt + self._usual_answer)
         if self.judged:
             compared = estimate_tokens(reference if program.max_cycles else "", self.rubric.sources)
-            answer = judge.TOKENS_PER_VERDICT * self.judged
+            answer = judge.tokens_per_verdict(self.run) * self.judged // 3
             models.refuse_oversized("evaluator", compared + draft + answer)
         return self
 
     @cached_property
     def briefing(self) -> Briefing:
         has_data = self.draft or self.rubric.material or self.toolbox
-        is_plain = not has_data and self.run.fixed("plain", self.run.models["generator"].small)
-        return Briefing(self.program.request, self.rubric, is_plain)
+        return Briefing(
+            self.program.request,
+            self.rubric,
+            WORDINGS[self._writer.name],
+            is_code=self.is_code,
+            is_plain=not has_data and self._writer.needs_plain_request,
+        )
+
+    @property
+    def _writer(self) -> Profile:
+        return self.run.profile("generator")
 
     def candidates(self, cycle: int) -> int:
         if self.program.candidates:
             return self.program.candidates
         if self.briefing.is_plain and cycle > 1:  # One of each way, in place of a mutator's call.
             return 2
-        writer = self.run.models["generator"]
-        return self.run.fixed("candidates", 1 if writer.small or writer.free else 2)
+        is_free = self.run.models["generator"].free
+        return self.run.fixed("candidates", 1 if is_free else self._writer.candidates)
 
     @cached_property
     def _mutates(self) -> bool:
-        """A small model's strategies do the writer more harm than good."""
-        models = self.run.models
-        return self.run.fixed("mutates", bool(models.mutator_model) or not models["mutator"].small)
+        is_chosen = bool(self.run.models.mutator_model)
+        return self.run.fixed("mutates", is_chosen or self.run.profile("mutator").can_coach)
 
     @cached_property
     def plan(self) -> Planned:
         cycles, models = self.program.max_cycles, self.run.models
         written = sum(map(self.candidates, range(1, cycles + 1)))
         text = estimate_tokens(self.draft or "") or self._usual_answer
-        prompt = estimate_tokens(self.briefing.opening, self.briefing.instructions) + text
+        opening = self.briefing.opening if cycles or self.judged else ""
+        prompt = estimate_tokens(opening, prompts.GENERATOR) + text
         estimate = Usage()
         if calls := written + (cycles - 1 if cycles and self._mutates else 0):
             estimate += models.priced(
@@ -122,7 +131,7 @@ class RefinePolicy:
             texts = written + bool(self.draft)
             calls = texts * judge.most_calls(self.judged, models.confirms_passes)
             prompt += estimate_tokens(self.rubric.reference) * self.rubric.reference_is_draft
-            verdicts = texts * self.judged * judge.TOKENS_PER_VERDICT // 3
+            verdicts = texts * self.judged * judge.tokens_per_verdict(self.run) // 3
             estimate += models.priced("evaluator", calls, calls * prompt, verdicts)
         return Planned(
             name=self.program.name,
@@ -142,13 +151,14 @@ class RefinePolicy:
             return [Task(id="draft", rubric=self.rubric, given=self.draft)] if self.draft else []
         cut_offs = sum(c.defect == CUT_OFF for cycle in state.history for c in cycle.candidates)
         more_room, samples = min(2**cut_offs, 4), self.candidates(state.cycle)
+        length = max(2 * estimate_tokens(state.best_output), asked_tokens(self.program.criteria))
         afresh = Task(
             id="write",
             rubric=self.rubric,
             instructions=self._instructions(self.briefing.instructions),
             toolbox=self.toolbox,
             prompt=self.briefing.afresh(state),
-            answer_tokens=(ANSWER_TOKENS + 2 * estimate_tokens(state.best_output)) * more_room,
+            answer_tokens=(ANSWER_TOKENS + length) * more_room,
             samples=samples,
             read=self._read,
             stop=AFTER_A_FILE if self.is_code and "```" not in (self.draft or "") else None,
@@ -157,20 +167,20 @@ class RefinePolicy:
         if (base := state.nearest) is None:
             return [afresh]
         if self._edits or (self.program.mode == "auto" and self._has_lost_parts(state)):
-            small = self.run.models["generator"].small
+            guided = self._writer.needs_schema
             faults = [verdict.reason for verdict in base.faults]
             revise = replace(
                 afresh,
                 id="edit",
                 instructions=self._instructions(edits.INSTRUCTIONS),
-                prompt=self.briefing.revision(state, base, edits.REVISE),
-                answer_tokens=edits.ANSWER_TOKENS * more_room,
-                schema=edits.guided(base.text, faults) if small else edits.FREE,
-                read=partial(edits.edited, base.text, cut_at=edits.SHORT_EDIT if small else None),
+                prompt=self.briefing.revision(state, base, self.briefing.wording.revise),
+                answer_tokens=(edits.ANSWER_TOKENS + (0 if guided else length)) * more_room,
+                schema=edits.guided(base.text, faults) if guided else edits.FREE,
+                read=partial(edits.edited, base.text, cut_at=edits.SHORT_EDIT if guided else None),
                 stop=None,
             )
         else:
-            prompt = self.briefing.revision(state, base, prompts.REWRITE)
+            prompt = self.briefing.revision(state, base, self.briefing.wording.rewrite)
             revise = replace(afresh, id="revise", prompt=prompt)
         revise = replace(revise, looked_up=base.tool_calls)
         if self.draft:
@@ -196,14 +206,15 @@ class RefinePolicy:
     async def mutate(self, state: LoopState, scored: Sequence[Candidate]) -> Mutation | None:
         if state.cycle == 0 or not self._mutates:
             return None
+        briefing = replace(self.briefing, wording=WORDINGS[self.run.profile("mutator").name])
         reply = await self.run.ask(
             f"{state.cycle}/mutator",
             "mutator",
-            paragraphs(prompts.MUTATOR, self.program.mutator_instructions),
-            self.briefing.for_mutator(state.history),
-            answer_tokens=STRATEGY_TOKENS,
+            paragraphs(briefing.wording.mutator, self.program.mutator_instructions),
+            briefing.for_mutator(state.history),
+            answer_tokens=briefing.wording.strategy_tokens,
         )
-        strategy = self.briefing.without_invented_figures(reply.text, state.history)
+        strategy = briefing.without_invented_figures(reply.text, state.history)
         return Mutation(instructions=strategy) if strategy and not reply.defect else None
 
     async def finish(self, state: LoopState) -> ProgramResult:
@@ -221,7 +232,7 @@ class RefinePolicy:
         """A small judge's guess at an exact demand may steer the loop, but it is no pass."""
         exact = {c.name for c in self.rubric.criteria if not c.check and is_exact(c.pass_when)}
         guessed = exact & state.best.names("PASS") if state.best else set()
-        if not (state.best and guessed and self._has_small_judge):
+        if not (state.best and guessed) or self.run.profile("evaluator").can_count:
             return state
         doubt = {"status": "ERROR", "basis": "asserted", "reason": BEYOND_THE_JUDGE}
         verdicts = tuple(
@@ -230,10 +241,6 @@ class RefinePolicy:
         stop = "undecided" if state.stop_reason == "passed" else state.stop_reason
         best = state.best.model_copy(update={"verdicts": verdicts})
         return replace(state, best=best, stop_reason=stop)
-
-    @property
-    def _has_small_judge(self) -> bool:
-        return self.run.fixed("evaluator/small", self.run.models["evaluator"].small)
 
     def _instructions(self, answer: str) -> str:
         tools = prompts.TOOLS if self.toolbox else ""

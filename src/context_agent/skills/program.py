@@ -58,6 +58,24 @@ _JUDGED = (
         against="draft",
     ),
 )
+_FOR_A_LARGE_JUDGE = (
+    Criterion(
+        name="no_guessing",
+        pass_when="An agent can follow the skill without guessing: its steps come in the order in "
+        "which they are needed, no two instructions conflict, and whatever decides an action is "
+        "defined",
+        fail_when="A capable agent could reasonably act in two different ways at some point, or "
+        "learns too late that it should have done something else",
+        must="be",
+    ),
+    Criterion(
+        name="complete",
+        pass_when="The skill says how to tell that each stage is done, what to report, and what "
+        "to do in the situations that commonly arise in its task",
+        fail_when="An expert in the task would add an instruction before letting an agent use it",
+        must="be",
+    ),
+)
 
 
 def skill_program(original: str, request: str | None = None) -> ContextProgram:
@@ -73,6 +91,16 @@ def skill_program(original: str, request: str | None = None) -> ContextProgram:
         criteria=[*_FORMAT, *_KEPT, *_JUDGED],
     )
     return with_request(program, original, request)
+
+
+def for_a_large_model(program: ContextProgram) -> ContextProgram:
+    """The rubric, with what only a large model can judge, and leave to restructure the skill."""
+    return program.with_criteria(_FOR_A_LARGE_JUDGE).replace(
+        generator_instructions="You are an expert author of SKILL.md files, which AI agents "
+        "follow to the letter. Keep every rule, name, command and link of the skill. Invent no "
+        "commands, files or facts: build examples from what the skill says.",
+        mutator_instructions="Suggest no new commands or files.",
+    )
 
 
 def with_request(program: ContextProgram, original: str, request: str | None) -> ContextProgram:

@@ -95,15 +95,21 @@ class RefineJob(Request, Job):
         self, session: Session, text: str | None, options: RunOptions
     ) -> ContextProgram:
         role = self.input_role or ("draft" if self.output.in_place else None)
-        program = self.program
+        program, criteria = self.program, self.criteria
         if program is None and self.prompt is not None:
             program = await session.agent.bootstrap(
-                self.prompt, text, input_role=role, eval_only=self.eval_only, **options
+                self.prompt,
+                text,
+                criteria=self.criteria,
+                input_role=role,
+                eval_only=self.eval_only,
+                for_reuse=self.save_program is not None,
+                **options,
             )
+            criteria = ()
         # The saved program keeps its cycles, also when this run only scores.
-        program = self.model_copy(update={"input_role": role, "eval_only": False}).applied_to(
-            program
-        )
+        changes = {"input_role": role, "eval_only": False, "criteria": criteria}
+        program = self.model_copy(update=changes).applied_to(program)
         if self.save_program:
             save_program(program, self.save_program)
         return program.for_evaluation() if self.eval_only else program

@@ -9,14 +9,16 @@ from ..._support.errors import InputError
 from ...core.state import ProgramResult, Usage
 from ...files.skill import find_skills, repaired
 from ...files.text import read_text
+from ...models.profile import LARGE
 from ...rows.reading import Row, read_rows
 from ...rows.scores import Score, score
 from ...skills.comparison import SkillComparison, trial
-from ...skills.program import exemptions, skill_program, with_request
+from ...skills.program import exemptions, for_a_large_model, skill_program, with_request
 from ..delivery import Delivery, deliver
 from ..exit_codes import ExitCode
 from ..output import Output
 from ..session import Session
+from ..settings import Settings
 from .job import Job, Outcome
 from .refine import RefineJob
 
@@ -53,6 +55,7 @@ class SkillJob(Job):
         reasoning: bool,
         each: RefineJob,
         output: Output,
+        settings: Settings,
     ) -> Self:
         """`each` has what the jobs of all the skills share, such as the number of cycles."""
         target = target.expanduser().absolute()
@@ -84,6 +87,8 @@ class SkillJob(Job):
             program = (
                 with_request(own, file.text, request) if own else skill_program(file.text, request)
             )
+            if not own and settings.profile_of("evaluator") is LARGE:
+                program = for_a_large_model(program)
             start_from = None if strict == file.text else strict
             jobs[name] = each.model_copy(
                 update={"program": program, "file": file, "start_from": start_from}
