@@ -29,6 +29,7 @@ from .core.journal import (
 from .core.material import Source
 from .core.program import InputRole
 from .core.state import ProgramResult, Usage
+from .engine.carry_over import refuse_another_program
 from .engine.lifecycle import supervise
 from .engine.nodes import run_loop
 from .engine.policy import Input
@@ -325,6 +326,7 @@ async def _execute(
 ) -> ProgramResult:
     if run.fixed(INPUT, this := given.model_dump()) != this:
         raise InputError(f"Run {run.id} had another input. Give this one a run_id of its own.")
+    refuse_another_program(run, program)
     run.note(PROGRAM, program.model_dump_json(exclude_defaults=True))
     if output_type is None:
         return await run_loop(run, await program.start(run, given))

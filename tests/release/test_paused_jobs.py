@@ -7,6 +7,11 @@ import pytest
 from release import scenario
 from release.snapshot import lost
 
+from context_agent import Store
+from context_agent.core.editions import EDITION, Header
+from context_agent.core.journal import HEADER
+from context_agent.engine.lifecycle import CARRIED_OVER
+
 JOBS = [*scenario.PAUSED, "page_prepared", "page_paused", "python"]
 
 
@@ -38,11 +43,51 @@ def test_it_goes_on_to_its_end_and_keeps_its_criteria_text_and_spending(resume, 
     assert result["usage"]["input_tokens"] > paused["usage"]["input_tokens"]
 
 
-@pytest.mark.parametrize("name", JOBS)
+@pytest.mark.parametrize("name", [name for name in JOBS if name != "audit"])
 def test_it_repeats_no_finished_call(resume, server, name):
     job, result = resume(name)
     assert result["stop_reason"] == job["ended"]["stop_reason"]
     assert Counter(map(scenario.purpose, server.calls)) - Counter(job["calls_left"]) == Counter()
+
+
+def test_an_audit_asks_each_case_once_in_todays_words_since_it_tests_those(resume, server):
+    job, result = resume("audit")
+    assert result["stop_reason"] == job["ended"]["stop_reason"]
+    asked = Counter(map(scenario.purpose, server.calls))
+    assert asked == Counter(job["calls_made"] + job["calls_left"])
+
+
+@pytest.mark.parametrize("name", ["mid_loop", "draft", "training", "skill"])
+def test_it_says_that_it_was_carried_over_and_can_pause_after_every_call(
+    cli, recorded, server, name
+):
+    job = recorded["jobs"][name]
+    spent, told = len(job["calls_made"]), ""
+    for more in range(len(job["calls_left"]) + 1):
+        ran = cli("runs", "resume", job["id"], "--max-calls", spent + more)
+        told += ran.err
+        assert len(server.calls) == more
+    result = cli("runs", "show", job["id"], "--json").json
+    assert lost(job["ended"], result) == []
+    assert CARRIED_OVER in result["notes"]
+    assert "began under another release" in told
+
+
+@pytest.mark.parametrize("name", ["finished", "trained"])
+def test_a_finished_run_costs_nothing_to_resume(cli, recorded, server, name):
+    job = recorded["jobs"][name]
+    assert cli("runs", "resume", job["id"]).code == 0
+    result = cli("runs", "show", job["id"], "--json").json
+    same = ("stop_reason", "best_output", "verdicts", "history")
+    assert lost({field: job["shown"][field] for field in same}, result) == []
+    assert server.calls == []
+
+
+def test_the_edition_was_raised_after_the_last_release(recorded):
+    """Otherwise a change of a prompt would stop that release's paused runs as `diverged`."""
+    store = Store("store/runs.db")
+    headers = [store.entries(run.run_id, HEADER).get(HEADER, "{}") for run in store.runs()]
+    assert max(Header.model_validate_json(header).edition for header in headers) < EDITION
 
 
 def test_the_calls_from_before_the_pause_count_against_the_budget(resume, server):

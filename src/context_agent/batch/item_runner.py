@@ -10,7 +10,8 @@ from functools import cached_property
 
 from .._support.errors import BudgetSpent, ContextAgentError, Diverged, InputError, StoreFault
 from ..agent import ContextAgent, RunOptions, program_work
-from ..core.journal import CAREFUL, CHARGES, INPUT, PROGRAM, MemoryJournal
+from ..core.journal import CAREFUL, CHARGES, HEADER, INPUT, PROGRAM, MemoryJournal
+from ..core.state import PAUSES
 from ..engine.lifecycle import supervise
 from ..engine.policy import Input
 from ..engine.run import Run
@@ -18,7 +19,6 @@ from ..events import Watcher
 from ..models.budget import Budget, out_of
 from ..models.caller import Refused
 from ..refine.program import ContextProgram
-from ..reports.content import PAUSES
 from ..store.runs import ITEM, StillRunning, StoredJournal
 from .item import Item
 from .ledger import BatchLedger, write_off
@@ -150,7 +150,7 @@ class ItemRunner:
             if self.among_workers:
                 write_off(self.records, run_id)
             # The ledger has each charge at once, and the rest can be had again for nothing.
-            journal.may_wait = (INPUT, PROGRAM, CAREFUL, CHARGES)
+            journal.may_wait = (HEADER, INPUT, PROGRAM, CAREFUL, CHARGES)
             yield journal
 
 

@@ -16,6 +16,7 @@ from ..constraints.requested_changes import asked_to_change
 from ..core.criteria import Criterion
 from ..core.material import Source
 from ..core.program import InputRole, with_unique_names
+from ..engine.carry_over import carried_program
 from ..engine.policy import Input
 from ..engine.read_sources import read_sources
 from ..engine.run import Run
@@ -65,6 +66,8 @@ async def bootstrap(
         raise InputError("The request is empty. Say what you want written or improved.")
     if not given.text and (eval_only or (input_role == "material" and not sources)):
         raise InputError("There is no input to work on.")
+    if program := carried_program(run, ContextProgram, request, own):
+        return program.with_more(sources, list(run.named_connections))
     read = await read_sources(run, sources)
     await run.open_models()
     role = "draft" if eval_only or not given.text else input_role or _evident_role(request)

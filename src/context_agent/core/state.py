@@ -27,6 +27,8 @@ StopReason = Literal[
     "interrupted",
     "unfinished",
 ]
+PAUSES = {"budget", "fault", "diverged", "interrupted", "unfinished"}
+"""The reasons of a run that has not come to its end."""
 STOP_REASONS: dict[StopReason, str] = {
     "passed": "every criterion passes",
     "stalled": "the last cycles brought no progress",

@@ -7,16 +7,24 @@ from typing import Any, TypeVar
 
 from .._support.errors import Interrupted, RunPaused
 from ..core.state import LoopState, ProgramResult
-from ..events import Finished
+from ..events import Finished, Notice
 from ..models.budget import out_of
 from .run import Run
 
 T = TypeVar("T")
 
+CARRYING_OVER = (
+    "This run began under another release, whose prompts differ. It goes on from the work that "
+    "it had finished, with its criteria and its spending."
+)
+CARRIED_OVER = "It was carried over from another release, whose judge gave the earlier verdicts."
+
 
 async def supervise(run: Run, work: Coroutine[Any, Any, T]) -> T | ProgramResult:
     """Do the work. If it ends the run or is stopped, the best so far is kept and told."""
     async with run.resources:
+        if run.is_newly_carried:
+            run.emit(Notice(message=CARRYING_OVER))
         if (limit := run.meter.budget.max_time) is not None:
             timeout = out_of("max_time", limit)
             if (left := limit - run.meter.usage.seconds) <= 0:
@@ -46,6 +54,8 @@ def _ended(run: Run, result: ProgramResult) -> ProgramResult:
     if result.error and (earlier := run.earlier_result) and _came_further(earlier, result):
         now = {name: getattr(result, name) for name in ("stop_reason", "error", "problem", "usage")}
         result = earlier.model_copy(update=now)
+    if run.carried and CARRIED_OVER not in result.notes:
+        result = result.model_copy(update={"notes": (CARRIED_OVER, *result.notes)})
     run.keep(result)
     if run.store_fault:
         result = result.with_problem(run.store_fault.problem)

@@ -11,6 +11,7 @@ from ..core.criteria import Candidate
 from ..core.ranking import lost_passes
 from ..core.state import CycleResult, LoopState, ProgramResult
 from ..events import CycleEnded, Mutated, Working
+from .carry_over import carried_on
 from .policy import Policy
 from .run import Run
 from .scoring import Attempt, Scorer, write
@@ -113,5 +114,5 @@ graph = _builder.build()
 
 async def run_loop(run: Run, policy: Policy) -> ProgramResult:
     run.emit(policy.plan)
-    loop = Loop(run, policy, Scorer(run))
+    loop = Loop(run, carried_on(run, policy), Scorer(run))
     return await graph.run(state=LoopState(), deps=loop, inputs=Generate())

@@ -107,6 +107,12 @@ class Task:
     """Given its key in the journal, makes the candidate in place of the generator."""
     must_pass: frozenset[str] = frozenset()
     """A candidate that fails one of these checks is not judged."""
+    written: tuple[Candidate, ...] = ()
+    """Its first samples, which another edition wrote. They are not judged a second time."""
+    is_final: bool = False
+    """Their run had finished, so not even a check looks at them again."""
+    is_yardstick: bool = False
+    """Later work is measured by its score, so a run that has lost the score must ask again."""
 
 
 @dataclass(frozen=True, kw_only=True)

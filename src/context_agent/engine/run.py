@@ -12,7 +12,7 @@ from collections.abc import (
 )
 from contextlib import AsyncExitStack, contextmanager
 from dataclasses import replace
-from typing import Generic, TypeVar, cast
+from typing import TypeVar, cast
 
 import anyio
 import pydantic_ai
@@ -24,10 +24,9 @@ from pydantic_ai.output import OutputObjectDefinition
 
 from .._support import keys
 from .._support.errors import Diverged, RunPaused, StoreFault
-from .._support.frozen import Frozen
 from .._support.problems import Problem
 from ..core.connection import Connection
-from ..core.journal import CHARGES, Charge, Journal, Journals
+from ..core.journal import CHARGES, HEADER, Charge, Journal, Journals
 from ..core.material import Source, ToolCall
 from ..core.state import LoopState, ProgramResult, Usage
 from ..events import Event, Notice, Planned, Progress, Started, Watcher
@@ -38,6 +37,7 @@ from ..models.replies import Reply
 from ..models.roles import Models, Role
 from ..models.schemas import OURS, Schema
 from .recorded_model import Answer, RecordedModel
+from .replay import Entry, Replay
 
 JsonT = TypeVar("JsonT", bound=JsonValue)
 RecordT = TypeVar("RecordT", bound=BaseModel)
@@ -46,14 +46,6 @@ PROGRESS_EVERY = 25
 
 # The banner would print over the result, and it checks a version over the network.
 pydantic_ai.BANNER_ENABLED = False
-
-
-class Entry(Frozen, Generic[RecordT]):
-    """One result in the journal."""
-
-    digest: str
-    """Hash of the prompt, to detect that a replay has diverged."""
-    value: RecordT
 
 
 class Run:
@@ -84,6 +76,9 @@ class Run:
         self.watcher = watcher
         self._earlier = journal.entries()
         self.earlier_result = journal.kept() if self._earlier else None
+        self._replay = Replay(self._earlier, self.earlier_result)
+        self.carried = self._replay.header.carried
+        """Where the run stood, if it began under another edition of the prompts."""
         self._model_names: dict[str, str] = {}
         self._scopes: set[anyio.CancelScope] = set()
         self._fixed: dict[str, JsonValue] = {}
@@ -91,6 +86,11 @@ class Run:
         spent = (text for key, text in self._earlier.items() if key.startswith(CHARGES))
         self.meter = Meter(budget, [*map(Charge.model_validate_json, spent)], self._charge)
         self._caller = Caller(models, self.meter, self.emit)
+
+    @property
+    def is_newly_carried(self) -> bool:
+        """Whether this is the first time that today's edition takes up the run."""
+        return self._replay.is_newly_carried
 
     @property
     def pause(self) -> RunPaused | None:
@@ -152,18 +152,19 @@ class Run:
         """What `produce` gave the first time that the run was at `key`. Raises `RunPaused`."""
         digest = hashlib.sha256(asked.encode(errors="replace")).hexdigest()
         entry_type = Entry[shape]  # type: ignore[valid-type]
-        if (stored := self._earlier.get(key)) is None:
-            with self.stoppable():
-                stored = entry_type(digest=digest, value=await produce()).model_dump_json()
-                stored = keys.redact(stored)
-                self.note(key, stored)
-        # Read back even the first time, so that a replay cannot see anything else.
-        entry = entry_type.model_validate_json(stored)
-        if entry.digest != digest:
-            diverged = Diverged(f"The run now asks something other than it recorded at {key}.")
+        try:
+            stored = self._replay.find(key, digest)
+        except Diverged as diverged:
             self.halt(diverged)
-            raise diverged
-        return entry.value
+            raise
+        if stored is None:
+            with self.stoppable():
+                entry = entry_type(
+                    digest=digest, round=self._replay.header.round, value=await produce()
+                )
+                self.note(key, stored := keys.redact(entry.model_dump_json()))
+        # Read back even the first time, so that a replay cannot see anything else.
+        return entry_type.model_validate_json(stored).value
 
     async def _answer(self, key: str, request: ModelCall) -> Answer:
         async def call() -> Answer:
@@ -190,7 +191,12 @@ class Run:
     def begin_once(self, key: str, action: str) -> None:
         """Note that something with effects is starting. A second start needs the user's consent."""
         doubt = f"{action} was under way when the run stopped, and may have had its effect."
-        if f"{key}/begun" in self._earlier and not self.consents(doubt):
+        is_doubtful = f"{key}/begun" in self._earlier
+        if self.carried and self.carried.had_effects_at(key):
+            # New prompts may word the same action in another way, so any call may be a repeat.
+            doubt = f"{action} may repeat a call that the run made under another release."
+            is_doubtful = True
+        if is_doubtful and not self.consents(doubt):
             raise RunPaused(doubt, "To run it again, resume with {consent}.")
         self.note(f"{key}/begun", json.dumps(action))
 
@@ -256,6 +262,10 @@ class Run:
     def _write(self, write: Callable[..., None], *what: object) -> None:
         """Stopping for a full disk would lose what is paid for, so the run goes on and says so."""
         try:
+            # With the first entry, so that a run which is refused at its start leaves nothing.
+            if not self._replay.has_header:
+                self._journal.write(HEADER, self._replay.header.model_dump_json())
+                self._replay.has_header = True
             write(*what)
         except StoreFault as fault:
             if self.store_fault is None:

@@ -30,6 +30,8 @@ class Attempt:
 async def write(run: Run, cycle: int, task: Task, sample: int) -> Attempt | None:
     """One candidate for the task, or `None` if the run paused first."""
     key = f"{cycle}/{task.id}/{sample}"
+    if sample < len(task.written):
+        return Attempt(key, task, task.written[sample].model_copy(update={"task": task.id}))
     if task.given is not None:
         return Attempt(key, task, Candidate(text=task.given, task=task.id))
     with run.pausing():
@@ -101,9 +103,14 @@ class Scorer:
     async def _score(self, attempt: Attempt) -> Candidate:
         rubric = attempt.task.rubric.after(attempt.candidate.tool_calls)
         text = attempt.candidate.text
-        verdicts: dict[str, Verdict] = {}
+        if attempt.task.is_final:
+            return attempt.candidate
+        # Only a text from another edition comes with verdicts. Its free checks are run again.
+        verdicts = {v.criterion: v for v in attempt.candidate.verdicts if v.status != "ERROR"}
         unfinished = False
         for number, criterion in enumerate(rubric.criteria):
+            if criterion.name in verdicts and criterion.check and criterion.check.runs_code:
+                continue
             try:
                 key = f"{attempt.key}/check/{number}"
                 if verdict := await self._by_code(key, criterion, rubric, text):

@@ -52,6 +52,11 @@ class PlaybookHistory:
     def at(self, number: int) -> Playbook:
         return self.database.read(lambda connection: self._load(connection, number))
 
+    def made_by(self, run_id: str, cycle: int) -> int | None:
+        """The number of the revision that a run made in this cycle."""
+        row = self.database.read(lambda c: self._revision_made_by(c, run_id, cycle))
+        return row.number if row else None
+
     def history(self) -> list[Revision]:
         """Every revision of every branch, oldest first."""
         columns = (column for column in revisions.c if column.name != "snapshot")

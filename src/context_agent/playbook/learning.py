@@ -50,8 +50,12 @@ class Learner:
             for advice in r.lessons
             if advice.lesson
         ]
+        asked = "\n".join([str(playbook.revision), *(advice.lesson for _, advice, _ in taught)])
         similar = await self.run.record(
-            f"{cycle}/nominated", "", SimilarBullets, lambda: self._find_similar(playbook, taught)
+            f"{cycle}/nominated",
+            asked,
+            SimilarBullets,
+            lambda: self._find_similar(playbook, taught),
         )
         self._pairs_seen |= set(map(frozenset, similar.pairs))
         by_id = {bullet.id: bullet for bullet in playbook.bullets}

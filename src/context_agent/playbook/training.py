@@ -119,6 +119,8 @@ class Training:
         ):
             self._append(0, Delta(changes=(self.description,), run_id=self.run.id))
             self.best = self.working
+        if self.run.carried and state.cycle:
+            self._take_up_revision(state.cycle - 1)
         if not step.rows:
             return []
         questions = [row.question for row in step.rows.values()]
@@ -138,7 +140,7 @@ class Training:
         if state.cycle == 0 and self._needs_baseline_answers:
             bare = (self._task(id, row, ()) for id, row in step.rows.items())
             tasks += [replace(task, id=BASELINE + task.id) for task in bare]
-        return tasks
+        return [replace(task, is_yardstick=step.kind == "score") for task in tasks]
 
     async def decide(self, state: LoopState, scored: Sequence[Candidate]) -> Decision:
         step, best = self.steps[state.cycle], state.best
@@ -243,6 +245,12 @@ class Training:
         changes = self.description.updates()
         is_new = any(getattr(playbook, name) != value for name, value in changes.items())
         return playbook.model_copy(update=changes) if is_new else playbook
+
+    def _take_up_revision(self, cycle: int) -> None:
+        """What another edition learned in a cycle is in the store, and is not learned again."""
+        made = self.history.made_by(self.run.id, cycle)
+        if made is not None and made != self.working.revision:
+            self.working = self.history.at(made)
 
     def _append(self, cycle: int, delta: Delta) -> Delta:
         self.working, delta = self.history.append(

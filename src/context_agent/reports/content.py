@@ -5,10 +5,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..core.criteria import Candidate, Status, Verdict
-from ..core.state import CycleResult, ProgramResult, why_stopped
+from ..core.state import PAUSES, CycleResult, ProgramResult, why_stopped
 from .grid import Cell, criteria_by_cycle
 
-PAUSES = {"budget", "fault", "diverged", "interrupted", "unfinished"}
 ROLES = {"generator": "the writer", "evaluator": "the judge", "mutator": "sets the strategy"}
 BASES = {
     "checked": ("Checked by code", "A program decided this, without asking the judge."),

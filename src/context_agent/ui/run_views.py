@@ -3,8 +3,9 @@
 from contextlib import suppress
 
 from .._support.errors import InputError
+from ..core.state import PAUSES
 from ..reports import html
-from ..reports.content import PAUSES, ReportContent
+from ..reports.content import ReportContent
 from ..reports.quotations import stretches
 from ..store import PART
 from .jobs import PageJob, has_begun

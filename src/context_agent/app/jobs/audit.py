@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from ..._support.errors import InputError
 from ...audit.judging import Audit, LabelledText, audit_cases, audit_text
 from ...core.state import LoopState, ProgramResult
 from ...engine.run import Run
@@ -30,6 +31,11 @@ class AuditJob(Job):
         audits: list[Audit] = []
 
         async def work(run: Run) -> ProgramResult:
+            if run.carried and run.carried.is_finished:
+                raise InputError(
+                    f"Audit {run.id} finished under another release, whose judge was asked in "
+                    "other words. `runs show` has its findings. Start a new audit to test this one."
+                )
             if self.cases:
                 audits.append(await audit_cases(run, self.program, self.cases))
             else:
