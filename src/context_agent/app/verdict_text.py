@@ -22,6 +22,7 @@ def verdicts_text(verdicts: Sequence["Verdict"]) -> str:
     for verdict in verdicts:
         reason = verdict.reason.replace("\n", "\n      ")
         lines.append(f"{verdict.status:<5} {verdict.criterion} ({verdict.basis}): {reason}")
-        if verdict.quote:
+        lines += [f"      - {' '.join(str(repair).split())}" for repair in verdict.repairs]
+        if verdict.quote and not verdict.repairs:
             lines.append(f'      "{" ".join(verdict.quote.split())}"')
     return printable("\n".join(lines)).rstrip()

@@ -35,7 +35,7 @@ class Program(Frozen):
     """Whether the generator edits a text or writes it out again. `auto` edits a long draft."""
     max_cycles: int = Field(default=3, ge=0, le=1000)
     candidates: int | None = Field(default=None, ge=1, le=100)
-    """In each cycle. By default two, or one on a free or `local:` model."""
+    """In each cycle. By default two, or one on a free or small model."""
     patience: int = Field(default=2, ge=1)
     """Stop after this many cycles in a row without progress."""
     sources: tuple[str | Source, ...] = Field(default=(), max_length=MOST_SOURCES)

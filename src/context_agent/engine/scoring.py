@@ -35,12 +35,13 @@ async def write(run: Run, cycle: int, task: Task, sample: int) -> Attempt | None
     if task.given is not None:
         return Attempt(key, task, Candidate(text=task.given, task=task.id))
     with run.pausing():
-        written = await (task.write or partial(_ask, run, task))(f"{key}/generator")
+        written = await (task.write or partial(generate, run, task))(f"{key}/generator")
         return Attempt(key, task, written.model_copy(update={"task": task.id}))
     return None
 
 
-async def _ask(run: Run, task: Task, key: str, attempt: int = 1) -> Candidate:
+async def generate(run: Run, task: Task, key: str, attempt: int = 1) -> Candidate:
+    """The generator's answer to the task's prompt."""
     tools = task.toolbox and task.toolbox.for_candidate(f"{key}/{attempt}")
     if tools:
         reply = await tools.ask(
@@ -61,7 +62,7 @@ async def _ask(run: Run, task: Task, key: str, attempt: int = 1) -> Candidate:
         Candidate(text=reply.text, defect=reply.defect) if reply.defect else task.read(reply.text)
     )
     if read.defect and attempt < task.tries:
-        return await _ask(run, task, key, attempt + 1)
+        return await generate(run, task, key, attempt + 1)
     # A call that was made again replaces the earlier one, so prompts do not grow with the cycles.
     calls = {(c.connection, str(c)): c for c in (*task.looked_up, *(tools.calls if tools else ()))}
     rests_on = tuple(calls.values())[-2 * MOST_CALLS :]

@@ -186,6 +186,15 @@ def repaired(text: str, folder_name: str) -> str:
     return f"---\n{comments}{''.join(lines)}---\n{gap}{skill.body}"
 
 
+def with_description(text: str, description: str) -> str:
+    """The skill with another description, and every other character as it was."""
+    header = read_skill(text).header
+    comments, *entries = _ENTRY.split(header)
+    new = _written("description", description)
+    entries = [new if _field(entry)[0] == "description" else entry for entry in entries]
+    return text.replace(header, comments + "".join(entries), 1)
+
+
 def _is_strict(entry: str) -> bool:
     with suppress(Malformed):
         return bool(_strictly(entry))

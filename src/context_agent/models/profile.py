@@ -26,6 +26,8 @@ class Profile:
     """Its answers are held to a schema, with choices wherever code knows the options."""
     needs_plain_request: bool
     """It answers a tag with tags, so a request that has no data with it goes as it was typed."""
+    needs_frame: bool
+    """It gets lost in a skill's frontmatter, so code keeps that and it writes the parts."""
     needs_second_look: bool
     """Its first word does not settle a verdict, or whether two lessons differ."""
     can_count: bool
@@ -40,6 +42,7 @@ SMALL = Profile(
     candidates=1,
     needs_schema=True,
     needs_plain_request=True,
+    needs_frame=True,
     needs_second_look=True,
     can_count=False,
     can_coach=False,
@@ -50,6 +53,7 @@ LARGE = Profile(
     candidates=2,
     needs_schema=False,
     needs_plain_request=False,
+    needs_frame=False,
     needs_second_look=False,
     can_count=True,
     can_coach=True,

@@ -25,7 +25,7 @@ from ..events import Planned
 from ..models.endpoint import estimate_tokens
 from ..models.profile import Profile
 from ..models.replies import AFTER_A_FILE, CUT_OFF, result_in
-from . import edits, prompts
+from . import edits, prompts, skill_parts
 from .fixes import mended
 from .length import ANSWER_TOKENS, asked_tokens
 from .prompts import WORDINGS, Briefing
@@ -166,28 +166,36 @@ class RefinePolicy:
         )
         if (base := state.nearest) is None:
             return [afresh]
-        if self._edits or (self.program.mode == "auto" and self._has_lost_parts(state)):
-            guided = self._writer.needs_schema
-            faults = [verdict.reason for verdict in base.faults]
-            revise = replace(
-                afresh,
-                id="edit",
-                instructions=self._instructions(edits.INSTRUCTIONS),
-                prompt=self.briefing.revision(state, base, self.briefing.wording.revise),
-                answer_tokens=(edits.ANSWER_TOKENS + (0 if guided else length)) * more_room,
-                schema=edits.guided(base.text, faults) if guided else edits.FREE,
-                read=partial(edits.edited, base.text, cut_at=edits.SHORT_EDIT if guided else None),
-                stop=None,
-            )
-        else:
-            prompt = self.briefing.revision(state, base, self.briefing.wording.rewrite)
-            revise = replace(afresh, id="revise", prompt=prompt)
+        criteria = self.rubric.criteria
+        if self._writer.needs_frame and self.draft and skill_parts.has_frame(base.text):
+            of_body = self._revision(afresh, state, skill_parts.body_of(base, criteria), more_room)
+            return [skill_parts.PartWriter(self.run, base, of_body).task()]
+        revise = self._revision(afresh, state, base, more_room)
         revise = replace(revise, looked_up=base.tool_calls)
         if self.draft:
             return [revise]
         # Revising mends what is nearly right; a fresh start gets out of what is not. Do both.
         fresh = (samples + state.stalled_cycles % 2) // 2
         return [replace(revise, samples=samples - fresh), replace(afresh, samples=fresh)]
+
+    def _revision(self, afresh: Task, state: LoopState, base: Candidate, more_room: int) -> Task:
+        """The task of revising `base`, as a whole or by edits."""
+        wording = self.briefing.wording
+        if not (self._edits or (self.program.mode == "auto" and self._has_lost_parts(state))):
+            prompt = self.briefing.revision(state, base, wording.rewrite)
+            return replace(afresh, id="revise", prompt=prompt)
+        guided = self._writer.needs_schema
+        faults = [verdict.reason for verdict in base.faults]
+        return replace(
+            afresh,
+            id="edit",
+            instructions=self._instructions(edits.INSTRUCTIONS),
+            prompt=self.briefing.revision(state, base, wording.revise),
+            answer_tokens=edits.ANSWER_TOKENS * more_room + (0 if guided else afresh.answer_tokens),
+            schema=edits.guided(base.text, faults) if guided else edits.FREE,
+            read=partial(edits.edited, base.text, cut_at=edits.SHORT_EDIT if guided else None),
+            stop=None,
+        )
 
     async def decide(self, state: LoopState, scored: Sequence[Candidate]) -> Decision:
         best = winner(state.best, scored, self.required, has_draft=self.draft is not None)
