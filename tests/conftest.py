@@ -23,7 +23,10 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def own_environment(tmp_path, monkeypatch):
     """No test sees the developer's keys, settings or store, and none waits to try again."""
-    ours = re.compile(r"CONTEXT_AGENT_|ACE_|OPENAI_|OPENROUTER_|AZURE_|OTEL_|FORCE_COLOR")
+    ours = re.compile(
+        r"CONTEXT_AGENT_|ACE_|OTEL_|FORCE_COLOR"
+        r"|(OPENAI|OPENROUTER|AZURE|ANTHROPIC|GOOGLE|GEMINI|OLLAMA|VLLM|AWS)_"
+    )
     kept = {name: value for name, value in os.environ.items() if not ours.match(name)}
     own = {
         "CONTEXT_AGENT_STORE": str(tmp_path / "store" / "runs.db"),

@@ -21,15 +21,16 @@ class Call:
     path: str
 
     def _said_by(self, role):
-        return "\n".join(m["content"] for m in self.body["messages"] if m["role"] == role)
+        said = (m["content"] for m in self.body["messages"] if m["role"] == role)
+        return [s if isinstance(s, str) else "".join(block["text"] for block in s) for s in said]
 
     @property
     def system(self):
-        return self._said_by("system")
+        return "\n".join(self._said_by("system"))
 
     @property
     def prompt(self):
-        return self._said_by("user")
+        return "\n".join(self._said_by("user"))
 
     @property
     def tool_results(self):
@@ -48,7 +49,8 @@ class Call:
             "You study": "reflector",
             "You keep a playbook": "curator",
         }
-        return next((r for o, r in openings.items() if self.system.startswith(o)), "generator")
+        said = self._said_by("system")  # For some models, pydantic-ai puts a note of its own first.
+        return next((r for o, r in openings.items() for s in said if s.startswith(o)), "generator")
 
     def tag(self, name):
         found = re.search(rf"<({name}(?:-\w+)?)>\n(.*?)\n?</\1>", self.prompt, re.DOTALL)

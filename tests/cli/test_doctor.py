@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
+from scripted import Fault
 
 from context_agent import Store
 from context_agent.app import setup_checks
@@ -101,3 +102,34 @@ def test_each_extra_is_known_by_what_it_installs(extra):
     looked_for = setup_checks.EXTRAS[extra][1].split()
     assert names - {"pydantic-ai-slim"} <= {*looked_for}
     assert all(map(metadata.version, looked_for))
+
+
+def test_on_request_each_model_gets_one_call_and_its_profile_is_shown(cli, server, tmp_path):
+    server.says("generator", '{"status": "ready"}')
+    ran = cli("doctor", "--call", "--judge-model", "strict-3b", "--mutator-model", "coach")
+    assert problems(ran) == []
+    assert [call.body["model"] for call in server.calls] == ["scripted", "strict-3b", "coach"]
+    assert ran.out.count("takes JSON schemas; wrote the JSON") == 3
+    assert "strict-3b gets the small profile as evaluator." in ran.out
+    assert "coach gets the large profile as mutator, reflector, curator." in ran.out
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_call_shows_a_refused_schema(cli, server):
+    refusal = Fault(400, "response_format is not supported")
+    server.intercept = lambda call: "response_format" in call.body and refusal
+    assert "JSON in words alone; did not write the JSON" in cli("doctor", "--call").out
+
+
+def test_a_fallback_does_not_hide_a_model_that_fails(cli, server):
+    server.intercept = lambda call: call.body["model"] == "scripted" and Fault(401, "Bad key")
+    ran = cli("doctor", "--call", "--fallback-model", "spare")
+    [problem] = problems(ran)
+    assert "scripted failed (HTTP 401: Bad key)" in problem
+    assert "spare answered" in ran.out
+
+
+def test_the_calls_share_one_budget(cli, server):
+    os.environ["CONTEXT_AGENT_MAX_CALLS"] = "1"
+    assert len(problems(cli("doctor", "--call", "--judge-model", "strict"))) == 1
+    assert len(server.calls) == 1

@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 from unittest import mock
 
@@ -17,7 +18,7 @@ def loaded(text, *flags):
     Path(".env").write_text(text)
     before = set(os.environ)
     with mock.patch.dict(os.environ):
-        dotenv.load_dotenv(flags)
+        dotenv.load_dotenv(dict.fromkeys(flags, "given"))
         return set(os.environ) - before
 
 
@@ -118,3 +119,26 @@ def test_a_file_that_is_not_settings_does_not_stop_the_command(cli, data, warns)
 
 def test_an_mcp_file_that_cannot_be_found_is_only_a_setting():
     assert loaded("CONTEXT_AGENT_MCP_CONFIG=~nobody-at-all/mcp.json") == set()
+
+
+@pytest.mark.parametrize("provider", ["OLLAMA", "VLLM", "ANTHROPIC", "GOOGLE_GEMINI"])
+def test_a_providers_address_needs_consent_and_takes_only_its_own_key_along(
+    provider, terminal, capsys
+):
+    key = f"{provider.partition('_')[0]}_API_KEY"
+    others = "CONTEXT_AGENT_MODEL=local:m.gguf\nOPENAI_API_KEY=k"
+    assert len(loaded(f"{provider}_BASE_URL=http://127.0.0.1:1\n{key}=k\n{others}")) == 4
+    terminal.return_value = False
+    kept = loaded(f"{provider}_BASE_URL=http://127.0.0.1:2\n{key}=k\n{others}")
+    assert kept == {"CONTEXT_AGENT_MODEL", "OPENAI_API_KEY"}
+    assert f"{provider}_BASE_URL in " in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("model", "named"),
+    [("bedrock:m", ["AWS_REGION"]), ("groq:m", ["GROQ_BASE_URL"]), ("openai:m", [])],
+)
+def test_the_chosen_providers_other_variables_are_named_as_ignored(model, named, capsys):
+    text = f"AWS_REGION=r\nGROQ_BASE_URL=u\nAPP_BASE_URL=u\nCONTEXT_AGENT_JUDGE_MODEL={model}"
+    assert loaded(text) == {"CONTEXT_AGENT_JUDGE_MODEL"}
+    assert re.findall(r"Ignored (.*?) in", capsys.readouterr().err) == named

@@ -65,3 +65,22 @@ def test_openrouters_key_is_not_sent_to_another_models_server(monkeypatch):
     both = chosen(model="llama3:8b", judge_model="openrouter:a/b", base_url="http://127.0.0.1:1")
     assert both["generator"].model.model_name == "llama3:8b"
     assert both["evaluator"].model.base_url.startswith("https://openrouter.ai")
+
+
+def test_ollama_needs_no_variable():
+    assert chosen(model="ollama:llama3.2")["generator"].model.base_url == (
+        "http://127.0.0.1:11434/v1/"
+    )
+
+
+def test_an_ollama_address_without_a_scheme_is_refused_by_name(monkeypatch):
+    monkeypatch.setenv("OLLAMA_BASE_URL", "127.0.0.1:1")
+    with pytest.raises(InputError, match="Write OLLAMA_BASE_URL in the form"):
+        chosen(model="ollama:llama3.2")
+
+
+@pytest.mark.parametrize("model", ["ollama:gpt-oss:120b-cloud", "ollama:glm-4.6:cloud"])
+def test_local_only_refuses_what_ollama_would_pass_to_its_cloud(monkeypatch, model):
+    monkeypatch.setenv("CONTEXT_AGENT_LOCAL_ONLY", "1")
+    with pytest.raises(InputError, match="not on this machine"):
+        chosen(model=model)

@@ -1,12 +1,13 @@
-"""Looking at the set-up as a run would, without calling a model or making anything."""
+"""Looking at the set-up as a run would, without making anything. It calls models only if told."""
 
+import asyncio
 import os
 import platform
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields
 from importlib import metadata
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from .._support import keys
 from .._support.addresses import local_only
@@ -14,15 +15,16 @@ from .._support.errors import ContextAgentError, missing_extra
 from .._support.problems import Naming
 from ..connections import load_connections
 from ..files.writing import check_writable
-from ..models.budget import Budget
+from ..models.budget import Budget, RunLedger
 from ..models.endpoint import Endpoint
 from ..models.local import source
-from ..models.roles import Models
+from ..models.roles import Models, Role
 from ..playbook.embedders import choose_embedder
 from ..playbook.tuning import Tuning
 from ..store.database import Database
 from ..store.tables import VERSION
 from .settings import Settings
+from .trial_calls import try_model
 
 # Each extra's purpose, and the distributions that show that it is installed.
 EXTRAS = {
@@ -35,11 +37,18 @@ EXTRAS = {
     "fhir": ("Validating FHIR resources", "fhir.resources"),
     "ui": ("The web page", "gradio authlib itsdangerous"),
     "cluster": ("A batch on Temporal", "temporalio psycopg"),
+    "anthropic": ("An anthropic: model", "anthropic"),
+    "google": ("A google: model", "google-genai"),
     "azure": ("Azure without a key", "azure-identity"),
     "tracing": ("Tracing", "opentelemetry-sdk opentelemetry-exporter-otlp-proto-http"),
 }
 _OUR_KEY = re.compile(r"\w+_API_KEY|HF_TOKEN|CONTEXT_AGENT_\w+")
-_PARTS = {"generator": "writes", "evaluator": "judges", "fallback": "takes over on a fault"}
+_PARTS = {
+    "generator": "writes",
+    "evaluator": "judges",
+    "mutator": "coaches",
+    "fallback": "takes over on a fault",
+}
 
 
 class Finding(NamedTuple):
@@ -49,13 +58,14 @@ class Finding(NamedTuple):
 
 
 def check_setup(
-    settings: Mapping[str, Any], store: str | None, name: Naming
+    settings: Mapping[str, Any], store: str | None, name: Naming, *, call: bool = False
 ) -> Iterator[tuple[str, list[Finding]]]:
     """Each topic with its findings. A problem in one does not hide the others."""
     topics: dict[str, Callable[[], Iterator[Finding]]] = {
         "Version": _version,
         "Model": lambda: _models(Settings.of(**settings)),
-        "Keys": _keys,
+        **({"Calls": lambda: _calls(Settings.of(**settings), name)} if call else {}),
+        "Keys": lambda: _keys(call),
         "Store": lambda: _store(store),
         "Embedder": _embedder,
         "Extras": _extras,
@@ -78,7 +88,7 @@ def _version() -> Iterator[Finding]:
 
 
 def _models(settings: Settings) -> Iterator[Finding]:
-    models = Models(**settings.model_dump(include={field.name for field in fields(Models)}))
+    models = _models_of(settings)
     endpoints = models.endpoints
     for endpoint in {e.name: e for e in endpoints.values()}.values():
         parts = " and ".join(_PARTS[part] for part, e in endpoints.items() if e is endpoint)
@@ -92,6 +102,38 @@ def _models(settings: Settings) -> Iterator[Finding]:
         raise missing_extra("tracing", "Tracing")
 
 
+def _models_of(settings: Settings) -> Models:
+    return Models(**settings.model_dump(include={field.name for field in fields(Models)}))
+
+
+def _calls(settings: Settings, name: Naming) -> Iterator[Finding]:
+    """Roles that share a model share its call."""
+    models = _models_of(settings)
+    budget = RunLedger(Budget(**settings.model_dump(include=set(Budget.model_fields))), ())
+
+    async def try_all() -> list[Finding]:
+        findings = []
+        for endpoint in {e.name: e for e in models.endpoints.values()}.values():
+            try:
+                findings.append(Finding("ok", await try_model(models, endpoint, budget)))
+                findings.append(Finding("ok", _profiles(models, endpoint)))
+            except ContextAgentError as error:
+                findings.append(Finding("PROBLEM", error.problem.worded(name)))
+        return findings
+
+    yield from asyncio.run(try_all())
+
+
+def _profiles(models: Models, endpoint: Endpoint) -> str:
+    roles: dict[str, list[str]] = {}
+    for role in get_args(Role):
+        if endpoint is models[role] or endpoint is models.fallback:
+            roles.setdefault(models.profile_of(role, endpoint).name, []).append(role)
+    size = f"has {endpoint.parameters / 1e9:.3g}B parameters, and " if endpoint.parameters else ""
+    given = (f"the {profile} profile as {', '.join(roles[profile])}" for profile in roles)
+    return f"{endpoint.name} {size}gets {'; '.join(given)}."
+
+
 def _whereabouts(endpoint: Endpoint) -> str:
     if not endpoint.name.startswith("local:"):
         return f"at {endpoint.model.base_url}" if endpoint.model.base_url else "in this process"
@@ -100,10 +142,10 @@ def _whereabouts(endpoint: Endpoint) -> str:
     return "on this machine"
 
 
-def _keys() -> Iterator[Finding]:
+def _keys(called: bool) -> Iterator[Finding]:
     names = sorted(filter(_OUR_KEY.fullmatch, keys.variables()))
     for name in names:
-        yield Finding("ok", f"{name} is set. It was not tried.")
+        yield Finding("ok", f"{name} is set.{'' if called else ' It was not tried.'}")
     if not names:
         yield Finding("-", "None. For a hosted model, set OPENROUTER_API_KEY or OPENAI_API_KEY.")
 

@@ -5,9 +5,10 @@ import io
 import json
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from types import MappingProxyType
 
 import platformdirs
 from dotenv import dotenv_values
@@ -18,8 +19,21 @@ from .._support.errors import InputError
 from ..files.text import read_text
 from .screen import can_ask, confirm, say
 
+# Each of these addresses is for one provider's models alone.
+_KEYS_OF_ADDRESS = {
+    "ANTHROPIC_BASE_URL": {"ANTHROPIC_API_KEY"},
+    "GOOGLE_GEMINI_BASE_URL": {"GOOGLE_API_KEY", "GEMINI_API_KEY"},
+    "OLLAMA_BASE_URL": {"OLLAMA_API_KEY"},
+    "VLLM_BASE_URL": {"VLLM_API_KEY"},
+}
+_MODEL_FLAGS = ("model", "judge_model", "mutator_model", "fallback_model")
+# A provider's variables begin with its name, except for these.
+_PREFIXES = {"bedrock": "AWS", "cohere": "CO", "gateway": "PYDANTIC_AI_GATEWAY", "local": "HF"}
 # Another program's `.env` may set PATH or LD_PRELOAD, which our command checks would inherit.
-_OURS = re.compile(r"(?:CONTEXT_AGENT_|ACE_|AZURE_|OPENAI_|OPENROUTER_)\w+|\w+_API_KEY|HF_TOKEN")
+_OURS = re.compile(
+    r"(?:CONTEXT_AGENT_|ACE_|AZURE_|OPENAI_|OPENROUTER_)\w+|\w+_API_KEY|HF_TOKEN|"
+    + "|".join(_KEYS_OF_ADDRESS)
+)
 _PROVIDERS = re.compile(r"\w+_(?:API_KEY|TOKEN|MODEL|EMBEDDER)")
 _SECRET = re.compile(r"SECRET|PASSWORD|_(?:KEY|TOKEN)$")
 _ADDRESSES = re.compile(r"\w+_(?:BASE_URL|ENDPOINT)")
@@ -31,7 +45,7 @@ _HARMLESS = re.compile(
 )
 
 
-def load_dotenv(flags: Collection[str] = ()) -> None:
+def load_dotenv(flags: Mapping[str, object] = MappingProxyType({})) -> None:
     """Put our settings and keys into the environment, where it and these flags have none."""
     path = Path(".env").absolute()
     text = _usable_text(path)
@@ -51,8 +65,12 @@ def load_dotenv(flags: Collection[str] = ()) -> None:
     if risky and not _is_trusted(path, risky):
         ignored = set(risky)
         # Without its address, a model that was meant to be private would be sought at a provider.
-        if "base_url" not in flags and any(map(_ADDRESSES.fullmatch, risky)):
+        if "base_url" not in flags and any(
+            map(_ADDRESSES.fullmatch, risky.keys() - _KEYS_OF_ADDRESS)
+        ):
             ignored |= set(filter(_PROVIDERS.fullmatch, settings))
+        for address in risky.keys() & _KEYS_OF_ADDRESS:
+            ignored |= _KEYS_OF_ADDRESS[address] & settings.keys()
         answer = _answer_file(path, risky)
         advice = f"delete {answer}" if answer.exists() else "run this once on a terminal"
         say(
@@ -62,6 +80,17 @@ def load_dotenv(flags: Collection[str] = ()) -> None:
         )
         settings = {name: value for name, value in settings.items() if name not in ignored}
     os.environ.update(settings)
+    prefixes = _provider_prefixes(flags)
+    unread = [name for name, value in as_written.items() if value and not _OURS.fullmatch(name)]
+    if missed := [name for name in unread if name.startswith(prefixes) and name not in os.environ]:
+        say(f"Ignored {', '.join(missed)} in {path}: not among what .env may set.", "yellow")
+
+
+def _provider_prefixes(flags: Mapping[str, object]) -> tuple[str, ...]:
+    """How the variables of the chosen models' providers begin."""
+    models = (flags.get(f) or os.environ.get(f"CONTEXT_AGENT_{f.upper()}") for f in _MODEL_FLAGS)
+    providers = (re.match(r"([a-z]+)[\w/-]*:", str(model)) for model in models)
+    return tuple(f"{_PREFIXES.get(name[1], name[1].upper())}_" for name in providers if name)
 
 
 def _usable_text(path: Path) -> str:

@@ -39,7 +39,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     def gathered(**values: object) -> None:
         from .dotenv import load_dotenv
 
-        load_dotenv([name for name, value in values.items() if value is not None])
+        load_dotenv({name: value for name, value in values.items() if value is not None})
         for name, group in groups.items():
             values[name] = group(**{f.name: values.pop(f.name) for f in fields(group)})
         command(**values)

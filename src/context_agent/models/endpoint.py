@@ -3,7 +3,9 @@
 import asyncio
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from pydantic_ai.messages import ModelMessage, ModelResponse
@@ -35,8 +37,7 @@ class Endpoint:
     """In place of the published ones."""
     rpm: int | None = None
     context_window: int | None = None
-    parameters: float | None = None
-    """The model's size, where its server tells."""
+    ask_size: Callable[[], float | None] = lambda: None
     may_reason: bool = True
     """False where reasoning is known to be off."""
     takes_schemas: bool = True
@@ -44,6 +45,11 @@ class Endpoint:
     _is_listed: bool = True
     """In the price list, until a search fails, which is slow."""
     _starts: deque[float] = field(default_factory=deque)
+
+    @cached_property
+    def parameters(self) -> float | None:
+        """The model's size, where its server tells. The server is asked once, when it matters."""
+        return self.ask_size()
 
     @property
     def free(self) -> bool:

@@ -3,6 +3,7 @@
 import copy
 import os
 from collections.abc import Sequence
+from functools import partial
 from urllib.parse import parse_qsl, urlsplit
 
 from pydantic_ai.exceptions import UserError
@@ -11,16 +12,21 @@ from pydantic_ai.providers import infer_provider_class
 
 from .._support import keys
 from .._support.addresses import is_loopback, local_only, parsed
-from .._support.errors import InputError
+from .._support.errors import InputError, missing_extra
 from . import local
 from .azure import signed_in_model
+from .dialects import for_grammar
 from .endpoint import Endpoint, Prices
+from .profile import SMALL, profile_for
+from .remote import RemoteEndpoint
 from .replies import keep_thinking_tags
 
 OPENROUTER_DEFAULT = "openrouter:nvidia/nemotron-3-super-120b-a12b:free"
 OPENAI_DEFAULT = "openai:gpt-6-luna"
+OLLAMA_ADDRESS = "http://127.0.0.1:11434/v1"
 FREE_RPM = 20
 _CHAT_PROVIDERS = {"openai", "openai-chat", "ollama", "vllm"}
+_EXTRAS = {"anthropic": "anthropic", "google": "google", "google-cloud": "google"}
 
 
 def default_model(base_url: str | None = None) -> str:
@@ -77,6 +83,8 @@ def choose(model: str | Model, base_url: str | None = None) -> Endpoint:
         return EmbeddedEndpoint.of(model.removeprefix("local:"))
     else:
         endpoint = _endpoint(model, _build(model, base_url))
+        if is_compatible(model):
+            _let_it_ask_its_size(endpoint)
     if local_only() and not _is_on_this_machine(endpoint.model):
         raise InputError(
             f"CONTEXT_AGENT_LOCAL_ONLY is set, and {endpoint.name} is not on this machine.",
@@ -88,10 +96,21 @@ def choose(model: str | Model, base_url: str | None = None) -> Endpoint:
 def _endpoint(name: str, model: Model) -> Endpoint:
     keys.remember(getattr(getattr(model, "client", None), "api_key", None))
     keys.remember(*keys.in_url(model.base_url or ""))
-    endpoint = Endpoint(name, keep_thinking_tags(model), context_window=model.context_window)
+    endpoint = RemoteEndpoint(name, keep_thinking_tags(model), context_window=model.context_window)
+    if _is_own_server(model) or profile_for(name) is SMALL:
+        endpoint.dialect = for_grammar
     if endpoint.free:
         endpoint.prices, endpoint.rpm = Prices(0, 0), FREE_RPM
     return endpoint
+
+
+def _let_it_ask_its_size(endpoint: Endpoint) -> None:
+    if _is_own_server(model := endpoint.model):
+        from .sizes import ask_size
+
+        is_ollama = endpoint.name.startswith("ollama:")
+        client = model.client  # type: ignore[attr-defined]
+        endpoint.ask_size = partial(ask_size, client, model.model_name, is_ollama=is_ollama)
 
 
 def _build(name: str, base_url: str | None) -> Model:
@@ -99,6 +118,8 @@ def _build(name: str, base_url: str | None) -> Model:
     try:
         if provider == "azure" and not os.environ.get("AZURE_OPENAI_API_KEY"):
             return signed_in_model(bare_name)
+        if provider == "ollama" and not base_url:
+            return _ollama_model(bare_name)
         if not base_url:
             return infer_model(name)
         if provider == "openrouter":
@@ -107,6 +128,8 @@ def _build(name: str, base_url: str | None) -> Model:
             bare_name if bare_name and provider in _CHAT_PROVIDERS else name, base_url
         )
     except (UserError, ImportError) as error:
+        if isinstance(error, ImportError) and provider in _EXTRAS:
+            raise missing_extra(_EXTRAS[provider], name) from None
         advice = str(error).partition(" or pass it via")[0].splitlines()[0].rstrip(".")
         raise InputError(keys.redact_message(f"Cannot use {name}. {advice}.")) from None
 
@@ -130,6 +153,18 @@ def _openrouter_model(name: str, base_url: str) -> Model:
     )
 
 
+def _ollama_model(name: str) -> Model:
+    from pydantic_ai.models.ollama import OllamaModel
+    from pydantic_ai.providers.ollama import OllamaProvider
+
+    if not name:
+        raise InputError("Name one of Ollama's models, as in ollama:llama3.2.")
+    url = parsed(os.environ.get("OLLAMA_BASE_URL", "").strip() or OLLAMA_ADDRESS, "OLLAMA_BASE_URL")
+    # Other programs read this variable too, and want it without /v1.
+    address = url._replace(path=url.path.rstrip("/") or "/v1").geturl()
+    return OllamaModel(name, provider=OllamaProvider(address))
+
+
 def _chat_model(name: str, base_url: str) -> Model:
     from pydantic_ai.models.openai import OpenAIChatModel
     from pydantic_ai.profiles.openai import OpenAIModelProfile
@@ -141,9 +176,17 @@ def _chat_model(name: str, base_url: str) -> Model:
         client = provider.client.with_options(default_query=dict(parse_qsl(query)))
         provider = OpenAIProvider(openai_client=client)
     # Other servers may ignore OpenAI's newer name for the output limit, on which budgets rest.
-    is_openai = (urlsplit(address).hostname or "").endswith((".openai.com", ".azure.com"))
-    profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=is_openai)
+    profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=_is_openai(address))
     return OpenAIChatModel(name, provider=provider, profile=profile)
+
+
+def _is_openai(address: str) -> bool:
+    return (urlsplit(address).hostname or "").endswith((".openai.com", ".azure.com"))
+
+
+def _is_own_server(model: Model) -> bool:
+    """It speaks OpenAI's protocol, at an address that the user gave."""
+    return model.system in ("openai", "ollama", "vllm") and not _is_openai(model.base_url or "")
 
 
 def _is_on_this_machine(model: Model) -> bool:
@@ -151,4 +194,5 @@ def _is_on_this_machine(model: Model) -> bool:
         return all(map(_is_on_this_machine, members))
     if model.base_url is None:
         return model.system in ("test", "function")
-    return is_loopback(model.base_url)
+    # Ollama passes a model of such a name on to its cloud.
+    return is_loopback(model.base_url) and not model.model_name.endswith(("-cloud", ":cloud"))

@@ -1,7 +1,7 @@
 """Which model plays which role, and with what settings."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -109,7 +109,7 @@ class Models:
         if self.careful is not None:
             return self.careful
         known = (endpoint for endpoint in self.endpoints.values() if endpoint.name == judge)
-        answered = next(known, None) or replace(self["evaluator"], name=judge, parameters=None)
+        answered = next(known, None) or Endpoint(judge, self["evaluator"].model)
         return self.profile_of("evaluator", answered).needs_second_look
 
     @property
