@@ -33,6 +33,10 @@ class Call:
         return "\n".join(self._said_by("user"))
 
     @property
+    def limit(self):
+        return self.body.get("max_tokens") or self.body.get("max_completion_tokens")
+
+    @property
     def tool_results(self):
         return [m["content"] for m in self.body["messages"] if m["role"] == "tool"]
 
@@ -68,6 +72,10 @@ class Answer:
     finish_reason: str = "stop"
     extra: dict = field(default_factory=dict)
     tool_calls: list | None = None
+    reasoning_tokens: int = 0
+    """Spent unseen before the content, out of the same limit."""
+    usage: dict = field(default_factory=dict)
+    """In place of the honest counts."""
 
 
 @dataclass
@@ -78,6 +86,8 @@ class Fault:
     message: str = "Something went wrong"
     headers: dict = field(default_factory=dict)
     inside_200: bool = False
+    details: dict = field(default_factory=dict)
+    """More fields of the error."""
 
 
 DROP = object()
@@ -178,13 +188,14 @@ class Server:
 
     def completion(self, call, answer):
         content, finish = answer.content, answer.finish_reason
-        limit = call.body.get("max_tokens") or call.body.get("max_completion_tokens")
+        reasoned = min(answer.reasoning_tokens, call.limit)
+        limit = call.limit - reasoned
         if content and len(content) > 4 * limit:
             content, finish = content[: 4 * limit], "length"
         usage = {
             "prompt_tokens": len(call.system + call.prompt) // 4,
-            "completion_tokens": len(content or "") // 4,
-        }
+            "completion_tokens": len(content or "") // 4 + reasoned,
+        } | answer.usage
         usage["total_tokens"] = sum(usage.values())
         with self.lock:
             self.answered.append(call)
@@ -225,7 +236,7 @@ class _Handler(BaseHTTPRequestHandler):
         if reply is DROP:
             self.close_connection = True
         elif isinstance(reply, Fault):
-            error = {"error": {"code": reply.code, "message": reply.message}}
+            error = {"error": {"code": reply.code, "message": reply.message, **reply.details}}
             self._send(200 if reply.inside_200 else reply.code, error, reply.headers)
         else:
             answer = reply if isinstance(reply, Answer) else Answer(reply)

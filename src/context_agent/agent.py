@@ -37,7 +37,7 @@ from .engine.run import Run
 from .events import Event, Watcher
 from .models.budget import Budget, Ledger
 from .models.profile import ProfileName
-from .models.roles import Models, Role
+from .models.roles import Effort, Models, Role
 from .refine.program import ContextProgram
 
 T = TypeVar("T")
@@ -76,6 +76,9 @@ class ContextAgent:
         settings: pydantic-ai settings for each role, such as `generator` or `evaluator`.
         profile: Ask every model as a `small` or a `large` one, or choose for each role. By
             default it follows from the model's size.
+        effort: How hard a model reasons: `none`, `low`, `medium` or `high`. By default, its own.
+        timeout: The most seconds that one call waits for its answer. By default 900, or 3,600
+            for a model on this machine.
         careful: Confirm every judged pass. By default only a small judge does.
         budget: The limits of each run.
         prices: Dollars a million input and output tokens, for models of unknown price.
@@ -97,6 +100,8 @@ class ContextAgent:
         base_url: str | None = None,
         settings: Mapping[Role, ModelSettings] | None = None,
         profile: ProfileName | Mapping[Role, ProfileName] | None = None,
+        effort: Effort | None = None,
+        timeout: float | None = None,
         careful: bool | None = None,
         budget: Budget | None = None,
         prices: tuple[float, float] | None = None,
@@ -115,6 +120,8 @@ class ContextAgent:
             base_url=base_url,
             settings=settings or {},
             profile=profile,
+            effort=effort,
+            timeout=timeout,
             careful=careful,
             prices=prices,
             rpm=rpm,

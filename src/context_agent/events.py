@@ -47,6 +47,17 @@ class Wrote(Frozen):
     characters: int
 
 
+class Waiting(Frozen):
+    """A model has not finished its answer yet. This comes several times a minute."""
+
+    model: str
+    seconds: float
+    timeout: float
+
+    def __str__(self) -> str:
+        return f"waited {self.seconds:,.0f} s of at most {self.timeout:,.0f} for {self.model}"
+
+
 class Progress(Frozen):
     """How far long work has come."""
 
@@ -99,6 +110,7 @@ Event = (
     | Working
     | Loading
     | Wrote
+    | Waiting
     | Progress
     | Notice
     | ToolCalled

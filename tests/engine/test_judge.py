@@ -94,7 +94,8 @@ async def test_a_server_that_refuses_schemas_is_asked_without_one_from_then_on(
     make_agent, fruit, server
 ):
     agent = make_agent(careful=True)
-    server.intercept = lambda call: "response_format" in call.body and Fault(400, "Not supported")
+    refusal = Fault(400, "This response_format type is unavailable now")
+    server.intercept = lambda call: "response_format" in call.body and refusal
     assert (await agent.run_program(fruit)).passed
     first, *later = dict.fromkeys(call.tag("text") for call in server.of("judge"))
     assert later

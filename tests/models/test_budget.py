@@ -1,9 +1,12 @@
+import asyncio
 import threading
 
 import pytest
 from scripted import DROP, Fault
 
 from context_agent import Budget, ContextProgram, Criterion, InputError, Store
+from context_agent.core.state import Usage
+from context_agent.models.budget import Meter
 
 
 @pytest.mark.parametrize("limit", [0, 1, 3, 7])
@@ -72,3 +75,28 @@ async def test_what_was_spent_counts_against_a_resumed_run(make_agent, fruit, se
 async def test_with_no_time_at_all_the_draft_still_comes_back(make_agent, fruit, server):
     result = await make_agent(budget=Budget(max_time=0)).run_program(fruit, "A draft.")
     assert (result.stop_reason, result.best_output, server.calls) == ("budget", "A draft.", [])
+
+
+@pytest.mark.parametrize("budget", [Budget(max_tokens=20_000), Budget(max_cost=0.02)])
+async def test_a_budget_below_the_room_to_reason_serves_every_candidate(
+    make_agent, fruit, server, budget
+):
+    result = await make_agent(budget=budget, prices=(1, 1)).run_program(fruit.replace(candidates=6))
+    assert (result.passed, len(server.of("generator"))) == (True, 18)
+    assert min(call.limit for call in server.calls) > 5000
+
+
+async def test_small_reservations_do_not_overtake_a_large_one():
+    meter = Meter(Budget(max_tokens=30_000), [], lambda number, charge: None)
+    first = await meter.reserve(None, 0, 10_000)
+    large, small = (asyncio.create_task(meter.reserve(None, 0, n)) for n in (25_000, 1000))
+    await asyncio.sleep(0)
+    meter.settle(first, Usage(calls=1), None)
+    assert [(await task).number for task in (large, small)] == [1, 2]
+
+
+async def test_calls_that_wait_for_the_budget_are_not_sent_after_a_fault(make_agent, fruit, server):
+    server.intercept = lambda call: Fault(401)
+    agent = make_agent(budget=Budget(max_tokens=30_000))
+    result = await agent.run_program(fruit.replace(candidates=4))
+    assert (result.stop_reason, result.usage.calls, len(server.calls)) == ("fault", 1, 1)

@@ -1,14 +1,16 @@
 """The OpenRouter path, against the replies and errors that its documentation describes."""
 
 import asyncio
+import json
 import random
 import socket
+from types import SimpleNamespace
 
 import pytest
 from scripted import DROP, Answer, Fault
 
 from context_agent import ContextAgent, events
-from context_agent.models import endpoint
+from context_agent.models import caller, endpoint, faults
 from context_agent.models.resolve import OPENROUTER_DEFAULT
 
 KEY = "sk-or-v1-0123456789abcdef"
@@ -137,3 +139,81 @@ async def test_no_minute_holds_more_requests_than_the_limit(monkeypatch):
     paced = endpoint.Endpoint("m", None, rpm=2)
     await asyncio.gather(*(paced.pace(lambda event: None) for _ in range(5)))
     assert waits == [61, 61, 122]
+
+
+NOW = 1_800_000_000
+MINUTE = "Rate limit exceeded: free-models-per-min. "
+IN_FLIGHT = (
+    "This request would exceed your available credits given your current in-flight requests. "
+    "Retry after in-flight requests settle, or add credits."
+)
+HELD = {"metadata": {"reason": "in_flight_budget_exhausted"}}
+
+
+def resets_in(seconds):
+    return {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": str((NOW + seconds) * 1000)}
+
+
+@pytest.mark.parametrize(
+    ("fault", "wait"),
+    [
+        (Fault(429, MINUTE, resets_in(47)), 47),
+        (Fault(429, MINUTE, details={"metadata": {"headers": resets_in(47)}}), 47),
+        (Fault(429, MINUTE, resets_in(-300)), 20),
+        (Fault(429, MINUTE, resets_in(300)), 20),
+        (Fault(429, MINUTE), 20),
+        (Fault(402, IN_FLIGHT, {"Retry-After": "120"}, details=HELD), 120),
+        (Fault(402, IN_FLIGHT, details=HELD), 20),
+        (Fault(402, IN_FLIGHT, inside_200=True, details=HELD), 20),
+    ],
+)
+async def test_a_limit_that_lifts_is_waited_for(
+    openrouter, fruit, server, monkeypatch, fault, wait
+):
+    waits = []
+
+    async def sleep(seconds):
+        waits.append(round(seconds))
+
+    monkeypatch.setattr(caller, "asyncio", SimpleNamespace(sleep=sleep))
+    monkeypatch.setattr(faults, "time", SimpleNamespace(time=lambda: NOW))
+    monkeypatch.setattr(faults, "SLOW_WAIT", 20)
+    server.intercept = lambda call: len(server.calls) == 1 and fault
+    assert (await openrouter().run_program(fruit)).passed
+    assert waits == [wait]
+
+
+@pytest.mark.parametrize("inside_200", [False, True])
+@pytest.mark.parametrize("wrap", [str, lambda said: json.dumps({"error": {"message": said}})])
+async def test_the_words_of_the_provider_behind_openrouter_are_shown(
+    openrouter, fruit, server, inside_200, wrap
+):
+    details = {"metadata": {"raw": wrap(f"No GPU for {KEY}"), "provider_name": "Chutes"}}
+    server.intercept = lambda call: Fault(400, "Provider returned error", {}, inside_200, details)
+    result = await openrouter().run_program(fruit)
+    assert "Provider returned error: No GPU for" in result.error
+    assert KEY not in result.error
+
+
+async def test_free_models_share_the_accounts_minute(openrouter, monkeypatch):
+    async def sleep(seconds):
+        pass
+
+    monkeypatch.setattr(endpoint, "asyncio", SimpleNamespace(sleep=sleep))
+    one, other = (openrouter(f"openrouter:a/{name}:free").models["generator"] for name in "bc")
+    one.rpm = other.rpm = 2
+    told = []
+    for paced in (one, one, other):
+        await paced.pace(told.append)
+    assert [notice.message for notice in told] == ["Waiting 61 s to keep to 2 a minute."]
+
+
+@pytest.mark.parametrize(
+    ("model", "cycles", "warns"), [(None, 3, False), (None, 30, True), ("any-server", 30, False)]
+)
+async def test_a_job_that_may_need_more_than_the_days_free_requests_says_so(
+    openrouter, fruit, model, cycles, warns
+):
+    seen = []
+    await openrouter(model).run_program(fruit.replace(max_cycles=cycles), on_event=seen.append)
+    assert any("50 free requests a day" in getattr(e, "message", "") for e in seen) == warns

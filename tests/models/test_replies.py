@@ -1,6 +1,7 @@
 import pytest
 from pydantic_ai.messages import ModelResponse, TextPart
 
+from context_agent import ContextProgram, Criterion
 from context_agent.models.replies import Reply, result_in
 
 EMAIL = "Dear Sam,\n\nThe order is late.\n\nLet me know if you have any questions."
@@ -12,6 +13,10 @@ TWO_BLOCKS = "```sh\nmake\n```\n\nThen:\n\n```sh\nmake test\n```"
     [
         ("<think>a\nb</think>\n\nAnswer", "Answer"),
         ("a thought\n</think>\nAnswer", "Answer"),
+        ("Let me plan.</think>Rent is due.", "Rent is due."),
+        ("Let me plan.</think>\n\n    indented", "    indented"),
+        ("<think>a</think>It ends at </think>.", "It ends at </think>."),
+        ("It ends at `</think>`.", "It ends at `</think>`."),
         ("<think>never closed", ""),
         ("Reason inside <think> and </think> tags.", "Reason inside <think> and </think> tags."),
         ("\n    indented\r\nnext\n", "    indented\nnext"),
@@ -57,3 +62,20 @@ def test_chatter_and_a_fence_around_a_file_are_not_part_of_the_result(reply, is_
 def test_what_the_draft_itself_begins_with_is_kept():
     draft = "Here is the updated schedule:\n\nMonday."
     assert result_in(draft + " Tuesday.", is_code=False, draft=draft) == draft + " Tuesday."
+
+
+@pytest.mark.parametrize(
+    ("draft", "said", "result"),
+    [
+        ("Pay.", "Let me plan.</think>Rent is due.", "Rent is due."),
+        ("Stop at </think> tags.", "Rent: stop at </think> tags.", "Rent: stop at </think> tags."),
+        ("End with\n</think>\nand go.", "Rent\n</think>\nand go.", "Rent\n</think>\nand go."),
+        ("Stop at </think> tags.", "A plan.\n</think>\nRent, </think>.", "Rent, </think>."),
+    ],
+)
+async def test_a_closing_tag_ends_reasoning_unless_the_draft_holds_it(
+    agent, server, draft, said, result
+):
+    server.says("generator", said)
+    program = ContextProgram(name="p", criteria=[Criterion(name="c", check={"contains": "Rent"})])
+    assert (await agent.run_program(program, draft)).best_output == result

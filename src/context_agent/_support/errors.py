@@ -55,6 +55,10 @@ class ModelFault(RunPaused):
     """The model failed in a way that retries did not fix."""
 
 
+class Refused(ModelFault):
+    """The model could not take this request, and may well take another."""
+
+
 class ConnectionFault(RunPaused):
     """A connection would not start, hung or died."""
 

@@ -24,7 +24,7 @@ from ..core.state import Usage
 from ..models.budget import Budget
 from ..models.profile import PROFILES, Profile, ProfileName
 from ..models.resolve import default_model, is_compatible
-from ..models.roles import Role
+from ..models.roles import Effort, Role
 
 WITHHELD = "withheld"
 
@@ -64,6 +64,8 @@ class Settings(FromEnvironment):
     profile: Annotated[
         ProfileName | dict[Role, ProfileName] | None, NoDecode, BeforeValidator(_by_role)
     ] = None
+    effort: Effort | None = None
+    timeout: PositiveFloat | None = None
     careful: bool | None = None
     max_calls: NonNegativeInt | None = None
     max_tokens: NonNegativeInt | None = None

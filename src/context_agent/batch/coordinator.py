@@ -156,6 +156,8 @@ class Batch:
             progress.emit(Working(activity="Listing the inputs"))
             await planning.list_items(plan := Plan(named), self.inputs, item_runner)
             plan.estimate = await planning.estimate(self.agent, plan, program)
+            if plan.estimate and (warning := self.agent.models.quota_warning(plan.estimate.calls)):
+                progress.emit(warning)
             if not self.approve(plan):
                 records.stop("interrupted" if plan.to_do else "completed")
                 return

@@ -8,7 +8,14 @@ from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .._support.errors import BudgetSpent, ContextAgentError, Diverged, InputError, StoreFault
+from .._support.errors import (
+    BudgetSpent,
+    ContextAgentError,
+    Diverged,
+    InputError,
+    Refused,
+    StoreFault,
+)
 from ..agent import ContextAgent, RunOptions, program_work
 from ..core.journal import CAREFUL, CHARGES, HEADER, INPUT, PROGRAM, MemoryJournal
 from ..core.state import PAUSES
@@ -17,7 +24,6 @@ from ..engine.policy import Input
 from ..engine.run import Run
 from ..events import Watcher
 from ..models.budget import Budget, out_of
-from ..models.caller import Refused
 from ..refine.program import ContextProgram
 from ..store.runs import ITEM, StillRunning, StoredJournal
 from .item import Item

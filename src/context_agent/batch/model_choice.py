@@ -9,7 +9,8 @@ from ..models.resolve import default_model
 from ..models.roles import Models
 
 _ROLES = ("model", "judge_model", "mutator_model", "fallback_model")
-CHOICES = (*_ROLES, "settings", "profile", "careful", "prices", "rpm", "context_window")
+_WAYS_TO_ASK = ("settings", "profile", "effort", "careful")
+CHOICES = (*_ROLES, *_WAYS_TO_ASK, "prices", "rpm", "context_window", "timeout")
 """What a batch decides of a worker's agent. Addresses and keys are the worker's own."""
 
 
@@ -21,8 +22,8 @@ def identity(models: Models) -> list[object]:
         writer = None
     chosen = writer, models.judge_model, models.mutator_model
     names = [m.model_id if isinstance(m, Model) else m for m in chosen]
-    # Only when it is set, so that a batch from before there were profiles keeps its id.
-    return [*names, models.careful, *([models.profile] if models.profile else [])]
+    # Only those that are set, so that a batch from before these settings keeps its id.
+    return [*names, models.careful, *filter(None, (models.profile, models.effort))]
 
 
 def has_local(models: Models) -> bool:

@@ -36,6 +36,8 @@ class ProgressReporter:
 
     def forward(self, event: events.Event) -> None:
         """Pass on a run's event. Many runs can meet the same fault, so notices are thinned out."""
+        if isinstance(event, events.Waiting) and event.seconds >= 60:
+            event = events.Notice(message=f"A call has {event}.")
         if isinstance(event, events.Started | events.Loading):
             self.emit(event)
         elif isinstance(event, events.Notice) and time.monotonic() >= self._next_notice:

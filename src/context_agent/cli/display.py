@@ -1,6 +1,7 @@
 """Drawing a run's events: a live table on a terminal, and plain lines elsewhere."""
 
 import textwrap
+import time
 from collections.abc import Sequence
 from typing import Self
 
@@ -17,6 +18,7 @@ from ..app.program_files import program_text
 from ..app.verdict_text import verdicts_text
 from ..core.criteria import Candidate, Criterion, Verdict
 from ..core.state import CycleResult, ProgramResult, why_stopped
+from ..models.endpoint import FREE_CALLS_A_DAY
 from ..refine.program import ContextProgram
 from ..reports.grid import criteria_by_cycle
 from .flag_names import as_flag
@@ -26,7 +28,8 @@ STYLES = {"PASS": "green", "FAIL": "red", "ERROR": "yellow"}
 COLUMNS = 8
 PAUSES = ("fault", "budget", "interrupted", "diverged")
 FREE_MODELS = (
-    "Providers of free models may keep your prompts and train on them. "
+    f"OpenRouter allows {FREE_CALLS_A_DAY} free requests a day, or 1,000 once you have bought "
+    "credit. Providers of free models may keep your prompts and train on them. "
     "CONTEXT_AGENT_LOCAL_ONLY=1 keeps everything on this machine."
 )
 
@@ -43,6 +46,7 @@ class Display:
         self._spinner = Spinner("dots")
         self._bar: ProgressBar | None = None
         self._mark = 0
+        self._next_wait_line = 0.0
         self._live = Live(
             console=console, get_renderable=self._draw, refresh_per_second=4, redirect_stdout=False
         )
@@ -76,6 +80,8 @@ class Display:
                 self._spinner.update(text=plain(f"{self._activity} ({characters:,} characters)"))
                 if self._passes_mark(characters // 500):
                     self._say(f"{self._activity}: {characters:,} characters so far")
+            case events.Waiting():
+                self._wait(event)
             case events.Progress(message=message, usage=usage):
                 self._say(f"{message} ({usage})")
             case events.Notice():
@@ -114,6 +120,12 @@ class Display:
         self._bar = None if event.done is None else ProgressBar(1, event.done, width=40)
         if event.done is not None and self._passes_mark(int(event.done * 10)):
             self._say(f"  {event.done:.0%}")
+
+    def _wait(self, event: events.Waiting) -> None:
+        self._spinner.update(text=plain(f"{self._activity} ({event})"))
+        if not self._live.is_started and time.monotonic() >= self._next_wait_line:
+            self._next_wait_line = time.monotonic() + 60
+            self._say(f"{self._activity or 'Working'}: {event}")
 
     def _passes_mark(self, mark: int) -> bool:
         """Without a terminal, progress is a line now and then."""

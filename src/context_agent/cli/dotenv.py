@@ -40,6 +40,7 @@ _ADDRESSES = re.compile(r"\w+_(?:BASE_URL|ENDPOINT)")
 # All else needs the user's trust, so that a new setting does until someone lists it here.
 _HARMLESS = re.compile(
     r"CONTEXT_AGENT_(?:MAX_\w+|CAREFUL|PRICES|RPM|CONCURRENCY|CONTEXT_WINDOW|TRACE|LOCAL_\w+|DEBUG)"
+    r"|CONTEXT_AGENT_(?:EFFORT|TIMEOUT)"
     r"|ACE_(?:TOP_K|MAX_\w+|DEDUP_THRESHOLD|REFINE_MODE|WEIGHT_\w+)"
     rf"|OPENAI_API_VERSION|{_PROVIDERS.pattern}"
 )

@@ -72,6 +72,12 @@ class ModelFlags:
         str | None,
         flag("How models are asked. By default, by their size.", "Model", metavar="small|large"),
     ] = None
+    effort: Annotated[
+        str | None, flag("How hard a model reasons.", "Model", metavar="none|low|medium|high")
+    ] = None
+    timeout: Annotated[
+        float | None, flag("The most seconds for one call (900; 3600 on this machine).", "Model")
+    ] = None
     careful: Annotated[
         bool | None, flag("Confirm every judged pass. The default for a small judge.", "Model")
     ] = None

@@ -114,5 +114,7 @@ graph = _builder.build()
 
 async def run_loop(run: Run, policy: Policy) -> ProgramResult:
     run.emit(policy.plan)
+    if warning := run.models.quota_warning(policy.plan.estimate.calls):
+        run.emit(warning)
     loop = Loop(run, carried_on(run, policy), Scorer(run))
     return await graph.run(state=LoopState(), deps=loop, inputs=Generate())

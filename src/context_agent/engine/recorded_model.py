@@ -17,7 +17,7 @@ from pydantic_ai.models import (
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
 
-from ..models.caller import ModelCall
+from ..models.call import ModelCall
 from ..models.replies import Reply
 
 
@@ -40,6 +40,7 @@ class RecordedModel(WrapperModel):
     ) -> None:
         super().__init__(wrapped)
         self.answers: list[Answer] = []
+        self.asked = ""
         self._key, self._request, self._answer = key, template, answer
 
     @property
@@ -48,7 +49,7 @@ class RecordedModel(WrapperModel):
         last = self.answers[-1]
         if last.response.tool_calls:
             return Reply("", last.model, "the model went on calling tools, and gave no answer")
-        return Reply.of(last.response, last.model)
+        return Reply.of(last.response, last.model, self.asked)
 
     async def request(
         self,
@@ -62,6 +63,7 @@ class RecordedModel(WrapperModel):
             settings=model_settings or {},
             parameters=model_request_parameters,
         )
+        self.asked = request.text
         self.answers.append(await self._answer(f"{self._key}/{len(self.answers)}", request))
         return self.answers[-1].response
 

@@ -31,7 +31,8 @@ from ..core.material import Source, ToolCall
 from ..core.state import LoopState, ProgramResult, Usage
 from ..events import Event, Notice, Planned, Progress, Started, Watcher
 from ..models.budget import Budget, Ledger, Meter
-from ..models.caller import Caller, ModelCall
+from ..models.call import ModelCall
+from ..models.caller import Caller
 from ..models.profile import PROFILES, Profile
 from ..models.replies import Reply
 from ..models.roles import Models, Role

@@ -132,6 +132,7 @@ class Meter:
         self.budget = self._ledger.budget
         self._record = record
         self._measured = Usage()
+        self._queue = asyncio.Lock()
         self._numbers = count(len(earlier))
         self.answered_by: Counter[str] = Counter()
         for charge in earlier:
@@ -146,22 +147,26 @@ class Meter:
         """Hold the most that an attempt can cost, given upper bounds on its tokens.
 
         Attempts in flight usually cost less than they hold, so this waits for them before it
-        lowers the answer's limit, and lowers that before it gives up.
+        lowers the answer's limit, and lowers that before it gives up. Attempts are served in turn,
+        or a large one could wait for as long as small ones keep coming.
         """
+        async with self._queue:
+            most, settle = await self._hold(endpoint, prompt, answer)
+        reservation = Reservation(next(self._numbers), most, settle)
+        self._record(reservation.number, Charge(usage=most, at=self._seconds))
+        return reservation
+
+    async def _hold(self, endpoint: Endpoint, prompt: int, answer: int) -> tuple[Usage, Settle]:
         while True:
             tokens = RequestUsage(input_tokens=prompt, output_tokens=answer)
             cost = endpoint.cost(tokens) if self.budget.max_cost is not None else 0
             most = Usage(calls=1, input_tokens=prompt, output_tokens=answer, cost=cost)
             try:
-                settle = await self._ledger.hold(most, endpoint)
-                break
+                return most, await self._ledger.hold(most, endpoint)
             except BudgetSpent:
                 if answer <= SMALLEST_OUTPUT:
                     raise
                 answer = max(SMALLEST_OUTPUT, answer * 3 // 4)
-        reservation = Reservation(next(self._numbers), most, settle)
-        self._record(reservation.number, Charge(usage=most, at=self._seconds))
-        return reservation
 
     def settle(self, reservation: Reservation, usage: Usage | None, model: str | None) -> None:
         """Without `usage` the provider may have billed anything, so the whole hold stays."""

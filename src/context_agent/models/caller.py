@@ -1,65 +1,25 @@
 """One request, seen through to an answer: reserved, paced, retried, and passed to a fallback."""
 
 import asyncio
-from dataclasses import dataclass, field, replace
-from itertools import count
+from dataclasses import dataclass, field
 
-from pydantic_ai.exceptions import (
-    AgentRunError,
-    ModelContextWindowExceededError,
-    ModelEmptyResponseError,
-    UserError,
-)
-from pydantic_ai.messages import (
-    ModelMessage,
-    ModelMessagesTypeAdapter,
-    ModelRequest,
-    ModelResponse,
-    TextPart,
-)
-from pydantic_ai.models import ModelRequestParameters
-from pydantic_ai.output import OutputObjectDefinition
+from pydantic_ai.exceptions import AgentRunError, ModelEmptyResponseError, UserError
+from pydantic_ai.messages import ModelMessagesTypeAdapter, ModelResponse, TextPart
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RequestUsage
 
-from .._support.errors import BudgetSpent, ModelFault, RunPaused
+from .._support.errors import BudgetSpent, ModelFault, Refused, RunPaused
 from ..core.state import Usage
 from ..events import Notice, Watcher
-from . import faults
+from . import faults, http_body
 from .budget import Meter
+from .call import ModelCall
+from .deadline import Deadline
 from .endpoint import Endpoint, estimate_tokens
-from .roles import Models, Role
-
-THINKING_TOKENS = 3072
-"""Added to an answer's limit for models that may reason first, since that counts as output."""
-TEMPLATE_TOKENS = 256
-"""What a chat template may add to a prompt."""
-
-
-class Refused(ModelFault):
-    """The provider turned down this request, and may well take another."""
-
-
-@dataclass(frozen=True)
-class ModelCall:
-    role: Role
-    messages: list[ModelMessage]
-    settings: ModelSettings
-    parameters: ModelRequestParameters
-    answer_tokens: int
-    schema: OutputObjectDefinition | None = None
-    """Enforced where the server can. The prompt must ask for the same, for where it cannot."""
-
-    @property
-    def text(self) -> str:
-        """All that the model reads, without what differs when a run is resumed."""
-        last = self.messages[-1]
-        pieces = [last.instructions or ""] if isinstance(last, ModelRequest) else []
-        for message in self.messages:
-            pieces += [str(getattr(p, "content", getattr(p, "args", ""))) for p in message.parts]
-        for tool in self.parameters.tool_defs.values():
-            pieces.append(f"{tool.name} {tool.description} {tool.parameters_json_schema}")
-        return "\n".join(pieces)
+from .negotiation import Negotiation
+from .output_limit import TEMPLATE_TOKENS
+from .roles import Models
+from .truncation import refuse_truncated
 
 
 @dataclass
@@ -93,66 +53,70 @@ class Caller:
             raise
 
     async def _with_retries(self, endpoint: Endpoint, request: ModelCall) -> ModelResponse:
-        enforce = (
-            request.schema is not None
-            and endpoint.takes_schemas
-            and endpoint.model.profile.get("supports_json_schema_output", False)
-        )
-        for attempts in count(1):
+        negotiation, failures = Negotiation(endpoint, request, self.tell), 0
+        timeout = self.models.timeout or endpoint.usual_timeout
+        deadline = Deadline(endpoint.name, timeout, self.tell)
+        while True:
+            limit = negotiation.limit
             try:
-                response = await self._attempt(endpoint, request, enforce)
+                response = await self._attempt(negotiation, limit, deadline)
             except (AgentRunError, UserError) as error:
-                if enforce and faults.may_be_about_the_schema(error):
-                    enforce = False
-                    continue
-                said = f"{endpoint.name} failed ({faults.reason(error)})."
-                if (wait := faults.wait_before_retry(error, attempts)) is None:
-                    fault = Refused if _is_about_the_request(error) else ModelFault
-                    raise fault(said, faults.next_step(error)) from None
-                self.tell(Notice(message=f"{said} Trying again in {wait:.1f} s."))
-                await asyncio.sleep(wait)
-            else:
-                if request.schema and not enforce:
-                    endpoint.takes_schemas = False
+                if not negotiation.gives_way_to(error, limit):
+                    failures += 1
+                    await self._wait_to_retry(endpoint, error, failures)
+                continue
+            negotiation.remember_refusals()
+            refuse_truncated(endpoint, request.messages, response.usage)
+            if not negotiation.makes_room_after(response, limit):
                 return response
-        raise AssertionError
+            deadline = Deadline(endpoint.name, timeout, self.tell)
+
+    async def _wait_to_retry(self, endpoint: Endpoint, error: Exception, failures: int) -> None:
+        """Raises `ModelFault` if waiting will not help."""
+        said = f"{endpoint.name} failed ({faults.reason(error)})."
+        if (wait := faults.wait_before_retry(error, failures)) is None:
+            fault = Refused if faults.is_about_the_request(error) else ModelFault
+            raise fault(said, faults.next_step(error)) from None
+        self.tell(Notice(message=f"{said} Trying again in {wait:.1f} s."))
+        await asyncio.sleep(wait)
 
     async def _attempt(
-        self, endpoint: Endpoint, request: ModelCall, enforce: bool
+        self, negotiation: Negotiation, limit: int, deadline: Deadline
     ) -> ModelResponse:
-        settings = (endpoint.model.settings or {}) | request.settings
-        limit = settings.get("max_tokens") or _output_limit(endpoint, request)
-        parameters = request.parameters
-        if enforce:
-            parameters = replace(parameters, output_mode="native", output_object=request.schema)
-        # No tokenizer makes more than one token of a byte.
-        prompt = len(f"{request.text}{parameters.output_object}".encode()) + TEMPLATE_TOKENS
-
+        endpoint, request = negotiation.endpoint, negotiation.request
         async with self.models.slots:
             self._stop_if_paused()
             await endpoint.pace(self.tell)
             self._stop_if_paused()
+            settings, parameters = negotiation.next_attempt()
+            # No tokenizer makes more than one token of a byte.
+            prompt = len(f"{request.text}{parameters.output_object}".encode()) + TEMPLATE_TOKENS
             reservation = await self.meter.reserve(endpoint, prompt, limit)
+            if self.pause:
+                self.meter.settle(reservation, Usage(), None)
+                raise self.pause
             granted, spent, answered_by = reservation.most.output_tokens, None, None
+            settings |= ModelSettings(max_tokens=granted, max_retries=0)
+            if "timeout" not in endpoint.model.unsupported_settings:
+                settings.setdefault("timeout", deadline.seconds + 1)  # The deadline comes first.
             try:
-                settings |= ModelSettings(max_tokens=granted, max_retries=0)
-                response = await endpoint.send(request.messages, settings, parameters, self.tell)
+                async with endpoint.turn(self.tell):
+                    with deadline.running(), http_body.watched(endpoint.model):
+                        response = await endpoint.send(
+                            request.messages, settings, parameters, self.tell
+                        )
                 spent, answered_by = _usage(endpoint, request, response), endpoint.name
+            except http_body.TooLarge:
+                raise _too_large(endpoint) from None
             except Exception as error:
                 spent = None if faults.may_have_been_billed(error) else Usage(calls=1)
                 raise
             finally:
                 self.meter.settle(reservation, spent, answered_by)
 
-        for part in response.parts:
-            if isinstance(part, TextPart):  # Half an emoji could be neither stored nor printed.
-                part.content = part.content.encode(errors="replace").decode()
-        if "error" in (
-            response.finish_reason,
-            (response.provider_details or {}).get("finish_reason"),
-        ):
-            raise ModelEmptyResponseError(endpoint.name, "the answer broke off with an error")
-        if response.finish_reason == "length" and granted < limit:
+        _make_fit_to_keep(endpoint, response)
+        reached_the_limit = response.finish_reason == "length" and spent.output_tokens > granted / 2
+        if reached_the_limit and granted < limit:
             raise BudgetSpent("What is left of the budget is too little for a whole answer.")
         return response
 
@@ -161,19 +125,22 @@ class Caller:
             raise self.pause
 
 
-def _is_about_the_request(error: Exception) -> bool:
-    """Too long, malformed or moderated."""
-    by_status = faults.reason(error).startswith(("HTTP 400", "HTTP 403", "HTTP 413", "HTTP 422"))
-    return by_status or isinstance(error, ModelContextWindowExceededError)
+def _make_fit_to_keep(endpoint: Endpoint, response: ModelResponse) -> None:
+    """Mend the text, or raise for an answer that cannot be used."""
+    if len(response.text or "") > http_body.LARGEST_BYTES:  # From a client that we cannot watch.
+        raise _too_large(endpoint)
+    if "error" in (response.finish_reason, (response.provider_details or {}).get("finish_reason")):
+        raise ModelEmptyResponseError(endpoint.name, "the answer broke off with an error")
+    for part in response.parts:
+        if isinstance(part, TextPart):  # Half an emoji could be neither stored nor printed.
+            part.content = part.content.encode(errors="replace").decode()
 
 
-def _output_limit(endpoint: Endpoint, request: ModelCall) -> int:
-    limit = request.answer_tokens + THINKING_TOKENS * endpoint.may_reason
-    if endpoint.context_window is None:
-        return limit
-    # Some servers refuse a limit that their context could not hold after the prompt.
-    room = endpoint.context_window - estimate_tokens(request.text) * 3 // 2
-    return min(limit, max(room, request.answer_tokens // 2))
+def _too_large(endpoint: Endpoint) -> Refused:
+    return Refused(
+        f"{endpoint.name} sent an answer of more than {http_body.LARGEST_BYTES / 1e6:g} MB.",
+        "Check that the server keeps to the output limit, or choose another {model}.",
+    )
 
 
 def _usage(endpoint: Endpoint, request: ModelCall, response: ModelResponse) -> Usage:

@@ -1,6 +1,8 @@
 """The endpoint for `local:` models, whose server starts at the first request."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 
 import anyio
@@ -18,8 +20,6 @@ from . import local
 from .endpoint import Endpoint, Prices
 from .replies import keep_thinking_tags
 from .schemas import OURS, grammar
-
-TIMEOUT_SECONDS = 3600
 
 
 @dataclass
@@ -40,6 +40,13 @@ class EmbeddedEndpoint(Endpoint):
             may_reason=False,
         )
 
+    @asynccontextmanager
+    async def turn(self, tell: Watcher) -> AsyncIterator[None]:
+        async with self._turn:
+            if self._server is None:
+                await self._start(tell)
+            yield
+
     async def send(
         self,
         messages: list[ModelMessage],
@@ -47,24 +54,20 @@ class EmbeddedEndpoint(Endpoint):
         parameters: ModelRequestParameters,
         tell: Watcher,
     ) -> ModelResponse:
-        async with self._turn:
-            if self._server is None:
-                await self._start(tell)
-            settings = ModelSettings(timeout=TIMEOUT_SECONDS) | settings
-            if (shape := parameters.output_object) and shape.name == OURS:
-                settings["extra_body"] = {"grammar": grammar(shape.json_schema)}
-                parameters = replace(parameters, output_mode="text", output_object=None)
-            written = 0
-            try:
-                async with self.model.request_stream(messages, settings, parameters) as stream:
-                    async for event in stream:
-                        if isinstance(delta := getattr(event, "delta", None), TextPartDelta):
-                            written += len(delta.content_delta)
-                            tell(Wrote(characters=written))
-            except ModelConnectionError:
-                self._server = None  # If it died, the next attempt starts another.
-                raise
-            return stream.get()
+        if (shape := parameters.output_object) and shape.name == OURS:
+            settings["extra_body"] = {"grammar": grammar(shape.json_schema)}
+            parameters = replace(parameters, output_mode="text", output_object=None)
+        written = 0
+        try:
+            async with self.model.request_stream(messages, settings, parameters) as stream:
+                async for event in stream:
+                    if isinstance(delta := getattr(event, "delta", None), TextPartDelta):
+                        written += len(delta.content_delta)
+                        tell(Wrote(characters=written))
+        except ModelConnectionError:
+            self._server = None  # If it died, the next attempt starts another.
+            raise
+        return stream.get()
 
     async def _start(self, tell: Watcher) -> None:
         loop = asyncio.get_running_loop()

@@ -1,7 +1,10 @@
 """Which faults pass with time, and what to tell the user about the rest."""
 
+import json
 import random
 import textwrap
+import time
+from contextlib import suppress
 
 from pydantic_ai.exceptions import (
     ModelAPIError,
@@ -22,6 +25,8 @@ UNREACHED_ATTEMPTS = 3
 FIRST_WAIT = 0.5
 LONGEST_BACKOFF = 8.0
 LONGEST_WAIT = 120.0
+SLOW_WAIT = 20.0
+"""For a limit that lifts with the minute, or when other calls end, if no time is given."""
 
 _NEXT_STEPS = {
     401: "Check the key in the environment.",
@@ -35,34 +40,44 @@ def wait_before_retry(error: Exception, attempts: int) -> float | None:
     """Seconds to wait after this many failed attempts, or `None` to give up."""
     if _is_lasting(error) or attempts >= (UNREACHED_ATTEMPTS if _is_unreached(error) else ATTEMPTS):
         return None
-    if isinstance(error, ModelAPIError) and error.retry_after is not None:
-        return max(error.retry_after, 0) if error.retry_after <= LONGEST_WAIT else None
+    if (asked := _wait_asked_for(error)) is not None:
+        return asked if asked <= LONGEST_WAIT else None
+    if _is_minute_limit(error) or _is_credit_in_flight(error):
+        return SLOW_WAIT
     return min(FIRST_WAIT * 2.0 ** (attempts - 1), LONGEST_BACKOFF) * random.uniform(0.5, 1)
 
 
-def may_be_about_the_schema(error: Exception) -> bool:
-    """Servers refuse a schema in many words, so any refused request is tried without one."""
-    if isinstance(error, ModelContextWindowExceededError):
-        return False
-    named = any(word in str(error).lower() for word in ("schema", "response_format", "grammar"))
-    return named or isinstance(error, UserError) or _status(error) in (400, 422, 501)
+def is_about_the_request(error: Exception) -> bool:
+    """Too long, malformed or moderated."""
+    is_too_long = isinstance(error, ModelContextWindowExceededError)
+    return is_too_long or status(error) in (400, 403, 413, 422)
 
 
 def may_have_been_billed(error: Exception) -> bool:
-    return not (_status(error) or isinstance(error, UserError) or _is_unreached(error))
+    return not (status(error) or isinstance(error, UserError) or _is_unreached(error))
+
+
+def words(error: Exception) -> str:
+    """The provider's own, and those of the provider behind it, which OpenRouter passes on."""
+    said = _envelope(error).get("message") or getattr(error, "body", None) or error
+    if raw := _metadata(error).get("raw"):
+        with suppress(ValueError, TypeError, RecursionError):
+            raw = _unwrapped(json.loads(str(raw))).get("message") or raw
+        return f"{str(said).rstrip('.')}: {raw}"
+    return str(said) or type(error).__name__
 
 
 def reason(error: Exception) -> str:
-    """The provider's own words, on one line."""
-    said = _envelope(error).get("message") or getattr(error, "body", None) or error
-    words = keys.redact_message(str(said) or type(error).__name__)
-    status = f"HTTP {_status(error)}: " if _status(error) else ""
-    return status + textwrap.shorten(words, 300, placeholder=" …").rstrip(".")
+    """The status and the provider's words, on one line."""
+    said = textwrap.shorten(keys.redact_message(words(error)), 300, placeholder=" …").rstrip(".")
+    return f"HTTP {status(error)}: {said}" if status(error) else said
 
 
 def next_step(error: Exception) -> str:
     if _is_daily_quota(error):
         return "The day's quota is used up: resume tomorrow, or choose another {model}."
+    if _is_credit_in_flight(error):
+        return "Lower {concurrency}, or add credit."
     if isinstance(error, ModelContextWindowExceededError):
         return "Choose a {model} with a larger context, or a shorter input."
     if isinstance(error, ModelQuotaExceededError):
@@ -70,20 +85,13 @@ def next_step(error: Exception) -> str:
     if _is_unreached(error):
         return "Check the network, and that the server is running at that address."
     if _is_lasting(error):
-        return _NEXT_STEPS.get(_status(error), "Check the model's settings, or try another.")
-    if isinstance(error, ModelAPIError) and (error.retry_after or 0) > LONGEST_WAIT:
-        return f"It asks for a wait of {error.retry_after:,.0f} s: resume after that."
+        return _NEXT_STEPS.get(status(error), "Check the model's settings, or try another.")
+    if (asked := _wait_asked_for(error) or 0) > LONGEST_WAIT:
+        return f"It asks for a wait of {asked:,.0f} s: resume after that."
     return "Resume when the provider is back, or name a {fallback_model}."
 
 
-def _envelope(error: Exception) -> dict[str, object]:
-    """The provider's error object, which some wrap in another."""
-    body = getattr(error, "body", None)
-    inner = body.get("error", body) if isinstance(body, dict) else {}
-    return inner if isinstance(inner, dict) else {"message": inner}
-
-
-def _status(error: Exception) -> int:
+def status(error: Exception) -> int:
     """Of the response, or of an error that came inside HTTP 200."""
     if isinstance(error, ModelHTTPError):
         return error.status_code
@@ -91,17 +99,68 @@ def _status(error: Exception) -> int:
     return int(code) if code.isdecimal() else 0
 
 
+def _envelope(error: Exception) -> dict[str, object]:
+    return _unwrapped(getattr(error, "body", None))
+
+
+def _unwrapped(body: object) -> dict[str, object]:
+    """The provider's error object, which some wrap in another."""
+    inner = body.get("error", body) if isinstance(body, dict) else {}
+    return inner if isinstance(inner, dict) else {"message": inner}
+
+
+def _metadata(error: Exception) -> dict[str, object]:
+    metadata = _envelope(error).get("metadata")
+    return metadata if isinstance(metadata, dict) else {}
+
+
+def _header(error: Exception, name: str) -> float | None:
+    """A number among the response's headers, or those that OpenRouter puts in the body."""
+    for headers in (getattr(error, "headers", None), _metadata(error).get("headers")):
+        for key, value in headers.items() if isinstance(headers, dict) else ():
+            if key.lower() == name and str(value).isdecimal():
+                return float(value)
+    return None
+
+
+def _wait_asked_for(error: Exception) -> float | None:
+    """Seconds."""
+    if isinstance(error, ModelAPIError) and error.retry_after is not None:
+        return max(error.retry_after, 0)
+    if (seconds := _header(error, "retry-after")) is not None:
+        return seconds
+    reset = _header(error, "x-ratelimit-reset")
+    if status(error) != 429 or not reset or _header(error, "x-ratelimit-remaining"):
+        return None
+    # OpenRouter gives a time in milliseconds; others give one in seconds, or a delay.
+    wait = reset if reset < 1e9 else (reset / 1000 if reset > 1e11 else reset) - time.time()
+    if wait <= 0 or (wait > 61 and _is_minute_limit(error)):  # The two clocks differ.
+        return None
+    return wait + FIRST_WAIT
+
+
 def _is_lasting(error: Exception) -> bool:
+    if _is_credit_in_flight(error):
+        return False
     refused = ModelRequestRejectedError | ModelQuotaExceededError | UserError
     if isinstance(error, refused) or _is_daily_quota(error):
         return True
-    return 300 <= _status(error) < 500 and _status(error) not in (408, 429)
+    return 300 <= status(error) < 500 and status(error) not in (408, 429)
 
 
 def _is_daily_quota(error: Exception) -> bool:
-    return _status(error) == 429 and "per-day" in f"{error} {_envelope(error)}".lower().replace(
+    return status(error) == 429 and "per-day" in f"{error} {_envelope(error)}".lower().replace(
         " ", "-"
     )
+
+
+def _is_minute_limit(error: Exception) -> bool:
+    return status(error) == 429 and "per-min" in words(error)
+
+
+def _is_credit_in_flight(error: Exception) -> bool:
+    """OpenRouter holds credit for each call under way, and frees what is left when it ends."""
+    return _metadata(error).get("reason") == "in_flight_budget_exhausted"
 
 
 def _is_unreached(error: Exception) -> bool:

@@ -1,22 +1,22 @@
 """Reading what a model said: without its reasoning, its chatter, or a fence around a file."""
 
-import inspect
 import json
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import Model
 
+from .endpoint import override_profile
+
 ModelT = TypeVar("ModelT", bound=Model)
 ShapeT = TypeVar("ShapeT", bound=BaseModel)
 
 _OPEN_THOUGHT = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL)
-# Some chat templates open the block themselves, so that only its end arrives.
-_THOUGHT_END = re.compile(r"\A(?:(?!<think>).)*?^</think>[ \t]*$", re.DOTALL | re.MULTILINE)
+_THOUGHT_END = re.compile(r"(?<!`)</think>[ \t]*")
+_THOUGHT_END_LINE = re.compile(r"^</think>[ \t]*$", re.MULTILINE)
 _FENCE = re.compile(r"^(`{3,}|~{3,})[^`\n]*\n(.*?)\n?(?:^\1[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
 _WHOLE_FENCE = re.compile(r"(`{3,}|~{3,})([^`\n]*)\n(.*)\n\1", re.DOTALL)
 _LEAD_IN = re.compile(
@@ -53,8 +53,7 @@ def keep_thinking_tags(model: ModelT) -> ModelT:
 
     pydantic-ai drops one that is never closed, and the reasoning then reads as the answer.
     """
-    if isinstance(inspect.getattr_static(type(model), "profile"), cached_property):
-        vars(model)["profile"] = model.profile | {"thinking_tags": ("<\0>", "</\0>")}
+    override_profile(model, {"thinking_tags": ("<\0>", "</\0>")})
     return model
 
 
@@ -66,9 +65,10 @@ class Reply:
     """Why the text must not be used."""
 
     @classmethod
-    def of(cls, response: ModelResponse, model: str) -> "Reply":
+    def of(cls, response: ModelResponse, model: str, asked: str = "") -> "Reply":
+        """`asked` is the prompt, whose own tags the answer may repeat."""
         said = (response.text or "").replace("\r\n", "\n")
-        text = _THOUGHT_END.sub("", _OPEN_THOUGHT.sub("", said)).strip("\n").rstrip()
+        text = _after_reasoning(said, asked).strip("\n").rstrip()
         defect = _DEFECTS.get(response.finish_reason or "")
         return cls(text, model, defect or (None if text else "the answer was empty"))
 
@@ -87,6 +87,16 @@ class Reply:
             except (ValueError, ValidationError, RecursionError):
                 continue
         return found
+
+
+def _after_reasoning(said: str, asked: str) -> str:
+    if thought := _OPEN_THOUGHT.match(said):
+        return said[thought.end() :]
+    # Some chat templates open the block themselves, so that only its end arrives.
+    for ending in (_THOUGHT_END, _THOUGHT_END_LINE):
+        if (end := ending.search(said)) and not ending.search(asked):
+            return said if "<think>" in said[: end.start()] else said[end.end() :]
+    return said
 
 
 def result_in(reply: str, *, is_code: bool, draft: str = "") -> str:

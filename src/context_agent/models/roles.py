@@ -1,5 +1,6 @@
 """Which model plays which role, and with what settings."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,13 +14,16 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RequestUsage
 
 from .._support.errors import InputError
+from .._support.problems import Problem
 from ..core.state import Usage
+from ..events import Notice
 from .budget import Budget
-from .endpoint import Endpoint, Prices
+from .endpoint import FREE_CALLS_A_DAY, Endpoint, Prices
 from .profile import PROFILES, Profile, ProfileName, profile_for
 from .resolve import choose, default_model, served_at
 
 Role = Literal["bootstrap", "generator", "evaluator", "mutator", "reflector", "curator"]
+Effort = Literal["none", "low", "medium", "high"]
 _TEMPERATURES = {"bootstrap": 0.2, "evaluator": 0.0, "reflector": 0.2, "curator": 0.0}
 
 
@@ -34,6 +38,8 @@ class Models:
     base_url: str | None = None
     settings: Mapping[Role, ModelSettings] = field(default_factory=dict)
     profile: ProfileName | Mapping[Role, ProfileName] | None = None
+    effort: Effort | None = None
+    timeout: float | None = None
     careful: bool | None = None
     prices: tuple[float, float] | None = None
     rpm: int | None = None
@@ -51,6 +57,11 @@ class Models:
         for name in ("rpm", "context_window", "concurrency"):
             if (value := getattr(self, name)) is not None and value < 1:
                 raise InputError(f"{name} must be at least 1, not {value}.")
+        if self.effort not in (None, *get_args(Effort)):
+            efforts = ", ".join(get_args(Effort))
+            raise InputError(f"effort must be one of {efforts}, not {self.effort!r}.")
+        if self.timeout is not None and not 0 < self.timeout < math.inf:
+            raise InputError(f"timeout must be a number of seconds above 0, not {self.timeout}.")
         if self.prices and not all(price >= 0 for price in self.prices):
             raise InputError("prices must be zero or more.")
         self.slots = anyio.Semaphore(self.concurrency)
@@ -124,15 +135,27 @@ class Models:
     def settings_for(self, role: Role, stop: str | None, steady: bool) -> ModelSettings:
         """The user's settings, over a low temperature for the answers that should be steady."""
         model = self[role].model
+        chosen = (model.settings or {}) | self.settings.get(role, {})
         defaults = ModelSettings()
-        if (temperature := self.profile_of(role).temperature) is not None:
-            defaults["temperature"] = temperature
+        if self.effort:
+            defaults["thinking"] = False if self.effort == "none" else self.effort
         if not self[role].may_reason:  # A stop would also end a model's reasoning.
             defaults["stop_sequences"] = [stop] if stop else []
-        # Models that reason refuse a temperature, or do worse for it.
-        if (steady or role in _TEMPERATURES) and not model.profile.get("supports_thinking"):
-            defaults["temperature"] = _TEMPERATURES.get(role, 0.0)
-        return defaults | (model.settings or {}) | self.settings.get(role, {})
+        temperature = _TEMPERATURES.get(role, 0.0 if steady else self.profile_of(role).temperature)
+        if temperature is not None and _takes_temperature(model, defaults | chosen):
+            defaults["temperature"] = temperature
+        return defaults | chosen
+
+    def quota_warning(self, calls: int) -> Notice | None:
+        """For a job that may need more calls than free models get in a day."""
+        if calls <= FREE_CALLS_A_DAY or not any(self[role].free for role in get_args(Role)):
+            return None
+        cause = (
+            f"This may take {calls:,} calls, and OpenRouter allows {FREE_CALLS_A_DAY} free "
+            "requests a day, or 1,000 once you have bought credit."
+        )
+        remedy = "If they run out, resume on the next day, or with another {model}."
+        return Notice.of(Problem(cause, (remedy,)))
 
     def priced(self, role: Role, calls: int, input_tokens: int, output_tokens: int) -> Usage:
         cost = self[role].cost(RequestUsage(input_tokens=input_tokens, output_tokens=output_tokens))
@@ -156,3 +179,15 @@ class Models:
                 f"tokens of context, and it has {endpoint.context_window:,}. "
                 "Split the input, or choose a model with more."
             )
+
+
+def _takes_temperature(model: Model, settings: ModelSettings) -> bool:
+    """As far as pydantic-ai knows. A model that it does not know can still refuse one."""
+    known: Mapping[str, object] = model.profile
+    if known.get("anthropic_disallows_sampling_settings"):
+        return False
+    reasons = known.get("thinking_always_enabled") or settings.get(
+        "thinking", known.get("thinking_enabled_by_default")
+    )
+    not_while_reasoning = "openai_supports_reasoning", "anthropic_restricts_sampling_with_thinking"
+    return not (reasons and any(map(known.get, not_while_reasoning)))

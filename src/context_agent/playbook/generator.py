@@ -142,7 +142,7 @@ async def answer_with_agent(
         )
     except (AgentRunError, ToolCrashed) as error:
         return Candidate(text="", defect=keys.redact_message(f"the agent failed: {error}"))
-    reply = Reply.of(model.answers[-1].response, model.answers[-1].model)
+    reply = Reply.of(model.answers[-1].response, model.answers[-1].model, model.asked)
     is_text = isinstance(result.output, str) and bool(result.response.text)
     return Candidate(
         text=reply.text if is_text and reply.text in result.output else as_text(result.output),

@@ -37,6 +37,8 @@ class LiveRun:
                 self.detail, self.done = message, done
             case events.Wrote(characters=characters):
                 self.detail, self.done = f"{characters:,} characters so far", None
+            case events.Waiting():
+                self.detail, self.done = str(event), None
             case events.Progress(message=message):
                 self.progress = message
             case events.Notice():
