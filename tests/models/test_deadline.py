@@ -76,7 +76,7 @@ def test_the_command_shows_the_wait_and_names_its_flag(cli, serve, monkeypatch):
 
 
 def test_the_page_shows_the_wait():
-    live = LiveRun()
+    live = LiveRun("r", "Writing")
     live(events.Waiting(model="m", seconds=45, timeout=900))
     assert live.detail == "waited 45 s of at most 900 for m"
 

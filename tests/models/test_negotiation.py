@@ -26,6 +26,11 @@ def azure(server, monkeypatch):
     return lambda **options: ContextAgent("azure:my-deployment", **options)
 
 
+@pytest.fixture
+def one_verdict(fruit):
+    return fruit.replace(criteria=fruit.criteria[:1]).for_evaluation()
+
+
 async def test_every_role_has_room_to_reason_for_6000_tokens(agent, server):
     reasons_for(server, 6000)
     seen = []
@@ -132,13 +137,13 @@ REFUSALS = [
 
 @pytest.mark.parametrize(("field", "message"), REFUSALS)
 async def test_a_refused_setting_is_dropped_alone_and_for_good(
-    azure, fruit, server, field, message
+    azure, one_verdict, server, field, message
 ):
     server.intercept = lambda call: field in call.body and invalid(message)
     agent = azure(effort="low", profile="small", settings={"evaluator": {"stop_sequences": ["§"]}})
     seen = []
     for _ in range(2):
-        await agent.run_program(fruit.for_evaluation(), "A text.", on_event=seen.append)
+        await agent.run_program(one_verdict, "A text.", on_event=seen.append)
     refused, *later = server.calls
     assert "response_format" in refused.body
     assert {frozenset(call.body) for call in later} == {frozenset(refused.body) - {field}}
@@ -163,11 +168,11 @@ async def test_the_output_limit_goes_by_the_older_name_where_it_must(azure, frui
     assert ["max_tokens" in call.body for call in server.calls] == [False] + [True] * 8
 
 
-async def test_an_unrelated_400_does_not_turn_schemas_off(make_agent, fruit, server):
+async def test_an_unrelated_400_does_not_turn_schemas_off(make_agent, one_verdict, server):
     server.intercept = lambda call: len(server.calls) == 1 and Fault(400, "Bad request")
     agent = make_agent(profile="small")
     for _ in range(2):
-        await agent.run_program(fruit.for_evaluation(), "A text.")
+        await agent.run_program(one_verdict, "A text.")
     assert ["response_format" in call.body for call in server.calls[:3]] == [True, False, True]
 
 

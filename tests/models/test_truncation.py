@@ -43,7 +43,7 @@ def test_a_prompt_that_ollama_cut_gets_no_verdict_until_the_context_is_raised(
         (SENTENCE * 380, 2050),
         (SENTENCE * 100, 258),
         (SENTENCE * 1020, 5002),
-        ("房租每月一号到期。" * 1000, 4096),
+        ("房租每月一号到期。" * 1500, 4096),
         ('{"id":12,"name":"pear"},' * 1000, 2051),
     ],
     ids=["to half", "tiny context", "odd context", "Chinese", "no spaces"],
