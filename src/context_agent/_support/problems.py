@@ -30,6 +30,14 @@ class Problem:
     remedies: tuple[str, ...] = ()
     """Sentences in which `{model}` or `{input_role=draft}` stands for a setting."""
 
+    def __post_init__(self) -> None:
+        # Python gives the bytes of a file name that are not UTF-8 as text that JSON cannot hold.
+        cause, *remedies = (
+            t.encode(errors="replace").decode() for t in (self.cause, *self.remedies)
+        )
+        object.__setattr__(self, "cause", cause)
+        object.__setattr__(self, "remedies", tuple(remedies))
+
     @property
     def settings(self) -> list[str]:
         """Those that the remedies name."""

@@ -13,10 +13,8 @@ from ..core.state import ProgramResult, Usage, why_undecided
 
 
 def storable(problem: Problem) -> Problem:
-    """The problem without keys, and without the bytes of a file name that are not UTF-8."""
-    texts = problem.cause, *problem.remedies
-    cause, *remedies = (keys.redact(text).encode(errors="replace").decode() for text in texts)
-    return Problem(cause, tuple(remedies))
+    """The problem without keys."""
+    return Problem(keys.redact(problem.cause), tuple(map(keys.redact, problem.remedies)))
 
 
 class Item(Frozen):

@@ -164,7 +164,9 @@ def _is_a_dead_end(item: Item, run: Run) -> bool:
     """Whether its journal can only ever give the same error again."""
     earlier = run.earlier_result
     had_ended = earlier is not None and earlier.stop_reason not in PAUSES
-    return isinstance(run.pause, Diverged) or (item.status == "ERROR" and had_ended)
+    asked_nothing = earlier is not None and earlier.usage.calls == item.usage.calls
+    is_stuck = item.status == "ERROR" and had_ended and asked_nothing
+    return isinstance(run.pause, Diverged) or is_stuck
 
 
 def _outcome(item: Item, run: Run) -> tuple[Item, StateChange | None]:

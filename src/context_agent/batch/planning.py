@@ -11,7 +11,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter
 
 from .._support import keys
-from .._support.errors import InputError, ModelFault
+from .._support.errors import InputError
 from ..agent import ContextAgent, RunOptions
 from ..bootstrap.build_program import bootstrap
 from ..core.material import Source
@@ -102,12 +102,7 @@ async def program_for(
     run_id = f"{records.id}{ITEM}bootstrap-{digest(sample, sources, request.in_place)}"
     with records.store.alone(run_id) as journal:
         run = agent.with_ledger(BatchLedger(records, budget, journal)).new_run(journal, options)
-        try:
-            program = await _propose(run, request, sample, sources)
-        except ModelFault:
-            if run.meter.answered_by.total() > 1:  # Unusable twice, and so on any replay.
-                journal.clear()
-            raise
+        program = await _propose(run, request, sample, sources)
     StoredJournal(records.store, records.id).write(PROPOSED, keys.redact(program.model_dump_json()))
     return request.applied_to(program)
 

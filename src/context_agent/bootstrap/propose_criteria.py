@@ -74,6 +74,7 @@ async def propose(run: Run, brief: Brief) -> Proposal:
             "These belong to this one input, so leave them out:",
             sorted({value for values in copied for value in values}),
         )
+    run.mark_unusable("bootstrap/1", "bootstrap/2")
     why = "they fit one input only" if objection else _why_unusable(reply)
     raise ModelFault(
         f"{reply.model} proposed no usable criteria: {why}.",

@@ -11,7 +11,7 @@ from .state import ProgramResult, Usage
 
 # Entries that others than the run itself read.
 PROGRAM, INPUT, CAREFUL, CHARGES = "program", "input", "careful", "charge/"
-HEADER = "header"
+HEADER, SOURCES = "header", "source/"
 
 
 class Charge(Frozen):

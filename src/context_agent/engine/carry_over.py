@@ -25,7 +25,7 @@ from .run import Run
 ProgramT = TypeVar("ProgramT", bound=Program)
 
 _FIELDS = TypeAdapter(dict[str, JsonValue])
-_FREE_TO_CHANGE = {"name", "max_cycles", "patience", "tuning"}
+_FREE_TO_CHANGE = {"name", "max_cycles", "candidates", "patience", "tuning"}
 """Fields of a program on which no verdict rests."""
 
 
@@ -110,10 +110,10 @@ def carried_on(run: Run, policy: Policy) -> Policy:
 def carried_program(
     run: Run, kind: type[ProgramT], request: str, own: Sequence[Criterion] = ()
 ) -> ProgramT | None:
-    """The program that another edition made for this request. Raises `Diverged`."""
-    if run.carried is None or run.carried.program is None:
+    """The stored program, if bootstrap cannot be replayed. Raises `Diverged`."""
+    if (stored := run.replay.settled_program) is None:
         return None
-    fields = json.loads(run.carried.program)
+    fields = json.loads(stored)
     if fields.get("request") != request:
         raise Diverged(f"Run {run.id} was recorded for another request.")
     # The store has only the name of a check that is a function, so the caller's own are used.
@@ -123,7 +123,7 @@ def carried_program(
 
 def refuse_another_program(run: Run, program: Program) -> None:
     """Old verdicts hold only for the criteria and rows that they were given for."""
-    if run.carried is None or (stored := run.carried.program) is None:
+    if (stored := run.replay.settled_program) is None or not run.replay.has_cycles:
         return
     then = _fields(program, stored)
     now = _fields(program, keys.redact(program.model_dump_json(exclude_defaults=True)))

@@ -74,6 +74,8 @@ async def _together(
         verdicts |= {criterion.name: verdict for criterion, verdict, _ in read}
         unsettled = [criterion for criterion, _, settled in read if not settled]
 
+    if errors := sum(verdict.status == "ERROR" for verdict in verdicts.values()):
+        run.mark_unusable(key if errors == len(criteria) else f"{key}/2")
     if not criteria or not run.fixed(f"{key}/careful", careful):
         return [verdicts[criterion.name] for criterion in criteria]
     return await side_by_side(
@@ -198,6 +200,7 @@ async def _pick(run: Run, key: str, rubric: Rubric, prompt: str) -> str | None:
         )
         if letter and not reply.defect:
             return letter[1]
+    run.mark_unusable(key)
     return None
 
 

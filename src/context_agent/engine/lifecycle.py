@@ -6,6 +6,7 @@ from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 from .._support.errors import Interrupted, RunPaused
+from ..core.failures import failed_from
 from ..core.state import LoopState, ProgramResult
 from ..events import Finished, Notice
 from ..models.budget import out_of
@@ -23,7 +24,7 @@ CARRIED_OVER = "It was carried over from another release, whose judge gave the e
 async def supervise(run: Run, work: Coroutine[Any, Any, T]) -> T | ProgramResult:
     """Do the work. If it ends the run or is stopped, the best so far is kept and told."""
     async with run.resources:
-        if run.is_newly_carried:
+        if run.replay.is_newly_carried:
             run.emit(Notice(message=CARRYING_OVER))
         if (limit := run.meter.budget.max_time) is not None:
             timeout = out_of("max_time", limit)
@@ -57,6 +58,8 @@ def _ended(run: Run, result: ProgramResult) -> ProgramResult:
     if run.carried and CARRIED_OVER not in result.notes:
         result = result.model_copy(update={"notes": (CARRIED_OVER, *result.notes)})
     run.keep(result)
+    if (cycle := failed_from(result)) is not None:
+        run.discard_failures(cycle)
     if run.store_fault:
         result = result.with_problem(run.store_fault.problem)
     if result.error and not run.watcher:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 
 from .._support import keys
+from ..core.journal import SOURCES
 from ..core.material import Source
 from ..events import Working
 from .run import Run
@@ -24,6 +25,6 @@ async def _read(run: Run, place: str) -> Source:
         return await read_source(place)
 
     if place not in run.sources:
-        key = f"source/{hashlib.sha256(keys.redact(place).encode()).hexdigest()[:16]}"
+        key = SOURCES + hashlib.sha256(keys.redact(place).encode()).hexdigest()[:16]
         run.sources[place] = await run.record(key, "", Source, fetch)
     return run.sources[place]

@@ -37,8 +37,9 @@ from ..models.profile import PROFILES, Profile
 from ..models.replies import Reply
 from ..models.roles import Models, Role
 from ..models.schemas import OURS, Schema
+from .discards import Discards
 from .recorded_model import Answer, RecordedModel
-from .replay import Entry, Replay
+from .replay import DISCARDED, Entry, Replay
 
 JsonT = TypeVar("JsonT", bound=JsonValue)
 RecordT = TypeVar("RecordT", bound=BaseModel)
@@ -75,10 +76,13 @@ class Run:
         self.store_fault: StoreFault | None = None
         self._journal = journal
         self.watcher = watcher
-        self._earlier = journal.entries()
-        self.earlier_result = journal.kept() if self._earlier else None
-        self._replay = Replay(self._earlier, self.earlier_result)
-        self.carried = self._replay.header.carried
+        entries = journal.entries()
+        self.earlier_result = journal.kept() if entries else None
+        self.replay = Replay(entries, self.earlier_result)
+        self._earlier = self.replay.entries
+        self._discards = Discards()
+        self._begun: set[str] = set()
+        self.carried = self.replay.header.carried
         """Where the run stood, if it began under another edition of the prompts."""
         self._model_names: dict[str, str] = {}
         self._scopes: set[anyio.CancelScope] = set()
@@ -87,11 +91,6 @@ class Run:
         spent = (text for key, text in self._earlier.items() if key.startswith(CHARGES))
         self.meter = Meter(budget, [*map(Charge.model_validate_json, spent)], self._charge)
         self._caller = Caller(models, self.meter, self.emit)
-
-    @property
-    def is_newly_carried(self) -> bool:
-        """Whether this is the first time that today's edition takes up the run."""
-        return self._replay.is_newly_carried
 
     @property
     def pause(self) -> RunPaused | None:
@@ -154,16 +153,17 @@ class Run:
         digest = hashlib.sha256(asked.encode(errors="replace")).hexdigest()
         entry_type = Entry[shape]  # type: ignore[valid-type]
         try:
-            stored = self._replay.find(key, digest)
+            stored = self.replay.find(key, digest)
         except Diverged as diverged:
             self.halt(diverged)
             raise
         if stored is None:
             with self.stoppable():
                 entry = entry_type(
-                    digest=digest, round=self._replay.header.round, value=await produce()
+                    digest=digest, round=self.replay.header.round, value=await produce()
                 )
                 self.note(key, stored := keys.redact(entry.model_dump_json()))
+        self._discards.entries.add(key)
         # Read back even the first time, so that a replay cannot see anything else.
         return entry_type.model_validate_json(stored).value
 
@@ -174,7 +174,25 @@ class Run:
                 self.emit(Progress(message="Still working", usage=self.meter.usage))
             return Answer(model=endpoint.name, response=response)
 
-        return await self.record(key, request.text, Answer, call)
+        answer = await self.record(key, request.text, Answer, call)
+        if request.role in self._discards.profiled:
+            self._discards.answers[key] = request.role
+        if answer.response.tool_calls:
+            self._discards.tool_requests.add(key)
+        return answer
+
+    def mark_unusable(self, *positions: str) -> None:
+        """Say that nothing recorded under these positions was of use."""
+        self._discards.unusable.update(positions)
+
+    def discard_failures(self, first_cycle: int) -> None:
+        """Have a resume ask afresh for what was unusable, from this cycle on. It stays paid for."""
+        if failures := self._discards.failures(first_cycle):
+            header = self.replay.header.next_round({*self._earlier, *self._begun})
+            self.note(HEADER, header.model_dump_json())
+        if failures or not self.meter.answered_by:
+            for key in sorted(failures | self._discards.choices_freed_by(failures)):
+                self.note(key, DISCARDED)
 
     def fixed(self, key: str, value: JsonT) -> JsonT:
         """The value as it was when the run first asked for it, perhaps under another model."""
@@ -187,18 +205,19 @@ class Run:
 
     def profile(self, role: Role) -> Profile:
         """How this role is asked. A resume with another model keeps it, so that replay holds."""
+        self._discards.profiled.add(role)
         return PROFILES[self.fixed(f"profile/{role}", self.models.profile_of(role).name)]
 
     def begin_once(self, key: str, action: str) -> None:
         """Note that something with effects is starting. A second start needs the user's consent."""
         doubt = f"{action} was under way when the run stopped, and may have had its effect."
         is_doubtful = f"{key}/begun" in self._earlier
-        if self.carried and self.carried.had_effects_at(key):
-            # New prompts may word the same action in another way, so any call may be a repeat.
-            doubt = f"{action} may repeat a call that the run made under another release."
+        if self.replay.may_repeat_an_effect(key):
+            doubt = f"{action} may repeat a call that the run made before it was resumed."
             is_doubtful = True
         if is_doubtful and not self.consents(doubt):
             raise RunPaused(doubt, "To run it again, resume with {consent}.")
+        self._begun.add(f"{key}/begun")
         self.note(f"{key}/begun", json.dumps(action))
 
     def consents(self, question: str) -> bool:
@@ -264,9 +283,9 @@ class Run:
         """Stopping for a full disk would lose what is paid for, so the run goes on and says so."""
         try:
             # With the first entry, so that a run which is refused at its start leaves nothing.
-            if not self._replay.has_header:
-                self._journal.write(HEADER, self._replay.header.model_dump_json())
-                self._replay.has_header = True
+            if not self.replay.has_header:
+                self._journal.write(HEADER, self.replay.header.model_dump_json())
+                self.replay.has_header = True
             write(*what)
         except StoreFault as fault:
             if self.store_fault is None:

@@ -36,6 +36,8 @@ async def write(run: Run, cycle: int, task: Task, sample: int) -> Attempt | None
         return Attempt(key, task, Candidate(text=task.given, task=task.id))
     with run.pausing():
         written = await (task.write or partial(generate, run, task))(f"{key}/generator")
+        if written.defect:
+            run.mark_unusable(f"{key}/generator")
         return Attempt(key, task, written.model_copy(update={"task": task.id}))
     return None
 
@@ -145,9 +147,12 @@ class Scorer:
         """The verdict, where code can give one."""
         if criterion.check and criterion.check.runs_code:
             asked = criterion.model_dump_json(exclude_defaults=True) + text
-            return await self.run.record(
+            verdict = await self.run.record(
                 key, asked, Verdict, lambda: checked(criterion, text, rubric.reference)
             )
+            if verdict.status == "ERROR":
+                self.run.mark_unusable(key)
+            return verdict
         if criterion.check:
             return await checked(criterion, text, rubric.reference)
         if criterion.against == "draft" and text == rubric.reference:

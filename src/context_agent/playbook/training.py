@@ -9,6 +9,7 @@ from .._support.errors import InputError
 from .._support.frozen import Frozen
 from .._support.prompt_parts import paragraphs
 from ..core.criteria import Candidate, Verdict
+from ..core.failures import wrote_nothing_usable
 from ..core.program import with_unique_names
 from ..core.ranking import beats
 from ..core.state import LoopState, Mutation, ProgramResult
@@ -183,11 +184,14 @@ class Training:
                 f"With no playbook {score(self.baseline)}; "
                 f"with revision {final.revision}, {score(state.best.verdicts)}."
             )
+        if is_wasted := wrote_nothing_usable(state.history):  # A resume does it all again.
+            self.run.mark_unusable(*(f"{cycle.cycle}/retrieved" for cycle in state.history))
         if program.schedule == "online":
             state = replace(state, best=Candidate(text="", verdicts=tuple(self.answers)))
             notes.append("Each row was answered before it was learned from.")
         elif program.schedule == "offline":
-            notes += await self._publish(final, completed=state.stop_reason == "completed")
+            completed = state.stop_reason == "completed" and not is_wasted
+            notes += await self._publish(final, completed=completed)
         if self.learner.unreadable:
             notes.append(
                 f"{self.learner.unreadable} reflections were unreadable, and taught nothing."
