@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
 from pydantic import Field
+from pydantic_core import PydanticSerializationError
 
 from .._support.errors import InputError, RunPaused, StoreFault
 from .._support.frozen import Frozen
@@ -37,6 +38,19 @@ class StoredJob(Frozen, Generic[JobT]):
     settings: dict[str, Any]
     folder: Path = Field(default_factory=Path.cwd)
     """Relative paths and command checks depend on it."""
+
+
+def job_as_json(job: Frozen) -> str:
+    """Raises `InputError` for a name that JSON cannot hold: changed, it would be another file's."""
+    try:
+        return job.model_dump_json()
+    except PydanticSerializationError as error:
+        if "surrogates" not in str(error):
+            raise
+        raise InputError(
+            "An argument, or the name of a file or folder, has bytes that are not UTF-8.",
+            "Retype or rename it.",
+        ) from None
 
 
 class RunWatcher(AbstractContextManager[object, None], Protocol):
@@ -144,7 +158,7 @@ class Session:
         self._undo = partial(self._write, self.store, earlier) if earlier else self._forget
 
     def stored_form(self, job: Frozen) -> str:
-        return StoredJob[Any](job=job, settings=self.settings.to_keep()).model_dump_json()
+        return job_as_json(StoredJob[Any](job=job, settings=self.settings.to_keep()))
 
     def take_back(self) -> None:
         """Leave the store as it was before `record`, unless a new run has paid for something."""

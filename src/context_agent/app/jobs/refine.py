@@ -15,7 +15,7 @@ from ...refine.program import ContextProgram
 from ..delivery import Delivery, check_destinations, deliver
 from ..exit_codes import ExitCode
 from ..program_files import save_program
-from ..session import Session
+from ..session import Session, job_as_json
 from .job import Job, Outcome
 
 
@@ -88,7 +88,7 @@ class RefineJob(Request, Job):
                 "The input is material to write about, so the result must not replace it.",
                 "Use {output}, or say {input_role=draft}.",
             )
-        keys.refuse_in(self.model_dump_json())
+        keys.refuse_in(job_as_json(self))
         check_destinations(self.output, self.file, self.save_program)
 
     async def _program(
