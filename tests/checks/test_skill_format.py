@@ -4,6 +4,7 @@ import pytest
 import skills_ref
 
 from context_agent.checks import CheckError, Command, SkillCheck
+from context_agent.files.skill import repaired
 
 VALID = "---\nname: ship\ndescription: Ships.\n---\n"
 
@@ -31,7 +32,7 @@ async def check(part, path, text, reference=VALID):
             VALID.replace("Ships.", rest)
             for rest in (
                 *("a: b", "''", "null", "x" * 1024, "x" * 1025, "|\n  a\n  b", "'a --- b'", "\x01"),
-                *("a\nmodel: b", "a\nname: ship", "a\nlicense: [b]", "!tag a", "a\n\tb"),
+                *("a\nlicence: b", "a\nname: ship", "a\nlicense: [b]", "!tag a", "a\n\tb"),
                 *("a\ncompatibility:\n  - b", "a\nmetadata:\n  b: c\nlicense:\n    d: e"),
             )
         ),
@@ -49,7 +50,7 @@ async def test_the_format_checks_agree_with_the_reference_validator(path, text):
     ("part", "text"),
     [
         ("name", VALID.replace("ship", "other")),
-        ("frontmatter", VALID.replace("Ships.", "a\nmodel: b")),
+        ("frontmatter", VALID.replace("Ships.", "a\nlicence: b")),
         ("links", VALID + "[a](gone.md)"),
     ],
 )
@@ -85,3 +86,50 @@ def test_a_check_learns_its_input_and_saves_no_path(path):
     assert SkillCheck(skill="links").for_input(path).model_dump() == {"skill": "links"}
     assert Command(command="lint").for_input(path).extension == ".md"
     assert Command(command="lint", extension="").for_input(path).extension == ""
+
+
+@pytest.mark.parametrize(("lines", "passed"), [(499, True), (500, False), (804, False)])
+async def test_blank_lines_count_towards_a_skills_length(path, lines, passed):
+    text = VALID + "".join("Step.\n" if n % 2 else "\n" for n in range(lines - 4))
+    finding = await check("length", path, text)
+    assert (finding.passed, finding.reason.split(",")[0]) == (passed, f"{lines} lines")
+
+
+@pytest.mark.parametrize("named", ["`examples/faq.md`", "`python ./examples/faq.md --help`"])
+async def test_a_bundled_file_that_inline_code_names_must_exist(path, named):
+    finding = await check("links", path, VALID + named)
+    assert finding.reason == "examples/faq.md is not in the skill's folder"
+    (path.parent / "examples").mkdir()
+    (path.parent / "examples/faq.md").touch()
+    assert (await check("links", path, VALID + named)).passed
+
+
+@pytest.mark.parametrize(
+    "typed", ["Posts to #support. Use when asked.", "#1 way to ship", "[Ships, fast]", "{Ships}"]
+)
+async def test_a_description_that_yaml_misreads_fails_and_is_repaired_whole(path, typed):
+    text = VALID.replace("Ships.", typed)
+    assert not (await check("frontmatter", path, text)).passed
+    assert (await check("description", path, text)).passed
+    path.write_text(repaired(text, "ship"))
+    assert skills_ref.read_properties(path.parent).description == typed
+
+
+@pytest.mark.parametrize("typed", ["Builds C# apps.", "'To #support'", ">\n  To #support", "A\n#b"])
+async def test_a_hash_that_cuts_nothing_is_no_fault(path, typed):
+    assert (await check("frontmatter", path, VALID.replace("Ships.", typed))).passed
+
+
+async def test_an_agents_own_keys_are_kept_and_called_not_portable(path):
+    text = VALID.replace("Ships.", "Ships.\nargument-hint: [file]\nversion: 1.10")
+    finding = await check("frontmatter", path, text)
+    assert finding.passed
+    assert repaired(text, "ship") == text
+    assert "not portable" in finding.reason
+    assert "argument-hint, version" in finding.reason
+
+
+async def test_a_misspelt_key_is_a_fault(path):
+    finding = await check("frontmatter", path, VALID.replace("Ships.", "a\nallowed_tools: Read"))
+    assert not finding.passed
+    assert "'allowed-tools'" in finding.reason

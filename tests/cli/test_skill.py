@@ -180,3 +180,31 @@ def test_real_skills_lose_nothing_to_a_model_that_tries(improve, server, origina
     improve(folder, "--cycles", 1, "--mode", "rewrite", "--in-place")
     assert Path(folder, "SKILL.md").read_text().strip() == text + EXAMPLE
     assert not was_valid or skills_ref.validate(folder) == []
+
+
+def test_a_skill_that_only_code_repaired_is_not_called_unchanged(improve):
+    broken = BETTER.replace("Deploys the app.", "Deploys #1.")
+    ran = improve(saved(broken), "--json")
+    assert (ran.code, ran.json["unchanged"], ran.json["draft"]) == (0, False, broken)
+    assert "unchanged" not in ran.err
+    assert "Code first repaired" in ran.err
+
+
+def test_a_skill_inside_another_is_named_as_left_out(improve):
+    path = saved()
+    saved(folder="skills/deploy/canary")
+    assert "canary/SKILL.md" in improve(path.parent, "--eval-only").err
+    assert "deploy/canary/SKILL.md" in improve("skills", "--eval-only").err
+    assert "Left out" not in improve(path, "--eval-only").err
+
+
+def test_rows_in_error_show_no_gain(improve, server):
+    def answer_or_write(call):
+        return ("yes" if EXAMPLE in call.system else "") if call.tag("question") else BETTER
+
+    server.roles["generator"] = answer_or_write
+    Path("t.csv").write_text("question,answer\n" + "".join(f"Q{n}?,yes\n" for n in range(8)))
+    ran = improve(path := saved(), "--tasks", "t.csv", "--in-place")
+    assert (ran.code, path.read_text()) == (3, SKILL)
+    assert "cannot be compared" in ran.err
+    assert "scores higher" not in ran.err

@@ -2,7 +2,8 @@ import pytest
 import skills_ref
 
 from context_agent._support.errors import InputError
-from context_agent.files.skill import find_skills, read_skill, repaired
+from context_agent.files.skill import read_skill, repaired
+from context_agent.files.skill_folders import find_skills
 
 BODY = "\n# Title\n\nShips it: fast.\n\n---\n\nMore.\n"
 

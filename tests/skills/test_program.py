@@ -6,7 +6,8 @@ import pytest
 
 from context_agent import ContextProgram
 from context_agent.checks.keeping import items_of
-from context_agent.files.skill import find_skills, repaired
+from context_agent.files.skill import repaired
+from context_agent.files.skill_folders import find_skills
 from context_agent.skills.program import exemptions, skill_program
 
 # Read on import: each test runs without our variables.

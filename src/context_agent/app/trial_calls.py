@@ -10,6 +10,7 @@ from ..core.journal import MemoryJournal, new_run_id
 from ..engine.run import Run
 from ..models.budget import Ledger
 from ..models.endpoint import Endpoint
+from ..models.refusals import SCHEMA
 from ..models.roles import Models
 from ..models.schemas import choice, record
 
@@ -29,7 +30,7 @@ async def try_model(models: Models, endpoint: Endpoint, budget: Ledger) -> str:
         await run.open_models()
         schema = record({"status": choice("ready")})
         reply = await run.ask("trial", "evaluator", "", PROMPT, answer_tokens=50, schema=schema)
-    took_schema = endpoint.takes_schemas and endpoint.model.profile.get(
+    took_schema = SCHEMA not in endpoint.refused and endpoint.model.profile.get(
         "supports_json_schema_output"
     )
     window, usage = endpoint.context_window, run.meter.usage

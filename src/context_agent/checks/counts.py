@@ -87,6 +87,12 @@ class Lines(_Bounded):
     min_lines: NonNegativeInt | None = None
     max_lines: NonNegativeInt | None = None
 
+    async def run(self, text: str, reference: str) -> Finding:
+        found = await super().run(text, reference)
+        blank = len(text.strip().splitlines()) - counting.lines(text)
+        remark = f" (not counting {blank} blank)" if blank else ""
+        return found.model_copy(update={"reason": found.reason + remark})
+
 
 class Paragraphs(_Bounded):
     unit = "paragraph"

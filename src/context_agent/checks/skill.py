@@ -1,5 +1,6 @@
 """Checks on the format of a SKILL.md, and on the files that it links to."""
 
+import difflib
 import os
 import re
 import unicodedata
@@ -14,24 +15,28 @@ from ..files.skill import (
     LONGEST_NAME,
     Skill,
     is_name,
-    is_skill_file,
     read_skill,
 )
+from ..files.skill_folders import is_skill_file
 from .finding import CheckError, CodeCheck, Finding, clip
 
+LINE_LIMIT = 500
 _WORDING = {
     "frontmatter": "has valid YAML frontmatter",
     "name": "has a valid name",
     "description": f"has a description of at most {LONGEST_DESCRIPTION} characters",
+    "length": f"has under {LINE_LIMIT} lines",
     "links": "links only to files that exist",
     "new_links": "adds no link to a missing file",
 }
 _NOT_RELATIVE = re.compile(r"[a-zA-Z][\w+.-]*:|[/\\#~]|.*[{<$]")
-_BUNDLED_FILE = re.compile(r"(?:references?|scripts|assets|examples)/[\w./-]+\.\w+")
+_BUNDLED_FILE = re.compile(
+    r"(?:\./)?((?:references?|scripts|assets|examples|templates)/[\w./-]+\.\w+)"
+)
 
 
 class SkillCheck(CodeCheck):
-    skill: Literal["frontmatter", "name", "description", "links", "new_links"]
+    skill: Literal["frontmatter", "name", "description", "length", "links", "new_links"]
 
     _file: Path | None = None
 
@@ -42,10 +47,13 @@ class SkillCheck(CodeCheck):
         return bound
 
     async def run(self, text: str, reference: str) -> Finding:
+        if self.skill == "length":
+            return _length(text)
         skill, original = read_skill(text), read_skill(reference)
         faults, lasting = self._faults(skill, original)
         if not faults:
-            return Finding(passed=True, reason=self.describe())
+            remark = not_portable(skill) if self.skill == "frontmatter" else ""
+            return Finding(passed=True, reason=remark or self.describe())
         # What can be mended is said first, since the writer reads this.
         faults.sort(key=lasting.__contains__)
         return Finding(
@@ -70,13 +78,12 @@ class SkillCheck(CodeCheck):
             case "description":
                 return _description_faults(skill), []
             case "links":
-                missing = [link for link in _relative_links(skill) if self._exists(link) is False]
-                return _said_missing(missing), _said_missing(_relative_links(original))
-            case "new_links":
-                old = _relative_links(original)
-                new = [link for link in _relative_links(skill) if link not in old]
-                named = filter(_BUNDLED_FILE.fullmatch, outline(skill.body).spans)
-                new += [name for name in dict.fromkeys(named) if name not in original.body]
+                missing = [name for name in _named_files(skill) if self._exists(name) is False]
+                return _said_missing(missing), _said_missing(_named_files(original))
+            case _:
+                old = _named_files(original)
+                new = [name for name in _named_files(skill) if name not in old]
+                new = [n for n in new if n in _relative_links(skill) or n not in original.body]
                 return _said_missing([n for n in new if not (self._file and self._exists(n))]), []
 
     def _name_faults(self, skill: Skill) -> list[str]:
@@ -107,8 +114,26 @@ class SkillCheck(CodeCheck):
         return os.path.exists(target)  # noqa: PTH110  # Path.exists raises on an overlong name.
 
 
+def not_portable(skill: Skill) -> str:
+    """What to know about its keys that are not in the format, if it has any."""
+    keys = ", ".join(skill.other_keys)
+    return keys and f"not portable, since some agents ignore or refuse these keys: {clip(keys)}"
+
+
+def _length(text: str) -> Finding:
+    """Blank lines count, as in an editor."""
+    lines = text.removesuffix("\n").count("\n") + 1
+    over = max(lines - (LINE_LIMIT - 1), 0)
+    reason = f"{lines} lines, {over} too many" if over else f"{lines} lines"
+    return Finding(passed=not over, reason=reason, distance=over)
+
+
 def _key_faults(skill: Skill) -> list[str]:
-    faults = [f"the key {key!r} is not in the format" for key in skill.fields if key not in KEYS]
+    faults = [
+        f"the key {key!r} is not in the format, which has {meant!r}"
+        for key in skill.other_keys
+        for meant in difflib.get_close_matches(key.lower(), KEYS, 1, cutoff=0.85)
+    ]
     needs = skill.fields.get("compatibility", "")
     if not isinstance(needs, str) or len(needs) > LONGEST_COMPATIBILITY:
         faults.append(f"compatibility is not a text of at most {LONGEST_COMPATIBILITY} characters")
@@ -127,6 +152,13 @@ def _relative_links(skill: Skill) -> list[str]:
     links = (link for link in outline(skill.body).links if not _NOT_RELATIVE.match(link))
     paths = (re.split(r"[#?\x00]", link)[0] for link in links)
     return list(dict.fromkeys(os.path.normpath(path) for path in paths if path))
+
+
+def _named_files(skill: Skill) -> list[str]:
+    """Its links, and what its inline code names in the folders that skills bundle."""
+    words = (word for span in outline(skill.body).spans for word in span.split())
+    named = [found[1] for word in words if (found := _BUNDLED_FILE.fullmatch(word))]
+    return list(dict.fromkeys([*_relative_links(skill), *named]))
 
 
 def _said_missing(links: list[str]) -> list[str]:

@@ -35,6 +35,15 @@ def find_quotation(quotation: str, text: str) -> str | None:
     return None
 
 
+def only_claims(quotation: str, criterion: str) -> bool:
+    """Whether the passage says of itself what the criterion asks, as in "This shows an example"."""
+    if not (asked := re.match(r"(?i)(?:it|(?:the|this) \w+) (?!is |are )(.+)", criterion)):
+        return False
+    opening = " ".join(asked[1].split()[:3])
+    own = set(re.findall(r"\w+", quotation.lower())) - set(re.findall(r"\w+", criterion.lower()))
+    return bool(find_quotation(asked[1] if len(own) > 3 else opening, quotation))
+
+
 def numbers_only_in(text: str, *others: str) -> list[str]:
     """The first few numbers of `text` that none of the others has. List markers do not count."""
     known = {_value(number) for other in others for number in _NUMBER.findall(other)}

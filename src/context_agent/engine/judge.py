@@ -10,7 +10,7 @@ from .._support.concurrency import side_by_side
 from .._support.prompt_parts import framed, listed, paragraphs
 from ..core.criteria import Criterion, Repair, Status, Verdict
 from ..core.journal import CAREFUL
-from ..core.quotations import find_quotation, numbers_only_in
+from ..core.quotations import find_quotation, numbers_only_in, only_claims
 from ..models.replies import Reply
 from ..models.schemas import choice, record
 from .judge_prompts import CHOICE, FORMS, NEUTRAL, STRICT
@@ -150,8 +150,7 @@ def _read(reply: Reply, criterion: Criterion, text: str) -> tuple[Verdict, bool]
         if quote is None:
             reason = "the judge quoted no passage that stands in the text"
             return _verdict(criterion, "FAIL", reason), False
-        is_about_the_text = re.match("(?i)(?:it|the) ", criterion.pass_when)
-        if is_about_the_text and find_quotation(criterion.pass_when, quote):
+        if only_claims(quote, criterion.pass_when):
             reason = "the quotation only repeats the criterion, and does not meet it"
             return _verdict(criterion, "FAIL", reason, quote), False
     reason = opinion.reason.strip() or "the judge gave no reason"

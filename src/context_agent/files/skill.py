@@ -1,4 +1,4 @@
-"""Finding SKILL.md files, reading their frontmatter leniently, and writing it strictly."""
+"""Reading the frontmatter of a SKILL.md leniently, and writing it strictly."""
 
 import json
 import re
@@ -7,12 +7,10 @@ import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path, PurePath
 
 import yaml
 from pydantic import JsonValue
 
-from .._support.errors import InputError
 from .documents import Malformed, load_yaml
 from .markdown import outline
 
@@ -20,7 +18,6 @@ LONGEST_NAME = 64
 LONGEST_DESCRIPTION = 1024
 LONGEST_COMPATIBILITY = 500
 LONGEST_FRONTMATTER = 20_000
-DEEPEST_SKILL = 6
 KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 
 _KEY = r"""["']?[\w.-]+["']?[ \t]*:(?!//)"""
@@ -28,33 +25,6 @@ _OPENING = re.compile(rf"\s*---[ \t]*\n(?=(?:[ \t]*+(?:#.*+)?\n)*+(?: *{_KEY}|--
 _CLOSING = re.compile(r"^---[ \t]*(?:\n|\Z)", re.MULTILINE)
 _PROSE = re.compile(rf"\n\n(?!{_KEY}|[\s#-]|\Z)")
 _ENTRY = re.compile(rf"^(?={_KEY})", re.MULTILINE)
-
-
-def find_skills(target: Path) -> list[Path]:
-    """The file itself, the skill of a folder, or every skill below a folder, in order."""
-    try:
-        found = _skills_in(target, DEEPEST_SKILL) if target.is_dir() else [target]
-        if found:
-            found[0].stat()
-            return found
-    except OSError as error:
-        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
-    raise InputError(f"There is no SKILL.md in {target} or below it. Name a skill or its folder.")
-
-
-def _skills_in(folder: Path, depth: int) -> list[Path]:
-    entries = sorted(folder.iterdir())
-    if own := [entry for entry in entries if is_skill_file(entry) and entry.is_file()]:
-        return own[:1]  # A SKILL.md further down is one of this skill's own files.
-    inner = [e for e in entries if depth and e.is_dir() and e.name not in (".git", "node_modules")]
-    once: dict[Path, Path] = {}
-    for skill in (skill for entry in inner for skill in _skills_in(entry, depth - 1)):
-        once.setdefault(skill.resolve(), skill)
-    return list(once.values())
-
-
-def is_skill_file(path: PurePath) -> bool:
-    return path.name.lower() == "skill.md"
 
 
 def is_name(name: str) -> bool:
@@ -84,6 +54,11 @@ class Skill:
         value = self.fields.get(key)
         return value if isinstance(value, str) else ""
 
+    @property
+    def other_keys(self) -> list[str]:
+        """Those that are not in the format, though some agents use them."""
+        return [key for key in self.fields if key not in KEYS]
+
 
 def read_skill(text: str) -> Skill:
     """Any text can be read. One without frontmatter is all body."""
@@ -102,10 +77,35 @@ def read_skill(text: str) -> Skill:
     if not text.startswith("---"):
         fault = "the file does not begin with ---"
     try:
-        return Skill(header, body, _strictly(header), fault)
+        fields = _mapping(header)
+        strict = _strictly("".join(map(_for_strict_readers, _ENTRY.split(header))))
+        fields |= {key: value for key, value in strict.items() if key in KEYS}
     except Malformed as error:
         fault = fault or f"the frontmatter is not plain YAML: {error}"
-        return Skill(header, body, _leniently(header), fault)
+        fields = _leniently(header)
+    for entry in _ENTRY.split(header):
+        if typed := _misread_description(entry):
+            read = fields.get("description")
+            cut = f"the description needs quotes: agents read it only up to the #, as {read!r}"
+            fault, fields = fault or cut, {**fields, "description": typed}
+    return Skill(header, body, fields, fault)
+
+
+def _for_strict_readers(entry: str) -> str:
+    """An agent that has a key of its own takes any YAML there, as in `argument-hint: [file]`."""
+    with suppress(Malformed):
+        if (key := next(iter(_mapping(entry)), "")) not in KEYS and "---" not in entry:
+            return _written(key, "") + "\n" * (entry.count("\n") - 1)
+    return entry
+
+
+def _misread_description(entry: str) -> str:
+    """The description as it was typed, if YAML takes part of it for a comment or a list."""
+    key, _, value = entry.partition(":")
+    lines = [line for line in value.split("\n") if not re.match(r"#|\s+# ", line)]
+    typed = " ".join(" ".join(lines).split())
+    is_misread = re.match(r"""[\[{#]|[^"'|>&*!].* #""", typed)
+    return typed if is_misread and key.strip("\"' \t") == "description" else ""
 
 
 def _strictly(header: str) -> dict[str, JsonValue]:
@@ -135,6 +135,8 @@ def _leniently(header: str) -> dict[str, JsonValue]:
 
 
 def _field(entry: str) -> tuple[str, JsonValue]:
+    if typed := _misread_description(entry):
+        return "description", typed
     with suppress(Malformed):
         return next(iter(_mapping(entry.replace("\n\t", "\n  ")).items()))
     key, _, value = entry.partition(":")
@@ -157,7 +159,7 @@ def _scalar(entry: str) -> tuple[str, JsonValue]:
 def repaired(text: str, folder_name: str) -> str:
     """The text with the faults of its frontmatter mended that take no judgement.
 
-    No key is dropped and the body is not touched, so an unknown or repeated key stays a fault.
+    No key is dropped and the body is not touched, so a misspelt or repeated key stays a fault.
     """
     skill = read_skill(text)
     name = folder_name if is_name(folder_name) else nearest_name(folder_name)
@@ -197,7 +199,7 @@ def with_description(text: str, description: str) -> str:
 
 def _is_strict(entry: str) -> bool:
     with suppress(Malformed):
-        return bool(_strictly(entry))
+        return bool(_strictly(_for_strict_readers(entry))) and not _misread_description(entry)
     return False
 
 

@@ -9,6 +9,9 @@ from ..playbook.tuning import Tuning
 from ..rows.reading import Row
 from ..rows.scores import Score
 
+LOWER = "The new skill scores lower than the old one."
+UNDECIDED = "The two skills cannot be compared: the outcome depends on the rows that are in error."
+
 
 class SkillComparison(Frozen):
     no_skill: Score
@@ -19,22 +22,38 @@ class SkillComparison(Frozen):
 
     @property
     def is_worse(self) -> bool:
-        return self.new.correct < self.old.correct
+        return self._findings == {LOWER}
+
+    @property
+    def is_undecided(self) -> bool:
+        """What the rows show depends on those that are in error."""
+        return len(self._findings) > 1
+
+    @property
+    def _findings(self) -> set[str]:
+        if self.unchanged:
+            return {"The skill is unchanged, so there is nothing to compare."}
+        return {_finding(_at_best(self.old), self.new), _finding(self.old, _at_best(self.new))}
 
     def notes(self) -> tuple[str, ...]:
-        if self.unchanged:
-            finding = "The skill is unchanged, so there is nothing to compare."
-        elif self.is_worse:
-            finding = "The new skill scores lower than the old one."
-        elif self.new.interval[0] > self.old.interval[1]:
-            finding = "The new skill scores higher than the old one."
-        else:
-            finding = "These rows do not show a clear difference between the two skills."
+        finding = UNDECIDED if self.is_undecided else self._findings.pop()
         arms = {"No skill": self.no_skill, "Old skill": self.old, "New skill": self.new}
         shown = "{}: {}; 95% interval {:.0%} to {:.0%}."
         return *(
             shown.format(name, score, *score.interval) for name, score in arms.items()
         ), finding
+
+
+def _at_best(score: Score) -> Score:
+    return Score(correct=score.correct + score.errors, total=score.total)
+
+
+def _finding(old: Score, new: Score) -> str:
+    if new.correct < old.correct:
+        return LOWER
+    if new.interval[0] > old.interval[1]:
+        return "The new skill scores higher than the old one."
+    return "These rows do not show a clear difference between the two skills."
 
 
 def trial(name: str, skill: str, rows: Sequence[Row], reasoning: bool) -> PlaybookProgram:

@@ -29,8 +29,7 @@ def create_run(workspace: Workspace, preset: Preset, job: RefineJob, model: str)
         program = skill_program(text, request)
         # The skill's other files are not here to be found.
         program = program.replace(criteria=[c for c in program.criteria if c.name != "links_exist"])
-        if (strict := repaired(text, "skill")) != text:
-            job = job.model_copy(update={"start_from": strict})
+        job = job.repaired_as(repaired(text, "skill"))
     elif request.strip():
         return workspace.propose(job, model)
     else:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from ..._support import keys
 from ..._support.errors import InputError
@@ -36,6 +36,8 @@ class RefineJob(Request, Job):
     kind: Literal["refine"] = "refine"
     file: TextFile | None = None
     start_from: str | None = None
+    is_repaired: bool = False
+    """Whether `start_from` is the input, with its frontmatter repaired by code."""
     save_program: Path | None = None
     replaces: TextFile | None = None
     """What the file must still hold to be replaced, if that is no longer the input."""
@@ -66,7 +68,17 @@ class RefineJob(Request, Job):
             estimate = await session.agent.estimate(program, text, **options)
             return Preview(session, ExitCode.PASSED, program, estimate)
 
-        return await session.watch(record, work)
+        ended = await session.watch(record, work)
+        if self.is_repaired and isinstance(ended, ProgramResult):
+            notes = *ended.notes, "Code first repaired the frontmatter, and that text was scored."
+            session.keep(ended := ended.model_copy(update={"draft": text, "notes": notes}))
+        return ended
+
+    def repaired_as(self, text: str) -> Self:
+        """A copy that starts from this text, and shows it as a change to the input."""
+        if self.file and text == self.file.text:
+            return self
+        return self.model_copy(update={"start_from": text, "is_repaired": True})
 
     def revised(self, program: ContextProgram, best: str, feedback: str) -> "RefineJob":
         """A new job that starts from `best`, with the feedback as a required criterion."""

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Literal, Self
 
 from ..._support.errors import InputError
+from ...checks.skill import not_portable
 from ...core.state import ProgramResult, Usage
-from ...files.skill import find_skills, repaired
+from ...files.skill import read_skill, repaired
+from ...files.skill_folders import find_skills, skills_left_out
 from ...files.text import read_text
 from ...models.profile import LARGE
 from ...rows.reading import Row, read_rows
@@ -42,6 +44,8 @@ class SkillJob(Job):
     jobs: dict[str, RefineJob]
     """By the skill's folder, within the target."""
     unreadable: dict[str, str]
+    left_out: Sequence[str] = ()
+    """Other SKILL.md files below the target."""
     is_folder: bool
     tasks: Sequence[Row] = ()
     reasoning: bool = True
@@ -89,13 +93,12 @@ class SkillJob(Job):
             )
             if not own and settings.profile_of("evaluator") is LARGE:
                 program = for_a_large_model(program)
-            start_from = None if strict == file.text else strict
-            jobs[name] = each.model_copy(
-                update={"program": program, "file": file, "start_from": start_from}
-            )
+            job = each.model_copy(update={"program": program, "file": file})
+            jobs[name] = job.repaired_as(strict)
         return cls(
             jobs=jobs,
             unreadable=unreadable,
+            left_out=skills_left_out(target, paths),
             is_folder=is_folder,
             tasks=read_rows(tasks) if tasks else (),
             reasoning=reasoning,
@@ -103,6 +106,11 @@ class SkillJob(Job):
         )
 
     async def run(self, session: Session) -> SkillOutcome | SkillFolderOutcome:
+        if self.left_out:
+            session.front.warn(
+                "Left out, because they lie inside another skill or too deep: "
+                f"{', '.join(self.left_out)}. Give each as a target of its own."
+            )
         if self.is_folder:
             return await self._improve_all(session)
         [job] = self.jobs.values()
@@ -111,19 +119,23 @@ class SkillJob(Job):
         if self.tasks and not result.error:
             result, comparison = await self._compare(job, result, session)
         session.keep(result)
+        is_undecided = bool(comparison and comparison.is_undecided)
         is_worse = bool(comparison and comparison.is_worse)
-        if is_worse and output.in_place:
-            session.front.warn("The skill was left as it is, because the new one scores lower.")
+        if (is_worse or is_undecided) and output.in_place:
+            scores = "scores" if is_worse else "may score"
+            session.front.warn(f"The skill was left as it is, because the new one {scores} lower.")
             output = replace(output, in_place=False)
         delivery = deliver(result, output, job.file, eval_only=job.eval_only)
-        code = max(delivery.code, ExitCode.of_outcome(failed=is_worse))
+        compared = ExitCode.UNFINISHED if is_undecided else ExitCode.of_outcome(failed=is_worse)
+        code = max(delivery.code, compared)
         return SkillOutcome(session, code, delivery, comparison)
 
     async def _improve(self, job: RefineJob, session: Session, record: Job | None) -> ProgramResult:
         assert job.program
+        assert job.file
         notes = [f"Exempt from keeping, as requested: {item}" for item in exemptions(job.program)]
-        if job.start_from:
-            notes.append("Code first made the frontmatter valid; that text counts as the draft.")
+        if remark := not_portable(read_skill(job.file.text)):
+            notes.append(f"The skill is {remark}.")
         result = await job.perform(session, record)
         assert isinstance(result, ProgramResult), "A skill has no dry run."
         return result.model_copy(update={"notes": (*result.notes, *notes)})
