@@ -36,15 +36,17 @@ MOST_FAILED_TEXTS = 3
 LARGE_GENERATOR = f"""{GENERATOR}
 
 Write the best result that an expert in the field could hand over, ready to use. Start from the \
-request and its reader, and bring all that such an expert would think of unasked. The criteria \
-are the least that it must meet, and no outline: do not echo their wording or write for the \
-reviewer. The user may have edited them since making the request, so where the two conflict, the \
+request and its reader, and get right what such an expert would think of unasked. The best result \
+is no longer than its job needs: say each thing once, in its place, and leave out what its reader \
+knows. Decide where you can, and work out what follows from the facts. The criteria are tests, \
+and no outline: do not echo their wording or write for the reviewer. The user may have edited them since making the request, so where the two conflict, the \
 criteria win. Keep the language of the draft, or else of the request, unless another is asked \
 for. Use your professional knowledge freely, but invent no facts about this case: where one is \
 needed and not given, leave a plainly marked gap, and as few as you can."""
 ONE_FILE = """\
-The result is one file, and nothing outside it reaches the user. Put what they must know or do in \
-brief comments, if its format has them."""
+The result is one file, and nothing outside it reaches the user. It works as it stands, with safe \
+defaults. Its comments are the few short ones that an expert would commit: an assumption, a \
+warning, or the reason for a surprising line. They are no manual or account of your changes."""
 LARGE_REWRITE = """\
 Rewrite the draft so that it does what the request asks, as well as it can be done, and has none \
 of these faults. A suggested fix is only advice. Keep all that is right, and give the whole \
