@@ -4,9 +4,9 @@ import zipfile
 
 import docx
 import pytest
-from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from pypdf import PdfWriter
+from pypdf.annotations import Text
 from pypdf.generic import (
     ArrayObject,
     DecodedStreamObject,
@@ -14,12 +14,15 @@ from pypdf.generic import (
     NameObject,
     TextStringObject,
 )
+from word_files import SAVED, run, saved, word
 
 from context_agent import InputError
 from context_agent.sources import documents
 from context_agent.sources import pdf as pdf_reader
-from context_agent.sources import word as word_reader
 from context_agent.sources.reading import read_source
+from context_agent.sources.word import reading as word_reader
+
+RTF = rb"{\rtf1\ansi Within {\deleted 30}14 days.}"
 
 
 def mapping(**entries):
@@ -44,22 +47,6 @@ def pdf(*texts, password=None, typed=None):
     if password is not None:
         writer.encrypt(password, "owner", algorithm="AES-128")
     return saved(writer.write)
-
-
-def saved(save):
-    save(file := io.BytesIO())
-    return file.getvalue()
-
-
-def word(*paragraphs):
-    document = docx.Document()
-    for xml in paragraphs:
-        document.element.body.sectPr.addprevious(parse_xml(f"<w:p {nsdecls('w')}>{xml}</w:p>"))
-    return saved(document.save)
-
-
-def run(text, style=""):
-    return f"<w:r><w:rPr>{style}</w:rPr><w:t>{text}</w:t></w:r>"
 
 
 def archive(name):
@@ -103,7 +90,7 @@ async def test_a_word_file_keeps_its_order_and_its_tables_columns(read_file):
     table.cell(0, 2).text, table.cell(1, 2).text = "Fee", "40"
     document.add_paragraph("Pay first", "List Bullet")
     assert (await read_file("a.docx", saved(document.save))).text == (
-        "## Fees\n\n| Work |  | Fee |\n|  |  | 40 |\n\n- Pay first\n\n[header] Draft"
+        "## Fees\n\n| Work | ← | Fee |\n|  |  | 40 |\n\n- Pay first\n\n[header] Draft"
     )
 
 
@@ -140,6 +127,10 @@ async def test_struck_text_and_a_fraction_are_not_read_as_plain_text(read_file):
         ("a.docx", word(), "has no text"),
         ("a.docx", word(run("One"))[:900], "is damaged"),
         ("a.xlsx", archive("xl/workbook.xml"), "not a Word document"),
+        ("a.odt", (SAVED / "leaflet.odt").read_bytes(), "is an OpenDocument file"),
+        ("a.rtf", RTF, "Rich Text Format"),
+        ("a.doc", RTF, "Rich Text Format"),
+        ("a.txt", b"\xef\xbb\xbf\r\n" + RTF, "Rich Text Format"),
         ("a.doc", b"\xd0\xcf\x11\xe0 and so on", "old Office format"),
         ("a.docx", b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "is encrypted"),
     ],
@@ -185,3 +176,41 @@ def test_a_pdf_as_input_is_material_and_its_gaps_are_shown(cli, server, tmp_path
     assert (ran.code, "No text was found on page 2" in ran.err) == (0, True)
     assert "4711" in server.of("generator")[0].tag("material")
     assert cli("Improve this advert", "-i", "a.pdf", "--input-role", "draft").code == 2
+
+
+def test_rtf_is_refused_from_a_file_or_a_pipe(cli, server, tmp_path):
+    (tmp_path / "a.rtf").write_bytes(RTF)
+    assert "Rich Text Format" in cli("Improve this advert", "-i", "a.rtf").err
+    assert "is a document" in cli("Improve this advert", "-i", "-", stdin=RTF).err
+    assert server.calls == []
+
+
+def test_a_pdf_draft_gains_no_labels():
+    draft = documents.parse_document(pdf("One", "Two", typed="9 m"), "a.pdf")
+    assert draft.text == "One\n\nTwo\n\nHeight: 9 m"
+
+
+def test_a_dose_in_a_pdf_table_stays_under_its_heading():
+    leaflet = documents.read_document(SAVED / "leaflet.pdf")
+    heading, aspirin = (
+        line for line in leaflet.text.splitlines() if line.startswith(("Med", "As"))
+    )
+    assert abs(aspirin.index("75 mg") - heading.index("Evening")) <= 2
+    assert leaflet.left_out == "The addresses of links on page 1 are left out."
+
+
+def test_columns_of_prose_and_hebrew_keep_their_reading_order_and_the_cost_is_named():
+    read = documents.read_document(SAVED / "columns.pdf")
+    assert [line.split()[0] for line in read.text.splitlines()[:8]] == ["Left"] * 4 + ["Right"] * 4
+    assert ("שלום עולם" in read.text, "sideways" in read.text) == (True, True)
+    assert read.left_out == (
+        "If there is a table on pages 1, 3, its columns are lost. "
+        "Raised or lowered digits on page 1 join the number before: 10⁹ reads as 109."
+    )
+
+
+async def test_a_comment_on_a_pdf_is_named(read_file):
+    writer = PdfWriter(io.BytesIO(pdf("One")))
+    writer.add_annotation(0, Text(rect=(0, 0, 9, 9), text="No, two"))
+    source = await read_file("a.pdf", saved(writer.write))
+    assert source.left_out == "Comments and marks on page 1 are left out."

@@ -30,7 +30,22 @@ async def test_a_page_is_its_readable_text_served_or_saved(site, read_file):
 async def test_values_keep_their_columns_without_end_tags_and_below_a_merged_cell(read_file):
     page = b"<table><tr><th>Work<th>Fee<tr><td rowspan=2>Deck<td>40<tr><td>55<tr><td>Shed<td>9"
     rows = (await read_file("a.html", page)).text.splitlines()
-    assert rows[2:] == ["| Deck | 40 |", "|  | 55 |", "| Shed | 9 |"]
+    assert rows[2:] == ["| Deck | 40 |", "| ↑ | 55 |", "| Shed | 9 |"]
+
+
+@pytest.mark.parametrize(
+    ("page", "ending"),
+    [
+        ("<table><tr><th>a|b<th>c<tr><td>1<td>2", "| a\\|b | c |\n| --- | --- |\n| 1 | 2 |"),
+        ("<table><tr><th>am<th>pm<tr><td colspan=2>5 mg", "| 5 mg | ← |"),
+        ("<table><tr><td>a<td rowspan=2>b<tr><td>c", "| a | b |\n| --- | --- |\n| c | ↑ |"),
+        ("<ol type=a><li>One<li value=4>Four<ul><li>Dot</ul></ol>", "a. One\nd. Four\n   - Dot"),
+        ("<ol reversed type=I><li>Two<li>One</ol>", "II. Two\nI. One"),
+        ('<p>In <strike>30</strike><b style="display: none">7</b>14 days', "In ~~30~~14 days"),
+    ],
+)
+async def test_a_page_reads_as_a_browser_shows_it(read_file, page, ending):
+    assert (await read_file("a.html", page.encode())).text.endswith(ending)
 
 
 async def test_a_page_with_a_main_part_says_that_the_rest_is_left_out(read_file):

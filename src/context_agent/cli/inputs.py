@@ -10,7 +10,7 @@ from ..bootstrap.build_program import users_criterion
 from ..checks import Command
 from ..core.criteria import Criterion
 from ..files.text import MAX_BYTES, TextFile, decode, read_text
-from ..sources.documents import is_document, read_document
+from ..sources.documents import is_document, read_document, starts_as_document
 from ..sources.fhir.summary import LOOKS_LIKE_FHIR
 from ..sources.reading import is_path
 from .screen import say
@@ -18,7 +18,10 @@ from .screen import say
 
 def read_input(name: str) -> TextFile:
     if name == "-":
-        return decode(sys.stdin.buffer.read(MAX_BYTES + 1), "Standard input")
+        data = sys.stdin.buffer.read(MAX_BYTES + 1)
+        if starts_as_document(data):
+            raise InputError("Standard input is a document, not plain text. Give its path.")
+        return decode(data, "Standard input")
     if not is_path(name):
         raise InputError("--input takes a file. Give a URL or a fhir: query with --source.")
     path = Path(name).expanduser()

@@ -1,6 +1,7 @@
 """The readable text of a web page, as Markdown."""
 
 import re
+from textwrap import indent
 
 from bs4 import BeautifulSoup, Tag
 from bs4.dammit import EncodingDetector
@@ -9,6 +10,7 @@ from markdownify import MarkdownConverter
 from .._support.errors import InputError
 from ..core.material import Source
 from ..files.text import decode
+from .markdown import MERGED_WITH_ABOVE, MERGED_WITH_LEFT, cell_text, numeral
 from .web import recoded
 
 MAX_BYTES = 5_000_000
@@ -16,6 +18,7 @@ MAX_COLUMNS = 100
 _FURNITURE = (
     "title, script, style, noscript, template, svg, iframe, nav, [role=navigation], [hidden]"
 )
+_NOT_DISPLAYED = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 
 
 def read_html(data: bytes, name: str, charset: str | None = None) -> Source:
@@ -30,12 +33,18 @@ def read_html(data: bytes, name: str, charset: str | None = None) -> Source:
     title = " ".join(page.title.get_text().split()) if page.title else ""
     for element in page.select(_FURNITURE):
         element.extract()
+    for element in page.find_all(style=_NOT_DISPLAYED):
+        element.extract()
+    for struck in page.select("strike"):
+        struck.name = "del"
     for raised in page.select("sup"):  # Run together, ten to the ninth would read as 109.
         raised.insert(0, "^")
-    for table in page.select("table:has([rowspan])"):
-        _fill_row_spans(table)
+    for table in page.select("table:has([rowspan], [colspan])"):
+        _split_merged_cells(table)
+    for listing in page.select("ol"):
+        _number_items(listing)
     main = page.select_one("main")
-    converter = MarkdownConverter(
+    converter = _Converter(
         heading_style="atx",
         bullets="-",
         strip=["a", "img", "b", "strong", "i", "em"],
@@ -60,20 +69,56 @@ def read_html(data: bytes, name: str, charset: str | None = None) -> Source:
     )
 
 
-def _fill_row_spans(table: Tag) -> None:
-    """Put an empty cell below a merged one, so that each value stays under its heading."""
+class _Converter(MarkdownConverter):
+    def convert_td(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return f" {cell_text(text)} |"
+
+    convert_th = convert_td
+
+    def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        marker = f"{el.get('data-marker', '-')} "
+        lines = indent(text.strip(), " " * len(marker)).lstrip()
+        return f"{marker}{lines}\n" if lines else "\n"
+
+
+def _number_items(listing: Tag) -> None:
+    """As a browser does, since the text may refer to "step 3" or "item b"."""
+    items = listing.find_all("li", recursive=False)
+    step, first = (-1, len(items)) if listing.has_attr("reversed") else (1, 1)
+    number = _number(listing, "start", first)
+    for item in items:
+        number = _number(item, "value", number)
+        item["data-marker"] = f"{numeral(number, str(listing.get('type', '1')))}."
+        number += step
+
+
+def _split_merged_cells(table: Tag) -> None:
+    """Give each column a cell in each row, so that each value stays under its heading."""
     last_rows: dict[int, int] = {}
     for number, row in enumerate(table.select(":scope > tr, :scope > * > tr")):
         column = 0
         for cell in row.find_all(["td", "th"], recursive=False):
             while last_rows.get(column, -1) >= number:
-                cell.insert_before(Tag(name="td"))
+                cell.insert_before(_cell(cell.name, MERGED_WITH_ABOVE))
                 column += 1
-            end = min(column + _span(cell, "colspan"), MAX_COLUMNS)
-            last_rows |= dict.fromkeys(range(column, end), number + _span(cell, "rowspan") - 1)
-            column = end
+            width = max(min(_number(cell, "colspan", 1), MAX_COLUMNS - column), 1)
+            last_row = number + _number(cell, "rowspan", 1) - 1
+            last_rows |= dict.fromkeys(range(column, min(column + width, MAX_COLUMNS)), last_row)
+            cell.attrs.pop("colspan", None)
+            for _ in range(width - 1):
+                cell.insert_after(_cell(cell.name, MERGED_WITH_LEFT))
+            column += width
+        merged = [at for at, last_row in last_rows.items() if last_row >= number]
+        for at in range(column, max(merged, default=-1) + 1):
+            row.append(_cell("td", MERGED_WITH_ABOVE if at in merged else ""))
 
 
-def _span(cell: Tag, name: str) -> int:
-    value = str(cell.get(name, "")).strip()[:5]
-    return max(int(value), 1) if value.isdecimal() else 1
+def _cell(name: str, text: str) -> Tag:
+    cell = Tag(name=name)
+    cell.string = text
+    return cell
+
+
+def _number(element: Tag, attribute: str, default: int) -> int:
+    value = str(element.get(attribute, "")).strip()[:5]
+    return int(value) if value.isdecimal() else default

@@ -11,20 +11,19 @@ from pypdf.errors import FileNotDecryptedError
 from .._support.errors import InputError
 from ..core.material import Source
 from ..files.text import MAX_BYTES as MAX_CHARACTERS
+from .pdf_page import Loss, Page, read_page
 
 MAX_PAGES = 1000
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\0": ""})
 
 # Without a handler, each flaw that pypdf reads past would be printed on the user's terminal.
 logging.getLogger("pypdf").addHandler(logging.NullHandler())
 
 
-def read_pdf(data: bytes, name: str) -> Source:
+def read_pdf(data: bytes, name: str, *, labelled: bool) -> Source:
     try:
         reader = PdfReader(io.BytesIO(data))
         pages = list(_pages(reader, name))
         fields = list(_filled_fields(reader))
-        pictured = [n for n, page in enumerate(reader.pages, 1) if pages[n - 1] and page.images]
     except FileNotDecryptedError:
         raise InputError(f"{name} is encrypted. Save a copy without a password.") from None
     except InputError:
@@ -33,37 +32,36 @@ def read_pdf(data: bytes, name: str) -> Source:
         raise InputError(
             f"{name} cannot be read as a PDF ({str(error)[:100]}). Save or download it again."
         ) from None
-    if not any(pages):
+    if not any(page.text for page in pages):
         raise InputError(f"{name} has no text, and may be a scan. Run OCR on it first.")
     parts = [
-        f"[Page {number}]\n{text}" if len(pages) > 1 else text
-        for number, text in enumerate(pages, 1)
-        if text
+        f"[Page {number}]\n{page.text}" if labelled and len(pages) > 1 else page.text
+        for number, page in enumerate(pages, 1)
+        if page.text
     ]
     if fields:
-        parts.append("\n".join(["[Form fields]", *fields]))
-    left_out = []
-    if blank := [number for number, text in enumerate(pages, 1) if not text]:
-        left_out.append(f"No text was found on {_ranges(blank)}, which may be scanned.")
-    if pictured:
-        left_out.append(f"Pictures on {_ranges(pictured)} are left out.")
+        parts.append("\n".join(["[Form fields]", *fields] if labelled else fields))
+    left_out = [
+        loss.value.format(pages=_ranges(numbers))
+        for loss in Loss
+        if (numbers := [number for number, page in enumerate(pages, 1) if loss in page.losses])
+    ]
     # A broken font can map to half of a surrogate pair, which no JSON request can carry.
     text = "\n\n".join(parts).encode(errors="replace").decode()
     return Source(name=name, text=text, left_out=" ".join(left_out))
 
 
-def _pages(reader: PdfReader, name: str) -> Iterator[str]:
+def _pages(reader: PdfReader, name: str) -> Iterator[Page]:
     if len(reader.pages) > MAX_PAGES:
         raise InputError(f"{name} has more than {MAX_PAGES:,} pages. Give a part of it.")
     size = 0
-    for page in reader.pages:
-        text = page.extract_text().translate(_LIGATURES).strip()
-        size += len(text)
+    for page in map(read_page, reader.pages):
+        size += len(page.text)
         if size > MAX_CHARACTERS:
             raise InputError(
                 f"{name} has more than {MAX_CHARACTERS:,} characters. Give a part of it."
             )
-        yield text
+        yield page
 
 
 def _filled_fields(reader: PdfReader) -> Iterator[str]:

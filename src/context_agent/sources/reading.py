@@ -36,7 +36,7 @@ async def read_source(spec: str) -> Source:
 def _read_file(path: Path) -> Source:
     data = read_bytes(path, documents.MAX_BYTES)
     if is_document(path):
-        return parse_document(data, path.name)
+        return parse_document(data, path.name, labelled=True)
     if path.suffix.lower() in (".html", ".htm"):
         return _from_html(data, path.name)
     return _from_text(data, path.name)
@@ -60,7 +60,7 @@ async def _read_url(spec: str) -> Source:
 def _from_answer(answer: web.Download, name: str) -> Source:
     data = answer.body
     if starts_as_document(data):
-        return parse_document(data, name)
+        return parse_document(data, name, labelled=True)
     if "html" in answer.media_type:
         return _from_html(data, name, answer.charset)
     return _from_text(web.recoded(data, answer.charset), name)
