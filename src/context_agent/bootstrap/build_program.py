@@ -1,17 +1,13 @@
 """From a request to a program. Code reads the rules that it is sure of; a model words the rest."""
 
-import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import PurePath
 from typing import Literal
 
-from pydantic import ValidationError
-
 from .._support.errors import InputError
 from ..checks import Keeps, Valid
-from ..constraints import is_exact, is_grounded, other_demands, read_rules
+from ..constraints import is_exact, other_demands, read_rules, sole_check
 from ..constraints.requested_changes import asked_to_change
 from ..core.criteria import Criterion
 from ..core.material import Source
@@ -27,8 +23,9 @@ from ..refine.program import ContextProgram
 from .brief import Brief
 from .guards import GUARDS
 from .large_model_prompt import MOST_CRITERIA
-from .propose_criteria import Proposal, propose
+from .propose_criteria import propose
 from .select_connections import choose_connections
+from .weigh_proposal import judged_criteria, left_to_the_judge, proposed_checks, slug, unstruck
 
 FEWEST, MOST = 3, 6
 _FORMATS = {".json": "json", ".yaml": "yaml", ".yml": "yaml", ".toml": "toml", ".py": "python"}
@@ -103,13 +100,12 @@ async def bootstrap(
     fewest = 1 if reports else min(max(FEWEST - len(rules), 1), most)
 
     run.emit(Working(activity="Working out the criteria"))
-    known = [*rules, *demands]
     brief = Brief(
         request=request,
         input_text=given.text,
         sources=read,
         role=role,
-        rules=known,
+        rules=[*rules, *demands],
         own=list(own),
         count=range(fewest, most + 1),
         eval_only=eval_only,
@@ -120,18 +116,21 @@ async def bootstrap(
     )
     proposal = await propose(run, brief)
     role = role or ("material" if proposal.input_role == "material" else "draft")
-    criteria = [*known, *(formats if role == "draft" else [])]
-    criteria += [] if is_small else _grounded(proposal, request, criteria)
-    judged = _judged(proposal, criteria)[:most]
+    if not is_small:
+        rules = unstruck(run, proposal, rules)
+    criteria = [*rules, *demands, *(formats if role == "draft" else [])]
+    checked, refused = ([], []) if is_small else proposed_checks(run, proposal, request, criteria)
+    criteria += checked
+    judged = judged_criteria(proposal, criteria)[:most]
     if is_small:  # It could not judge its own exact demands, and the user did not make them.
         judged = [c for c in judged if not is_exact(c.pass_when)] or judged[: not criteria]
-    criteria += judged
+    criteria += [*left_to_the_judge(refused, judged, request), *judged]
     if has_reference:
         keeps, supported = GUARDS[run.profile("evaluator").name]
         criteria.append(keeps if given.text and role == "draft" else supported)
     is_code = proposal.result == "code" or any(isinstance(rule.check, Valid) for rule in rules)
     return ContextProgram(
-        name=_slug(proposal.name, "-") or "program",
+        name=slug(proposal.name, "-") or "program",
         request=request,
         generator_instructions=proposal.generator_instructions,
         evaluator_instructions=proposal.evaluator_instructions,
@@ -146,17 +145,14 @@ def users_criterion(text: str) -> Criterion:
     """A required criterion from the user's own words."""
     if not text.strip():
         raise InputError("A criterion is empty. Say what must be true of the result.")
-    rules = read_rules(text)
-    # Only if the rule is all that they said: the judge must not be spared the rest.
-    says_more = len(text.split()) > 7 or re.search(r"[,;.]\s|\b(?:and|but|with|that|in)\b", text)
     judged = _in_own_words(text)
-    if len(rules) == 1 and not says_more:
-        return Criterion(name=judged.name, check=rules[0].check, required=True)
+    if check := sole_check(text):
+        return Criterion(name=judged.name, check=check, required=True)
     return judged.model_copy(update={"required": True})
 
 
 def _in_own_words(text: str) -> Criterion:
-    name = _slug(" ".join(text.split()[:5]), "_") or "criterion"
+    name = slug(" ".join(text.split()[:5]), "_") or "criterion"
     shown = re.search(r"\b(?:mention|includ|nam|stat|say|add|giv|list|cit|explain)", text, re.I)
     absent = re.search(r"\b(?:no|not|never|without|avoids?|remove|drop)\b|n['’]t\b", text, re.I)
     must: Literal["have", "lack", "be"] = "lack" if absent else "have" if shown else "be"
@@ -192,37 +188,3 @@ async def _keeps_placeholders(request: str, given: Input, for_many: bool) -> lis
     check = Keeps(keeps="placeholders", exempt=exempt)
     has_some = for_many or not (await check.run("", given.text)).passed
     return [Criterion(name="keeps_placeholders", check=check, required=True)] * has_some
-
-
-def _grounded(proposal: Proposal, request: str, settled: list[Criterion]) -> list[Criterion]:
-    """The model's checks that the request itself spells out, and of a kind not checked yet."""
-    criteria: list[Criterion] = []
-    for form in proposal.checks:
-        with suppress(ValueError, ValidationError):
-            check = json.loads(form) if isinstance(form, str) else form
-            criterion = Criterion.model_validate({"name": "check", "check": check})
-            assert criterion.check
-            is_new = all(type(c.check) is not type(criterion.check) for c in settled + criteria)
-            if is_new and is_grounded(criterion.check, request):
-                criteria.append(
-                    criterion.model_copy(update={"name": _slug(criterion.wording, "_")})
-                )
-    return criteria
-
-
-def _judged(proposal: Proposal, settled: list[Criterion]) -> list[Criterion]:
-    """The model's criteria, without repeats and without those that code decides already."""
-    checks = [criterion.check for criterion in settled if criterion.check]
-    criteria: dict[str, Criterion] = {}
-    for proposed in proposal.criteria:
-        if not any(is_grounded(check, proposed.pass_when) for check in checks):
-            fields = proposed.model_dump() | {
-                "name": _slug(proposed.name, "_") or "criterion",
-                "must": proposed.must if proposed.must in ("lack", "be") else "have",
-            }
-            criteria.setdefault(proposed.pass_when.casefold(), Criterion.model_validate(fields))
-    return list(criteria.values())
-
-
-def _slug(words: str, joint: str) -> str:
-    return joint.join(re.findall(r"[^\W_]+", words.lower()))[:40].rstrip(joint)

@@ -46,7 +46,8 @@ mutator_instructions: what to put first when the criteria pull apart.
 checks: for a literal or a number that the request states, that code could check, and that is \
 not checked already, a JSON string such as "{\\"contains\\": \\"--force\\"}", with contains, \
 not_contains, starts_with, ends_with, or min_ or max_ and one of words, characters, sentences, \
-lines, paragraphs, bullets. Mostly there are none."""
+lines, paragraphs, bullets. Give a demand here or as a criterion, not as both. Mostly there are \
+none."""
 
 ROLE = """\
 Add "input_role" to the JSON: "draft" if the result is a better version of the input, or \
@@ -70,6 +71,12 @@ UNSEEN_FACTS = """\
 The writer will find facts that you have not seen, and they may be good or bad news. Word a \
 criterion about them as a question that the result must answer, such as "It says whether each \
 bill is paid". Name no tool, and ask for nothing more than the request does."""
+STRIKE = """\
+Code read the rules below from the request by its wording alone, and every result must pass them. \
+Add "struck" to the JSON: a list with {"rule": "its_name", "why": "one sentence"} for each that \
+the request does not demand of the whole result, because the words are pasted material, or are \
+about the subject, a part of the result, or what a program does. If they demand something else, \
+put that in a criterion. Never strike a rule for being hard or unwise. Mostly there are none."""
 MOST_CRITERIA = 8
 
 
@@ -87,6 +94,7 @@ def question(brief: Brief) -> Question:
                 "conflicts with them:",
                 [criterion.wording for criterion in (*brief.rules, *brief.own)],
             ),
+            listed(STRIKE, [f"{rule.name}: {rule.wording}" for rule in brief.rules]),
             about if brief.input_text else "",
             (REUSABLE if brief.for_reuse else SPECIFIC) if has_data else "",
             UNSEEN_FACTS if brief.has_tools or (brief.reports and brief.for_reuse) else "",
@@ -106,9 +114,11 @@ def _schema(brief: Brief) -> Schema:
             "must": choice("have", "lack", "be"),
         }
     )
+    strike = record({"rule": choice(*(rule.name for rule in brief.rules)), "why": string(300)})
     return record(
         {
             "analysis": string(1900),
+            **({"struck": several(strike, 0, len(brief.rules))} if brief.rules else {}),
             **({"input_role": choice("draft", "material")} if brief.role is None else {}),
             "name": string(40),
             "result": choice("text", "code"),

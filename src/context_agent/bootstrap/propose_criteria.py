@@ -3,7 +3,7 @@
 import re
 from typing import Annotated
 
-from pydantic import BaseModel, JsonValue, OnErrorOmit, StringConstraints
+from pydantic import BaseModel, BeforeValidator, JsonValue, OnErrorOmit, StringConstraints
 
 from .._support.errors import ModelFault
 from .._support.prompt_parts import listed, paragraphs
@@ -22,11 +22,22 @@ Sentence = Annotated[
 ]
 
 
+def _list_or_nothing(value: object) -> object:
+    return value if isinstance(value, list) else []
+
+
 class ProposedCriterion(BaseModel):
     name: str
     pass_when: Sentence
     fail_when: Sentence
     must: str = "have"
+
+
+class Strike(BaseModel):
+    """A rule that code read, and that the model says the request does not state."""
+
+    rule: str
+    why: Sentence
 
 
 class Proposal(BaseModel):
@@ -40,6 +51,7 @@ class Proposal(BaseModel):
     evaluator_instructions: str = ""
     mutator_instructions: str = ""
     checks: list[JsonValue] = []
+    struck: Annotated[list[OnErrorOmit[Strike]], BeforeValidator(_list_or_nothing)] = []
 
 
 class _Unchecked(BaseModel):

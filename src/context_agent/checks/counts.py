@@ -8,7 +8,7 @@ from pydantic import NonNegativeInt, field_validator, model_validator
 
 from context_agent.checks import counting
 from context_agent.checks.finding import CodeCheck, Finding
-from context_agent.checks.literals import Phrase, matches, matching_note, quoted
+from context_agent.checks.literals import Wording, matches, matching_note, quoted
 
 
 class _Bounded(CodeCheck):
@@ -121,7 +121,7 @@ class _MinMax(_Bounded):
 class Occurrences(_MinMax):
     unit = "occurrence"
 
-    occurrences: Phrase
+    occurrences: Wording
     ignore_case: bool = False
     whole_word: bool = False
 

@@ -13,6 +13,8 @@ from context_agent.checks.finding import CheckError, CodeCheck, Finding, clip
 
 REGEX_SECONDS = 2.0
 _WORD_CHARACTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"
+_IN_CURLY_QUOTES = regex.compile(r"(?|[“„”]([^“„”]+)[”“]|[‘‚]((?:[^‘‚’]|\b’\b)+)[’‘])")
+_APOSTROPHE = regex.compile(r"\b['’]\b")
 
 
 def _phrase(value: object) -> str:
@@ -24,34 +26,50 @@ def _phrase(value: object) -> str:
     return str(value)
 
 
-def _phrases(value: object) -> str | tuple[str, ...]:
+def _wording(value: object) -> str:
+    """A word processor curls the quotes around a text, and YAML takes those for part of it."""
+    text = _phrase(value)
+    while enclosed := _IN_CURLY_QUOTES.fullmatch(text):
+        text = enclosed[1]
+    return text
+
+
+def _wordings(value: object) -> str | tuple[str, ...]:
     if not isinstance(value, list | tuple):
-        return _phrase(value)
+        return _wording(value)
     if not value:
         raise ValueError("the list is empty. Give the texts to look for.")
-    return tuple(map(_phrase, value))
+    return tuple(map(_wording, value))
 
 
-def _visible_phrase(value: object) -> str:
-    return _phrase(_phrase(value).strip())
+def _visible_wording(value: object) -> str:
+    return _phrase(_wording(_phrase(value).strip()).strip())
 
 
 Phrase = Annotated[str, BeforeValidator(_phrase)]
-_Phrases = Annotated[str | tuple[str, ...], BeforeValidator(_phrases)]
-_VisiblePhrase = Annotated[str, BeforeValidator(_visible_phrase)]
+Wording = Annotated[str, BeforeValidator(_wording)]
+_Wordings = Annotated[str | tuple[str, ...], BeforeValidator(_wordings)]
+_VisibleWording = Annotated[str, BeforeValidator(_visible_wording)]
 
 
 def _each(phrases: str | tuple[str, ...]) -> tuple[str, ...]:
     return (phrases,) if isinstance(phrases, str) else phrases
 
 
-def _comparable(text: str, ignore_case: bool) -> str:
-    return unicodedata.normalize("NFC", text.casefold() if ignore_case else text)
+def _comparable(phrase: str, text: str, ignore_case: bool) -> tuple[str, str]:
+    # Only for a word such as "don't", so that a curly mark by itself can still be looked for.
+    has_apostrophe = _APOSTROPHE.search(phrase)
+
+    def plain(words: str) -> str:
+        words = unicodedata.normalize("NFC", words.casefold() if ignore_case else words)
+        return _APOSTROPHE.sub("'", words) if has_apostrophe else words
+
+    return plain(phrase), plain(text)
 
 
 def matches(phrase: str, text: str, ignore_case: bool, whole_word: bool) -> int:
     """How many times the phrase stands in the text, without overlap."""
-    phrase, text = _comparable(phrase, ignore_case), _comparable(text, ignore_case)
+    phrase, text = _comparable(phrase, text, ignore_case)
     if not whole_word:
         return text.count(phrase)
     # An underscore joins words in `snake_case`, but not in `_emphasis_`.
@@ -71,7 +89,7 @@ def matching_note(ignore_case: bool, whole_word: bool = False) -> str:
 
 
 class Contains(CodeCheck):
-    contains: _Phrases
+    contains: _Wordings
     ignore_case: bool = False
     whole_word: bool = False
 
@@ -89,7 +107,7 @@ class Contains(CodeCheck):
 
 
 class NotContains(CodeCheck):
-    not_contains: _Phrases
+    not_contains: _Wordings
     ignore_case: bool = False
     whole_word: bool = False
 
@@ -108,12 +126,13 @@ class NotContains(CodeCheck):
 
 
 class StartsWith(CodeCheck):
-    starts_with: _VisiblePhrase
+    starts_with: _VisibleWording
     ignore_case: bool = False
 
     async def run(self, text: str, reference: str) -> Finding:
         text, wanted = text.strip(), self.starts_with
-        if _comparable(text, self.ignore_case).startswith(_comparable(wanted, self.ignore_case)):
+        phrase, whole = _comparable(wanted, text, self.ignore_case)
+        if whole.startswith(phrase):
             return Finding(passed=True, reason=f"starts with {quoted(wanted)}")
         reason = f"starts with {quoted(text[: len(wanted) + 20])}, not {quoted(wanted)}"
         return Finding(passed=False, reason=reason, distance=1)
@@ -123,12 +142,13 @@ class StartsWith(CodeCheck):
 
 
 class EndsWith(CodeCheck):
-    ends_with: _VisiblePhrase
+    ends_with: _VisibleWording
     ignore_case: bool = False
 
     async def run(self, text: str, reference: str) -> Finding:
         text, wanted = text.strip(), self.ends_with
-        if _comparable(text, self.ignore_case).endswith(_comparable(wanted, self.ignore_case)):
+        phrase, whole = _comparable(wanted, text, self.ignore_case)
+        if whole.endswith(phrase):
             return Finding(passed=True, reason=f"ends with {quoted(wanted)}")
         reason = f"ends with {quoted(text[-len(wanted) - 20 :])}, not {quoted(wanted)}"
         return Finding(passed=False, reason=reason, distance=1)

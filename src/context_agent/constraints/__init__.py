@@ -5,8 +5,9 @@ any sign that the rule is not about the whole result drops it, and leaves it to 
 English only.
 """
 
+from .coverage import sole_check
 from .demands import is_exact, other_demands
 from .grounding import is_grounded
 from .reader import Rule, read_rules
 
-__all__ = ["Rule", "is_exact", "is_grounded", "other_demands", "read_rules"]
+__all__ = ["Rule", "is_exact", "is_grounded", "other_demands", "read_rules", "sole_check"]

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple, Self
 
 from .amounts import COUNT, NUMBER
+from .orders import lacks_an_order
 from .phrases import RulePhrase
 from .sentences import Sentence, pattern
 
@@ -11,7 +12,13 @@ _MAKE = r"(?:write|draft|compose|create|generate|produce|give(?: me)?|provide|li
 _MUST = r"(?:must|should|shall|needs? to|ha(?:s|ve) to|can(?:not|'t)?)\b"
 _RESULT = r"(?:response|answer|reply|output|result|thing|text)"
 _WHOLE = pattern(rf"\b(?:your (?:\w+ )?{_RESULT}|(?:entire|whole) \w+)\b")
+_NAMES_THE_ANSWER = pattern(
+    r"\b(?:your|entire|whole) (?:response|answer|reply)\b|^(?:respond|reply|output only)\b"
+)
 _CLAUSE = pattern(r"[,;:(] ?| [-–—] |\b(?:and|but) ")
+
+LONGEST_PLAIN_REQUEST = 800
+"""Characters. A longer one is a document, whose rules are mostly for one step or section of it."""
 
 # In the request as a whole.
 _PROGRAM = pattern(
@@ -57,6 +64,7 @@ _SOME_OF_IT = pattern(
 _DENIED = pattern(r"\b(?:not|never|avoid|cannot|\w+n't|no need|without)\b(?! forget)")
 _OPTIONAL = pattern(
     r"\b(?:(?<!as )if|unless|either|otherwise|except|ideally|preferably|maybe|optional\w*"
+    r"|mostly|mainly|usually|generally|typically|sometimes|where possible"
     r"|not (?:a )?strict|(?:for|in) (?:each|every)|(?:fine|ok|okay|free) to"
     r"|you (?:can|may) (?!only)"
     r"|or (?:as|in|an?|use|write|else|yaml|toml|xml|csv))\b|(?:^|, )when(?:ever)?\b"
@@ -122,13 +130,17 @@ class RequestTraits(NamedTuple):
     several: bool
     letter: bool
     drama: bool
+    inner: frozenset[str]
+    """The sentences of a long request, apart from its first two and its last."""
     nouns: frozenset[str]
     """Words by which it may refer to the result."""
 
     @classmethod
-    def read(cls, own: str) -> Self:
+    def read(cls, own: str, sentences: list[Sentence]) -> Self:
         asked = _ASKED_FOR.search(own)
+        is_long = sum(len(sentence.text) for sentence in sentences) > LONGEST_PLAIN_REQUEST
         return cls(
+            inner=frozenset(sentence.said for sentence in sentences[2:-1] if is_long),
             program=bool(_PROGRAM.search(own)),
             alike=bool(_ALIKE.search(own)),
             several=bool(_SEVERAL.search(own)) or len(_DELIVERABLE.findall(own)) > 1,
@@ -140,7 +152,9 @@ class RequestTraits(NamedTuple):
 
 def is_doubtful(core: RulePhrase, sentence: Sentence, request: RequestTraits) -> bool:
     clause = _CLAUSE.split(core.before)[-1]
-    if _not_firm(core, clause, sentence) or _not_asked(core, clause):
+    if _not_firm(core, clause, sentence) or _not_asked(core, clause) or lacks_an_order(core):
+        return True
+    if sentence.said in request.inner and not _NAMES_THE_ANSWER.search(clause + core.words):
         return True
     if core.name.startswith("marked_"):  # Marks set off parts, so naming a part raises no doubt.
         return request.program

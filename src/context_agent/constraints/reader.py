@@ -59,8 +59,9 @@ def read_rules(prompt: str) -> list[Rule]:
 def stated(prompt: str) -> Iterator[tuple[RulePhrase, str]]:
     """Yield each core that is in no doubt, with the sentence that holds it."""
     own = own_words(prompt)
-    request = RequestTraits.read(own)
-    found = ((core, sentence) for sentence in sentences(own, prompt) for core in cores(sentence))
+    said = list(sentences(own, prompt))
+    request = RequestTraits.read(own, said)
+    found = ((core, sentence) for sentence in said for core in cores(sentence))
     for core, sentence in islice(found, MOST_CORES):
         if not is_doubtful(core, sentence, request):
             yield core, sentence.said.rstrip(".!?")

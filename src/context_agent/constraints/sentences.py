@@ -15,6 +15,8 @@ def pattern(source: str) -> re.Pattern[str]:
 
 
 _BLOCK = pattern(r'(?ms)(```|~~~|""")(?=\w*\n).*?(?:\1|\Z)|^>[^\n]*|^<(\w+)>.*?(?:</\2>|\Z)')
+# Code that was pasted without a fence: a directive, a comment, or a line that opens a block.
+_CODE_LINE = re.compile(r"(?m)^[ \t]*+(?:#[a-z!]|//|/\*).*|^.*\{$")
 _QUOTED = pattern(r"""`[^`\n]+`|["“][^"“”]+["”]|(?<!\w)['‘](?:[^'‘’\n]|\b['’]\b)++['’](?!\w)""")
 _NOT_MATERIAL = r"rules|requirements|constraints|instructions|(?:key)?words?|phrases?|terms|exact"
 _PASTED = pattern(
@@ -46,8 +48,9 @@ def quotations(prompt: str) -> set[str]:
 
 
 def own_words(prompt: str) -> str:
-    """Mask blocks and quotations, and stop where unfenced pasted text begins."""
+    """Mask blocks, code and quotations, and stop where unfenced pasted text begins."""
     own = _BLOCK.sub(lambda block: "░" * len(block[0]), prompt.replace("«", "‹"))
+    own = _CODE_LINE.sub(lambda line: "░" * len(line[0]), own)
     own = _QUOTED.sub(lambda quote: f"«{'_' * (len(quote[0]) - 2)}»", own).replace("’", "'")
     pasted = _PASTED.search(own)
     return own[: pasted.end()] if pasted else own
