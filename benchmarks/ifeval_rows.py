@@ -24,7 +24,7 @@ class Row(BaseModel):
     kwargs: list[dict[str, JsonValue]]
 
 
-def half_of(key: int) -> Half:
+def half_of(key: int | str) -> Half:
     """Place a row by its key alone, so that no reordering or subset of the file can move it."""
     return "reporting" if sha256(str(key).encode()).digest()[0] % 2 else "tuning"
 
