@@ -204,9 +204,17 @@ def test_columns_of_prose_and_hebrew_keep_their_reading_order_and_the_cost_is_na
     assert [line.split()[0] for line in read.text.splitlines()[:8]] == ["Left"] * 4 + ["Right"] * 4
     assert ("שלום עולם" in read.text, "sideways" in read.text) == (True, True)
     assert read.left_out == (
-        "If there is a table on pages 1, 3, its columns are lost. "
+        "If there is a table on pages 1-3, its columns are lost. "
         "Raised or lowered digits on page 1 join the number before: 10⁹ reads as 109."
     )
+
+
+async def test_a_turned_page_is_not_garbled(read_file):
+    writer = PdfWriter(SAVED / "leaflet.pdf")
+    writer.pages[0].rotate(90).transfer_rotation_to_content()
+    source = await read_file("a.pdf", saved(writer.write))
+    assert "Wash your hands." in source.text
+    assert "table on page 1, its columns are lost" in source.left_out
 
 
 async def test_a_comment_on_a_pdf_is_named(read_file):

@@ -65,7 +65,8 @@ def read_page(page: PageObject) -> Page:
 
 def _layout(page: PageObject) -> str:
     try:
-        text = page.extract_text(extraction_mode="layout", layout_mode_strip_rotated=False)
+        # Turned text would be garbled. Stripped, it is missed, and the layout is not used.
+        text = page.extract_text(extraction_mode="layout", layout_mode_strip_rotated=True)
     except Exception:  # It is stricter than reading order, which has already given the text.
         return ""
     lines = "\n".join(line.rstrip() for line in text.translate(_LIGATURES).splitlines())
