@@ -60,6 +60,7 @@ def test_a_name_that_is_not_utf_8_gets_its_result(batch, files):
         ("t.csv", '\ufeffsep=;\nid;text\nid;text\n7;"Café, or\ntea?"\n'),
         ("t.jsonl", '\ufeff\n{"id": 7, "Text": "Café, or\\ntea?"}\r\n\r\n'),
         ("t.jsonl", '{\n "id": 7,\n "text": "Café, or\\ntea?"\n}\n'),
+        ("t.json", '{"rows": [{"id": 7, "text": "Café, or\\ntea?"}]}'),
         ("t.json", '[{"id": 7, "text": "Café, or\\ntea?"}]'),
     ],
 )

@@ -7,6 +7,7 @@ import pytest
 
 from context_agent import load_connections
 from context_agent._support import keys
+from context_agent.connections.mcp_config import _entries
 from context_agent.connections.mcp_server import ServerConfig
 
 PYTHON = json.dumps(sys.executable)
@@ -170,3 +171,15 @@ def test_local_only_leaves_out_a_server_elsewhere():
     servers = found(far={"url": "https://wiki.example/mcp"}, near={"url": URL})
     assert list(servers) == ["mcp:near"]
     assert "wiki.example is not on this machine" in servers.problems["mcp:far"]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [r"C:\Users\tom\node.exe", r"C:\tools\node.exe", r"\\server\share", r".\bin\run", r"^\d+$"],
+)
+def test_a_pasted_windows_path_keeps_its_backslashes(typed):
+    escaped = json.dumps([typed, 'two\n"lines"'])[1:-1]
+    Path("mcp.json").write_text(f"""// Tom's, in C:\\Users
+        {{"servers": {{"a": {{"args": ["{typed}", {escaped}]}}}}}}""")
+    with pytest.warns(UserWarning, match="line 2: backslashes were kept as typed"):
+        assert _entries(Path("mcp.json")) == {"a": {"args": [typed, typed, 'two\n"lines"']}}

@@ -87,3 +87,9 @@ def test_a_mistake_is_named_by_its_path(rule, message):
     with pytest.raises(ValidationError) as caught:
         Program.model_validate(parse_yaml(f"criteria: [{{pass_when: a}}, {{{rule}}}]", "p.yaml"))
     assert str(explain(caught.value, Program, "p.yaml")).startswith(f"p.yaml: {message}")
+
+
+def test_a_word_boundary_in_double_quotes_is_not_read_as_a_backspace():
+    assert parse_yaml(r"""['\bfoo', "\\bfoo"]""", "p.yaml") == [r"\bfoo"] * 2
+    with pytest.raises(InputError, match=r"p.yaml, line 2: .* single quotes"):
+        parse_yaml('name: p\npattern: "\\bfoo"', "p.yaml")

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from context_agent._support.errors import InputError
@@ -89,3 +91,26 @@ def test_a_table_past_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr(tables, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="larger than the limit"):
         read("question,answer\na,b\n")
+
+
+def test_rows_that_share_a_line_are_counted_as_rows(read):
+    table = read('[{"question": "a", "answer": 1}, {"question": "b", "answer": 2}]')
+    assert [(r.place, r.get("question")) for r in table.records] == [("row 1", "a"), ("row 2", "b")]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_rows_may_stand_under_one_key(read, indent):
+    rows = [{"question": "a", "answer": 1}, {"question": "b", "answer": 2}]
+    with pytest.warns(UserWarning, match="under 'examples' were read. Left out: 'canary'"):
+        table = read(json.dumps({"canary": "x", "examples": rows}, indent=indent))
+    assert [r.get("answer") for r in table.records] == ["1", "2"]
+    with pytest.raises(InputError, match="rows under 'train', 'test'"):
+        read(json.dumps({"train": rows, "test": rows}, indent=indent))
+    with pytest.raises(InputError, match="Found: 'prompt'"):
+        read(json.dumps({"rows": [{"prompt": "a"}]}, indent=indent))
+
+
+def test_a_row_of_totals_is_kept_and_named(read):
+    with pytest.warns(UserWarning, match="line 3: 'TOTAL:' looks like a row of totals"):
+        table = read("question,answer\nTotal cost of two?,4\nTOTAL:,4\n")
+    assert len(table.records) == 2

@@ -47,7 +47,7 @@ def test_ascii_is_written_as_utf8():
 
 def test_a_character_that_the_encoding_lacks_is_named():
     with pytest.raises(InputError, match=r"Windows-1252.*'→' \(U\+2192\)"):
-        decode(TEXT.encode("cp1252"), "menu").encode("→")
+        decode("Our café sells crème brûlée.".encode("cp1252"), "menu").encode("→")
 
 
 @pytest.mark.parametrize(
@@ -71,3 +71,34 @@ def test_a_path_that_is_no_text_file_is_refused(tmp_path):
     for path, message in cases.items():
         with pytest.raises(InputError, match=message):
             read_text(path)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name", "text"),
+    [
+        ("cp1250", "Windows-1250", "Proszę o wypowiedzenie umowy, dziękuję za współpracę."),
+        ("cp1251", "Windows-1251", "Прошу расторгнуть договор с первого марта."),
+        ("cp1252", "Windows-1252", "Hiermit bestätigen wir Ihre Kündigung. Viele Grüße"),
+        ("cp1254", "Windows-1254", "Sözleşmeyi iptal etmek istiyorum, teşekkür ederim."),
+        ("gbk", "GBK", "我想取消我的订单，请尽快处理，谢谢。"),
+        ("big5", "Big5", "我想取消我的訂單，請盡快處理，謝謝。"),
+        ("euc_kr", "EUC-KR", "주문을 취소하고 싶습니다. 감사합니다."),
+        ("shift_jis", "Shift JIS", "注文をキャンセルしたいです。"),
+    ],
+)
+def test_another_encoding_is_read_and_named(encoding, name, text):
+    with pytest.warns(UserWarning, match=f"note is not Unicode, so it was read as {name}"):
+        file = decode(text.encode(encoding), "note")
+    assert (file.text, file.encode(text)) == (text, text.encode(encoding))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+def test_nothing_is_said_of_unicode(encoding, recwarn):
+    assert decode(TEXT.encode(encoding), "note").text == TEXT
+    assert not recwarn
+
+
+@pytest.mark.parametrize("end", [b"", b" au lait\n"])
+def test_a_stray_byte_in_utf8_is_named_by_its_line(end):
+    with pytest.raises(InputError, match=r"note, line 2: the byte 0xE9 .* UTF-8"):
+        decode("Kündigung\r\n".encode() + b"caf\xe9" + end, "note")

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from context_agent._support.errors import InputError
@@ -43,16 +45,52 @@ def test_python_rows_may_be_pairs_or_mappings_with_numbers():
 
 
 @pytest.mark.parametrize(
-    ("cells", "answers"),
+    "right",
     [
-        (["12,5", "1,234", "1.234", "1.200,50 €"], ["12.5", "1.234", "1234", "1200.50 €"]),
-        (["12.5", "1,234", "1.234"], ["12.5", "1,234", "1.234"]),
-        (["0,125", "1,2,3", "Rome, Italy"], ["0.125", "1,2,3", "Rome, Italy"]),
+        {"12,5": "12.5", "1,234": "1.234", "1.234": "1234", "1.200,50 €": "1200.5"},
+        {"12.5": "12.5", "1,234": "1234", "1.234": "1.2340"},
+        {"0,125": "0.125", "1,2,3": "1,2,3", "Rome, Italy": "rome, italy"},
+        {"192.168.100.200": "192.168.100.200", "1.5": "1.50", "2,500": "2500"},
     ],
 )
-def test_a_semicolon_table_shows_its_own_decimal_mark(read, cells, answers):
-    rows = read("question;answer\n" + "".join(f"q;{cell}\n" for cell in cells))
-    assert [row.answer for row in rows] == answers
+async def test_a_semicolon_table_keeps_its_labels_and_shows_its_own_decimal_mark(read, right):
+    rows = read("question;answer\n" + "".join(f"q;{label}\n" for label in right))
+    assert [row.answer for row in rows] == list(right)
+    assert read_rows(rows) == read_rows(row.model_dump() for row in rows) == rows
+    for row in rows:
+        assert (await row.criterion().check.run(right[row.answer], "")).passed
+
+
+async def test_a_decimal_comma_is_not_taken_for_thousands(read):
+    _, row = read("question;answer\nq;12,5\nq;1,234")
+    assert not (await row.criterion().check.run("1234", "")).passed
+
+
+def test_every_row_of_an_array_on_one_line_is_read(read):
+    rows = [{"question": f"q{n}", "answer": n} for n in range(5)]
+    assert [row.answer for row in read(json.dumps(rows))] == list("01234")
+    with pytest.raises(InputError, match="row 6: the answer is empty"):
+        read(json.dumps([*rows, {"question": "q"}]))
+
+
+def test_context_joins_the_question(read, recwarn):
+    rows = [Row(question="When?\n\nContext: We open at 9.", answer="9")]
+    assert read("question,context,answer\nWhen?,We open at 9.,9") == rows
+    assert read("context,question,target\nWe open at 9.,When?,9") == rows
+    assert read_rows([{"question": "When?", "Context": "We open at 9.", "answer": 9}]) == rows
+    assert read("input,target,notes\na,b,") == [Row(question="a", answer="b")]
+    assert not recwarn
+
+
+def test_other_columns_are_named_and_never_shown(read):
+    with pytest.warns(UserWarning, match=r"not see the columns 'Why', '\(no name\)'"):
+        assert read(",question,Why,answer\n0,a,It is b,b") == [Row(question="a", answer="b")]
+    with pytest.warns(UserWarning, match="not see the column 'why'"):
+        read_rows([{"question": "a", "answer": "b", "why": "It is b"}])
+
+
+def test_a_python_label_that_is_a_dict_is_json():
+    assert read_rows([("q", {"ok": True})])[0].answer == '{"ok": true}'
 
 
 def test_a_tolerance_may_have_a_decimal_comma(read):

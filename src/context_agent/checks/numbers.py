@@ -38,6 +38,7 @@ _HEDGE = regex.compile(
     r"|n't\b|!=|[<>≤≥≠±√π^²³¼½¾]|(?<!\w)-\s*\0|\0-(?!\w)|/\s*\0",
     regex.IGNORECASE,
 )
+_IP_ADDRESS = regex.compile(r"(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.|$)){4}")
 _UNIT_NAMES = (
     "$ usd dollar,€ eur euro,£ gbp,¥ jpy yen,chf franc,₹ inr rupee,pound lb,cent,% percent pct,"
     "year yr,month,week,day,hour hr h,minute min,second sec s,ms,km kilometer kilometre,"
@@ -79,10 +80,10 @@ def only_number(text: str) -> Decimal | None:
 
 
 def quantity(text: str) -> Quantity | None:
-    """The text as a number with at most a unit. A code with leading zeros is not one."""
+    """The text as a number with at most a unit. A code such as 007 or an IP address is not one."""
     text = _plain(text).strip().removesuffix(".").rstrip()
     match = _NUMBER.match(text)
-    if match is None or regex.match(r"0\d", match["whole"] or ""):
+    if match is None or regex.match(r"0\d", match["whole"] or "") or _IP_ADDRESS.fullmatch(text):
         return None
     rest = text[match.end() :].casefold()
     word = rest.strip()
@@ -91,6 +92,11 @@ def quantity(text: str) -> Quantity | None:
         return None
     unit = (match["unit"] or known or word).casefold()
     return Quantity(_value(match), _UNITS.get(unit, unit))
+
+
+def with_decimal_point(text: str) -> str:
+    """Turns 1.200,5 into 1200.5, for a text whose commas are known to mark decimals."""
+    return regex.sub(r"(?<=\d)[.,](?=\d)", lambda mark: "." if mark[0] == "," else "", text)
 
 
 def _plain(text: str) -> str:

@@ -9,6 +9,7 @@ import sys
 import typer
 
 from .._support.errors import InputError, RunPaused
+from .._support.notices import notices_to
 from ..app.exit_codes import ExitCode
 from . import audit, batch, doctor, playbook_store, refine, runs, skill, worker
 from .flag_names import as_flag
@@ -38,7 +39,8 @@ def main() -> None:
     try:
         _refuse_mistyped_command(arguments)
         app = commands if arguments and arguments[0] in NAMES else refine.app
-        app(arguments, prog_name="context-agent")
+        with notices_to(_warn):
+            app(arguments, prog_name="context-agent")
     except (InputError, RunPaused) as error:
         _fail(error.problem.worded(as_flag), ExitCode.of_error(error))
     except Exception as error:
@@ -54,6 +56,12 @@ def _refuse_mistyped_command(arguments: list[str]) -> None:
     near = difflib.get_close_matches(words[0].lower(), NAMES, n=1, cutoff=0.75)
     if near and (len(words) == 1 or words[0] in NAMES):
         raise InputError(f"There is no command {arguments[0]!r}. Did you mean `{near[0]}`?")
+
+
+def _warn(message: str) -> None:
+    from .screen import warn
+
+    warn(message)
 
 
 def _fail(message: str, code: ExitCode) -> None:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(no_args_is_help=True, help="Learn a playbook from examples, use it, export it.")
 
-Rows = Annotated[Path, typer.Argument(help="A CSV, TSV or JSONL table.", show_default=False)]
+Rows = Annotated[Path, typer.Argument(help="A CSV, .xlsx or JSON table.", show_default=False)]
 Question = Annotated[str, typer.Argument(help="In quotes.", show_default=False)]
 
 

@@ -1,11 +1,13 @@
 """Reading the MCP file that Claude Desktop, Cursor or VS Code keeps. No server is started here."""
 
 import os
+import re
 from importlib.util import find_spec
 from pathlib import Path
 
 from .._support import keys
 from .._support.errors import InputError, missing_extra
+from .._support.notices import notify
 from ..core.connection import Connection
 from ..files.text import read_text
 from .available import AvailableConnections
@@ -13,6 +15,12 @@ from .mcp_server import ServerConfig
 
 VARIABLE = "CONTEXT_AGENT_MCP_CONFIG"
 MAX_BYTES = 100_000
+_COMMENT_OR_STRING = re.compile(
+    r"""//[^\n]*|/\*.*?(?:\*/|\Z)|(["'])((?:\\.|(?!\1)[^\\\n])*+)\1?""", re.DOTALL
+)
+_ESCAPE = re.compile(r"""\\(?:["'\\/bfnrt\n]|u[0-9a-fA-F]{4})""")
+# In C:\tools\node.exe every backslash happens to begin an escape that JSON has.
+_WINDOWS_PATH = re.compile(r"""(?:\b[A-Z]:|^(?:[a-z]:|\.\.?|~|%\w+%|\$\{[^}]*\}))\\[^\\/"']""")
 
 
 def from_mcp_config() -> AvailableConnections:
@@ -54,7 +62,7 @@ def _entries(path: Path) -> dict[str, object]:
         raise missing_extra("mcp", "An MCP server")
     import json5
 
-    text = read_text(path, MAX_BYTES).text
+    text = _with_backslashes_kept(read_text(path, MAX_BYTES).text, path)
     try:
         document = json5.loads(text)
     except RecursionError:
@@ -67,6 +75,20 @@ def _entries(path: Path) -> dict[str, object]:
     if not entries:
         raise InputError(f'{path} lists no servers. Put them by name in "mcpServers" or "servers".')
     return entries
+
+
+def _with_backslashes_kept(text: str, path: Path) -> str:
+    """Escapes the backslashes of a pasted Windows path, which JSON5 would drop without a word."""
+
+    def escaped(token: re.Match[str]) -> str:
+        string = token[2] or ""
+        if "\\" not in _ESCAPE.sub("", string) and not _WINDOWS_PATH.search(string):
+            return token[0]
+        line = text.count("\n", 0, token.start()) + 1
+        notify(f"{path}, line {line}: backslashes were kept as typed. In JSON, write each twice.")
+        return re.sub(rf"\\(?!{token[1]}.)", r"\\\\", token[0])
+
+    return _COMMENT_OR_STRING.sub(escaped, text)
 
 
 def _section(parent: object, name: str) -> dict[str, object]:

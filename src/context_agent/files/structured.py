@@ -27,12 +27,23 @@ def parse_yaml(text: str, name: str) -> object:
         loaded = load_yaml(text, typed_only_under="json_schema")
     except Malformed as error:
         raise InputError(f"{name}, {error}.") from None
+    _refuse_backspaces(text, name)
     documents = [document for document in loaded if document is not None]
     if not documents:
         raise InputError(f"{name} has no content.")
     if len(documents) > 1:
         raise InputError(f"{name} holds {len(documents)} YAML documents. Keep one in each file.")
     return documents[0]
+
+
+def _refuse_backspaces(text: str, name: str) -> None:
+    """A pattern with one would never match, so a check that forbids it would always pass."""
+    for token in yaml.scan(text, Loader=yaml.BaseLoader) if "\\b" in text else ():
+        if isinstance(token, yaml.ScalarToken) and "\b" in token.value:
+            raise InputError(
+                f"{name}, line {token.start_mark.line + 1}: between double quotes, \\b is a "
+                "backspace. Put text with backslashes in single quotes, or write each twice."
+            )
 
 
 def dump_yaml(data: object) -> str:

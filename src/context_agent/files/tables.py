@@ -1,23 +1,30 @@
-"""A person's table: CSV or TSV as spreadsheets save them, JSONL, or a JSON array of objects."""
+"""A person's table: CSV or TSV as spreadsheets save them, an Excel workbook, JSON or JSONL."""
 
 import csv
-import json
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
+from dataclasses import dataclass, replace
+from itertools import chain, islice, zip_longest
 from pathlib import Path
+from typing import Literal, TypeVar
 
 from .._support.errors import InputError
-from .text import read_text
+from .._support.notices import notify
+from . import workbook
+from .columns import column_key, listed, refuse_repeats
+from .json_rows import json_rows
+from .text import decode, read_bytes
 
 MAX_BYTES = 200_000_000
 HEADER_WITHIN_LINES = 100
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\0"
 JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')
-_BETWEEN_OBJECTS = re.compile(r"[\s,]*")
+
+_TOTAL = re.compile(
+    r"(?:(?:grand |sub-?)?totals?|sum|summe|gesamt(?:summe)?|totaa?le?|suma|итого|合[计計])\s*:?",
+    re.IGNORECASE,
+)
 
 _Wanted = Sequence[Sequence[str]]
 _Row = tuple[int, list[str]]
@@ -26,9 +33,15 @@ _Row = tuple[int, list[str]]
 @dataclass(frozen=True, slots=True)
 class Record:
     line: int
-    """Where it starts in the file, counted from 1."""
+    """Where it starts in the file, counted from 1 in `unit`s. No other record has the same."""
     cells: Mapping[str, str]
     """By `column_key`."""
+    unit: Literal["line", "row"] = "line"
+    """Rows are counted in a workbook, and in JSON whose rows share a line."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.unit} {self.line}"
 
     def get(self, name: str) -> str:
         """The cell in this column, or "" if there is none."""
@@ -41,6 +54,9 @@ class BadRow:
     problem: str
 
 
+_RowT = TypeVar("_RowT", bound=Record | BadRow)
+
+
 @dataclass(frozen=True, slots=True)
 class Table:
     columns: tuple[str, ...]
@@ -49,12 +65,7 @@ class Table:
     """Every column's name, as written."""
     records: list[Record]
     separator: str | None = None
-    """`None` for JSON. A semicolon hints that numbers have decimal commas."""
-
-
-def column_key(name: str) -> str:
-    """Equal for names that differ only in case and spacing, as `Case ID` and `case_id` do."""
-    return re.sub(r"[\s_\-\ufeff\u200b]+", "", name.casefold())
+    """`None` for JSON and workbooks. A semicolon hints that numbers have decimal commas."""
 
 
 def read_table(path: Path, wanted: _Wanted) -> Table:
@@ -63,10 +74,31 @@ def read_table(path: Path, wanted: _Wanted) -> Table:
     The content decides the format. The header is the first row, within 100 lines, that has such a
     set. Blank rows are left out, so there may be no records. A bad row raises `InputError`.
     """
-    text = read_text(path, MAX_BYTES).text
-    if JSON_START.match(text) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
-        return _json_table(path, text, wanted)
-    return _separated_table(path, text, wanted)
+    data = read_bytes(path, MAX_BYTES)
+    if data.startswith(workbook.SIGNATURES):
+        table = _workbook_table(path, data, wanted)
+    else:
+        text = decode(data, str(path), MAX_BYTES).text
+        is_json = JSON_START.match(text) or path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+        table = (_json_table if is_json else _separated_table)(path, text, wanted)
+    return replace(table, records=list(noting_totals(path, table.records)))
+
+
+def noting_totals(path: Path, rows: Iterable[_RowT]) -> Iterator[_RowT]:
+    """All the rows. After the last, the user is told of any that look like a spreadsheet's sum."""
+    totals = []
+    for row in rows:
+        if isinstance(row, Record):
+            first = next(filter(None, map(str.strip, row.cells.values())), "")
+            if _TOTAL.fullmatch(first):
+                totals.append(f"{row.place}: {first!r}")
+        yield row
+    if totals:
+        more = f" (and {len(totals) - 1:,} more)" if totals[1:] else ""
+        notify(
+            f"{path}, {totals[0]}{more} looks like a row of totals. "
+            "It is read like any other row, so remove it if it is one."
+        )
 
 
 def _matching(names: Iterable[str], wanted: _Wanted) -> tuple[str, ...]:
@@ -76,16 +108,35 @@ def _matching(names: Iterable[str], wanted: _Wanted) -> tuple[str, ...]:
 
 def _missing_columns(path: Path, found: Sequence[str], wanted: _Wanted) -> InputError:
     needed = ", or ".join(" and ".join(map(repr, each)) for each in wanted)
-    shown = ", ".join(repr(name[:40]) for name in found[:20]) or "none"
-    return InputError(f"{path} needs a header with the columns {needed}. Found: {shown}.")
+    return InputError(f"{path} needs a header with the columns {needed}. Found: {listed(found)}.")
 
 
-def _refuse_repeats(names: Iterable[str], where: str) -> None:
-    by_key = [(column_key(name), name) for name in names]
-    times = Counter(key for key, _ in by_key)
-    for key, name in by_key:
-        if key and times[key] > 1:
-            raise InputError(f"{where}: the column {name!r} is there twice. Rename or remove one.")
+def _workbook_table(path: Path, data: bytes, wanted: _Wanted) -> Table:
+    """From the first sheet that has the columns."""
+    sheets = workbook.read_sheets(path, data, MAX_BYTES)
+    for title, rows in sheets.items():
+        for at, (number, names) in enumerate(rows[:HEADER_WITHIN_LINES]):
+            if not (columns := _matching(names, wanted)):
+                continue
+            refuse_repeats(names, f"{path}, row {number}")
+            if others := [other for other in sheets if other != title]:
+                notify(f"{path}: the sheet {title!r} was read. Left out: {listed(others)}.")
+            keys = [column_key(name) for name in names]
+            records = [
+                Record(line, _by_key(keys, cells), "row")
+                for line, cells in rows[at + 1 :]
+                if cells != names
+            ]
+            return Table(columns, tuple(filter(None, map(str.strip, names))), records)
+    heads = (cells for rows in sheets.values() for _, cells in rows[:5])
+    likeliest = max(([cell for cell in cells if cell] for cells in heads), key=len, default=[])
+    raise _missing_columns(path, likeliest, wanted)
+
+
+def _by_key(keys: Sequence[str], cells: Sequence[str]) -> dict[str, str]:
+    """A column with no name has the key "", if it holds anything."""
+    pairs = zip_longest(keys, cells, fillvalue="")
+    return {key: cell for key, cell in pairs if key or cell.strip()}
 
 
 def _separated_table(path: Path, text: str, wanted: _Wanted) -> Table:
@@ -110,7 +161,7 @@ def separated_rows(
     rows = _rows(path, chain(head[start:], lines), start, separator)
     if isinstance(first := next(rows), BadRow):
         raise InputError(first.problem)
-    _refuse_repeats(names := first[1], f"{path}, line {start + 1}")
+    refuse_repeats(names := first[1], f"{path}, line {start + 1}")
     header = tuple(name.strip() for name in names if name.strip())
     return header, separator, _records(path, rows, names, separator)
 
@@ -133,7 +184,7 @@ def _records(
                 f"Put double quotes around a cell that holds {separator!r}, or name the column.",
             )
         elif cells != names and not is_rule and "".join(cells).strip():
-            yield Record(line, dict(zip(keys, cells, strict=False)))
+            yield Record(line, _by_key(keys, cells))
 
 
 def _find_header(path: Path, lines: list[str], wanted: _Wanted) -> tuple[int, str]:
@@ -173,66 +224,36 @@ def _rows(path: Path, lines: Iterator[str], start: int, separator: str) -> Itera
             )
 
 
-class _Number(str):
-    """A JSON number as it was spelt: 1.10 may be a version, and a float would round an id."""
-
-
-class _Object(tuple[tuple[str, object], ...]):
-    """A JSON object's pairs, with any repeated key still there to be seen."""
-
-
-_DECODER = json.JSONDecoder(
-    parse_float=_Number, parse_int=_Number, parse_constant=lambda _: None, object_pairs_hook=_Object
-)
-
-
 def _json_table(path: Path, text: str, wanted: _Wanted) -> Table:
-    records = list[Record]()
-    header: dict[str, str] = {}
-    array = re.fullmatch(r"\s*\[(.*)\]\s*", text, re.DOTALL)
-    at, end = array.span(1) if array else (0, len(text))
-    line, counted = 1, 0
-    while (gap := _BETWEEN_OBJECTS.match(text, at, end)) and gap.end() < end:
-        line, counted = line + text.count("\n", counted, gap.end()), gap.end()
-        cells, at = json_row(text, gap.end(), f"{path}, line {line}")
-        header |= {column_key(name): name for name in cells}
-        if "".join(cells.values()).strip():
-            records.append(Record(line, {column_key(name): cell for name, cell in cells.items()}))
+    rows = list(json_rows(text, str(path)))
+    if len(rows) == 1 and not _matching(rows[0][1], wanted):
+        rows = _rows_under_a_key(path, rows[0][1], wanted) or rows
+    header = {column_key(name): name for _, cells in rows for name in cells}
     if not (columns := _matching(header, wanted)):
         raise _missing_columns(path, [*header.values()], wanted)
+    share_lines = len({line for line, _ in rows}) < len(rows)
+    records = []
+    for number, (line, cells) in enumerate(rows, 1):
+        if "".join(cells.values()).strip():
+            keyed = {column_key(name): cell for name, cell in cells.items()}
+            records.append(Record(number, keyed, "row") if share_lines else Record(line, keyed))
     return Table(columns, (*header.values(),), records)
 
 
-def json_row(text: str, start: int, where: str) -> tuple[dict[str, str], int]:
-    """The cells of the object that starts here, and where it ends."""
-    try:
-        row, end = _DECODER.raw_decode(text, start)
-        if not isinstance(row, _Object):
-            raise InputError(f'{where}: a row must be a JSON object, such as {{"name": "value"}}.')
-        _refuse_repeats((name for name, _ in row), where)
-        cells = {name: _cell(value) for name, value in row}
-        "".join([*cells, *cells.values()]).encode()
-    except json.JSONDecodeError as error:
-        raise InputError(f"{where}: the row is not valid JSON. {error}.") from None
-    except RecursionError:
-        raise InputError(f"{where}: the row is nested too deeply. Flatten it.") from None
-    except UnicodeEncodeError:
-        raise InputError(f"{where}: a \\u escape is half of a character. Remove it.") from None
-    return cells, end
-
-
-def _cell(value: object) -> str:
-    if value is None:
-        return ""
-    return str(value) if isinstance(value, str) else _as_json(value)
-
-
-def _as_json(value: object) -> str:
-    match value:
-        case _Number():
-            return value
-        case _Object():
-            return "{" + ", ".join(f"{_as_json(k)}: {_as_json(v)}" for k, v in value) + "}"
-        case list():
-            return "[" + ", ".join(map(_as_json, value)) + "]"
-    return json.dumps(value, ensure_ascii=False)
+def _rows_under_a_key(
+    path: Path, document: Mapping[str, str], wanted: _Wanted
+) -> list[tuple[int, dict[str, str]]]:
+    """The rows of a document such as `{"name": …, "examples": [{…}, {…}]}`, if it has any."""
+    lists = {
+        key: list(json_rows(value, f"{path}, under {key!r}"))
+        for key, value in document.items()
+        if value.startswith('[{"')
+    }
+    fitting = [key for key in lists if any(_matching(cells, wanted) for _, cells in lists[key])]
+    if not fitting:
+        return max(lists.values(), key=len, default=[])  # So that the error names their columns.
+    if fitting[1:]:
+        raise InputError(f"{path} has rows under {listed(fitting)}. Put each in a file of its own.")
+    if others := [key for key in document if key not in fitting]:
+        notify(f"{path}: the rows under {listed(fitting)} were read. Left out: {listed(others)}.")
+    return lists[fitting[0]]

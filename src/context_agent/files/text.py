@@ -3,20 +3,29 @@
 import codecs
 import difflib
 import hashlib
-import math
 import re
 from collections import Counter
 from pathlib import Path
 
-import charset_normalizer
-
 from context_agent._support.errors import InputError
 from context_agent._support.frozen import Frozen
+from context_agent._support.notices import notify
 
 MAX_BYTES = 2_000_000
 _BOM = "\ufeff"
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_ENCODING_NAMES = {"cp1252": "Windows-1252"}
+_UNICODE = {"utf_8": "UTF-8", "utf_16": "UTF-16", "utf_16_le": "UTF-16", "utf_16_be": "UTF-16"}
+# Each encoding that is added makes short texts in the others likelier to be mistaken.
+_ENCODING_NAMES = _UNICODE | {
+    "cp1250": "Windows-1250 (Central European)",
+    "cp1251": "Windows-1251 (Cyrillic)",
+    "cp1252": "Windows-1252 (Western)",
+    "cp1254": "Windows-1254 (Turkish)",
+    "gb18030": "GBK (Simplified Chinese)",
+    "big5hkscs": "Big5 (Traditional Chinese)",
+    "cp949": "EUC-KR (Korean)",
+    "cp932": "Shift JIS (Japanese)",
+}
 
 
 class TextFile(Frozen):
@@ -91,23 +100,17 @@ def _refuse_oversized(data: bytes, name: str, max_bytes: int) -> None:
 def decode(data: bytes, name: str, max_bytes: int = MAX_BYTES) -> TextFile:
     """Read bytes as `read_text` does. From a stream, pass at most `max_bytes + 1` of them."""
     _refuse_oversized(data, name, max_bytes)
-    # With no sample to find odd, it goes by what decodes. Odd UTF-8 would lose to Windows-1252.
-    match = charset_normalizer.from_bytes(
-        data,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        steps=1,
-        chunk_size=1,
-        threshold=math.inf,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None or "\0" in str(match):
+    encoding = encoding_of(data, name)
+    try:
+        raw = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = len(_LINE_END.findall(data[: error.start].decode(encoding, "replace"))) + 1
         raise InputError(
-            f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as plain UTF-8 text."
-        )
-    encoding = match.encoding
-    if encoding == "utf_16":
-        encoding = "utf_16_be" if data.startswith(codecs.BOM_UTF16_BE) else "utf_16_le"
-    raw = data.decode(encoding)
+            f"{name}, line {line}: the byte 0x{data[error.start]:02X} does not fit the rest of "
+            f"the text, which is in {_ENCODING_NAMES[encoding]}. Retype that character."
+        ) from None
+    if "\0" in raw:
+        raise _not_text(name)
     text = _LINE_END.sub("\n", raw.removeprefix(_BOM))
     if not text.strip():
         raise InputError(f"{name} is empty. Give a file that holds some text.")
@@ -121,3 +124,37 @@ def decode(data: bytes, name: str, max_bytes: int = MAX_BYTES) -> TextFile:
         other_line_ends={at: end for at, end in enumerate(ends) if end != usual},
         sha256=hashlib.sha256(data).hexdigest(),
     )
+
+
+def encoding_of(data: bytes, name: str) -> str:
+    """The codec for these bytes. Any but Unicode is a guess, so the user is told of it."""
+    if _is_mostly_utf8(data):
+        return "utf_8"
+    import chardet  # Few files need it.
+
+    guess = chardet.detect(
+        data, max_bytes=len(data), include_encodings=_ENCODING_NAMES, compat_names=False
+    )
+    encoding = (guess["encoding"] or "").replace("-", "_")
+    if encoding not in _ENCODING_NAMES:
+        raise _not_text(name)
+    if encoding not in _UNICODE:
+        notify(
+            f"{name} is not Unicode, so it was read as {_ENCODING_NAMES[encoding]}. "
+            "If that is wrong, save it as UTF-8."
+        )
+    if encoding == "utf_16":  # Named by its byte order, so that it is written back the same.
+        return "utf_16_be" if data.startswith(codecs.BOM_UTF16_BE) else "utf_16_le"
+    return encoding
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """For one stray byte a detector rules UTF-8 out, and every other accent would be garbled."""
+    text = data.decode("utf_8", "ignore")
+    accents = len(text) - len(text.encode("ascii", "ignore"))
+    stray_bytes = len(data) - len(text.encode())
+    return accents >= stray_bytes and b"\0" not in data
+
+
+def _not_text(name: str) -> InputError:
+    return InputError(f"{name} is not text in a known encoding. Save it as plain UTF-8 text.")

@@ -18,6 +18,7 @@ from ..engine.policy import Decision, Input, Rubric, Task
 from ..engine.run import Run
 from ..events import Notice, Planned, Progress
 from ..models.endpoint import estimate_tokens
+from ..rows.overlap import warn_of_overlap
 from ..rows.reading import Row
 from ..rows.scores import Score, row_verdicts, score
 from ..store import Store
@@ -81,6 +82,7 @@ class Training:
         )
         training = cls(program, run, opened)
         refuse_rows_that_teach_nothing(program, training.working.choices)
+        warn_of_overlap(program.rows, program.validation)
         await run.open_models()
         longest = max((row.question for row in (*program.rows, *program.validation)), key=len)
         run.models.refuse_oversized(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from .._support.errors import InputError
-from ..checks.numbers import quantity
+from ..checks.numbers import quantity, with_decimal_point
 
 _DIGITS = re.compile(r"[.,]?\d(?:[\d.,'’\s]*\d)?")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
@@ -26,21 +26,29 @@ class DecimalMarks:
         marks = frozenset(_decimal_mark(_digits(cell)) for cell in cells) - {""}
         return cls(marks if separator else frozenset(), semicolons=separator == ";")
 
-    def with_point(self, cell: str, where: str) -> str:
-        """The cell with a decimal point for its decimal comma. Raises `InputError` if ambiguous."""
+    def has_decimal_comma(self, cell: str, where: str) -> bool:
+        """Whether this is a 1,234 or a 1.234 whose table shows that decimals have commas.
+
+        Any other number speaks for itself. Raises `InputError` if the table leaves it open.
+        """
         digits = _digits(cell)
-        mark = _decimal_mark(digits) if self.semicolons else ""
-        if (unclear := _EITHER_WAY.fullmatch(digits)) and (self.semicolons or self.shown == {","}):
-            if len(self.shown) != 1 or not self.semicolons:
-                whole, rest = digits.split(unclear[1])
-                raise InputError(
-                    f"{where}: {digits} is ambiguous, as this table may have decimal commas. "
-                    f"Write {whole}{rest} for thousands, or {digits}0 for a decimal."
-                )
-            [mark] = self.shown
-        if mark != ",":
-            return cell
-        return cell.replace(digits, digits.replace(".", "").replace(",", "."), 1)
+        unclear = _EITHER_WAY.fullmatch(digits)
+        if not unclear or not (self.semicolons or self.shown == {","}):
+            return False
+        if len(self.shown) != 1 or not self.semicolons:
+            whole, rest = digits.split(unclear[1])
+            raise InputError(
+                f"{where}: {digits} is ambiguous, as this table may have decimal commas. "
+                f"Write {whole}{rest} for thousands, or {digits}0 for a decimal."
+            )
+        return self.shown == {","}
+
+    def with_point(self, cell: str, where: str) -> str:
+        """A setting, such as a tolerance, with a decimal point. It is not for labels."""
+        shows_comma = _decimal_mark(_digits(cell)) == ","
+        if shows_comma or self.has_decimal_comma(cell, where):
+            return with_decimal_point(cell)
+        return cell
 
 
 def _digits(cell: str) -> str:

@@ -1,5 +1,6 @@
 """The examples that a playbook learns from, and reading them from a table or from Python."""
 
+import json
 import math
 import os
 import re
@@ -11,13 +12,24 @@ from pydantic import ValidationError, field_validator, model_validator
 
 from .._support.errors import InputError
 from .._support.frozen import Frozen
+from .._support.notices import notify
 from ..checks import Answer
 from ..core.criteria import Criterion
+from ..files.columns import column_key, listed
 from ..files.structured import explain, suggest
-from ..files.tables import Record, column_key, read_table
+from ..files.tables import Record, read_table
 from .decimal_commas import DecimalMarks
 
 Evaluator = Literal["auto", "exact", "numeric", "contains", "regex", "judge"]
+_USUAL_COLUMNS = (
+    ("question", "answer"),
+    ("question", "target"),
+    ("input", "target"),
+    ("context", "target"),
+)
+_SETTINGS = ("evaluator", "tolerance", "feedback", "decimal_comma")
+# Only these join the question: any other column, such as an explanation, may give the answer away.
+_CONTEXT_COLUMNS = ("context", "passage", "document", "input", "options", "choices")
 _FAILED_FORMULA = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!)")
 _SAME_ANSWER = """\
 gives the same answer as this expected one, in any wording, and does not contradict it: {answer}"""
@@ -32,6 +44,8 @@ class Row(Frozen):
     tolerance: float = 0
     """By how much a number may differ from the answer."""
     feedback: str = ""
+    decimal_comma: bool = False
+    """Whether an answer of 1,234 has decimals, and one of 1.234 has thousands."""
 
     @field_validator("question", "answer", mode="before")
     @classmethod
@@ -69,8 +83,14 @@ class Row(Frozen):
             return None
         if self.evaluator == "judge":
             wording = _SAME_ANSWER.format(answer=self.answer)
+            wording += " (written with a comma for decimals)" * self.decimal_comma
             return Criterion(name="answer", pass_when=wording, must="be", required=True)
-        check = Answer(answer=self.answer, evaluator=self.evaluator, tolerance=self.tolerance)
+        check = Answer(
+            answer=self.answer,
+            evaluator=self.evaluator,
+            tolerance=self.tolerance,
+            decimal_comma=self.decimal_comma,
+        )
         return Criterion(name="answer", check=check, required=True)
 
 
@@ -87,15 +107,12 @@ def read_rows(
 ) -> list[Row]:
     """The rows of a table, or of (question, answer) pairs or mappings. A bad one is `InputError`.
 
-    The columns are `question` and `answer`, or `context` and `target`, unless others are named.
-    With `labelled=False` a row needs no answer.
+    The columns are `question` and `answer`, or `input` or `context` and `target`, unless others
+    are named. A column such as `context` is added to the question, and the user is told of any
+    that is left out. With `labelled=False` a row needs no answer.
     """
-    wanted: _Columns = [
-        (question_column or question, answer_column or answer)
-        for question, answer in (("question", "answer"), ("context", "target"))
-    ]
-    if wanted[0] == wanted[1]:
-        del wanted[1]
+    named = ((question_column or asks, answer_column or says) for asks, says in _USUAL_COLUMNS)
+    wanted: _Columns = list(dict.fromkeys(named))
     if not labelled and not answer_column:
         wanted += dict.fromkeys(columns[:1] for columns in wanted)
     if isinstance(source, str | os.PathLike):
@@ -110,7 +127,7 @@ def _from_table(path: Path, wanted: _Columns, labelled: bool) -> list[Row]:
     table = read_table(path, wanted)
     if not table.records:
         raise InputError(f"{path} has a header but no rows. Add at least one.")
-    rows = {f"{path}, line {r.line}": _fields(r, table.columns) for r in table.records}
+    rows = {f"{path}, {r.place}": _fields(r, table.columns) for r in table.records}
     for where, row in rows.items():
         if "answer" in _number_fields(row) and _FAILED_FORMULA.fullmatch(row["answer"]):
             raise InputError(
@@ -120,7 +137,11 @@ def _from_table(path: Path, wanted: _Columns, labelled: bool) -> list[Row]:
     numbers = [(where, row, name) for where, row in rows.items() for name in _number_fields(row)]
     marks = DecimalMarks.of((row[name] for _, row, name in numbers), table.separator)
     for where, row, name in numbers:
-        row[name] = marks.with_point(row[name], where)
+        if name == "tolerance":
+            row[name] = marks.with_point(row[name], where)
+        elif not row.get("decimal_comma") and marks.has_decimal_comma(row[name], where):
+            row["decimal_comma"] = "true"
+    _name_unused_columns(str(path), table.header, table.records, table.columns)
     return [_row(fields, where, labelled) for where, fields in rows.items()]
 
 
@@ -137,7 +158,9 @@ def _from_python(example: Example, position: int, wanted: _Columns, labelled: bo
                     f"{where} needs the keys {' and '.join(map(repr, wanted[0]))}. "
                     f"Found: {', '.join(map(repr, example)) or 'none'}."
                 )
-            fields = _fields(Record(position, cells), columns)
+            record = Record(position, cells)
+            fields = _fields(record, columns)
+            _name_unused_columns("The rows", map(str, example), [record], columns)
         case [question, answer]:
             fields = {"question": _cell(question), "answer": _cell(answer)}
         case [question] | str(question) if not labelled:
@@ -149,9 +172,26 @@ def _from_python(example: Example, position: int, wanted: _Columns, labelled: bo
 
 def _fields(record: Record, columns: tuple[str, ...]) -> dict[str, str]:
     taken = set(map(column_key, columns))
-    names = {name: name for name in ("evaluator", "tolerance", "feedback") if name not in taken}
+    names = {name: name for name in _SETTINGS if column_key(name) not in taken}
     names |= zip(("question", "answer"), columns, strict=False)
-    return {field: record.get(column).strip() for field, column in names.items()}
+    fields = {field: record.get(column).strip() for field, column in names.items()}
+    for name in _CONTEXT_COLUMNS:
+        if name not in taken and fields["question"] and (cell := record.get(name).strip()):
+            fields["question"] += f"\n\n{name.capitalize()}: {cell}"
+    return fields
+
+
+def _name_unused_columns(
+    source: str, header: Iterable[str], records: Iterable[Record], columns: tuple[str, ...]
+) -> None:
+    used = set(map(column_key, (*columns, *_SETTINGS, *_CONTEXT_COLUMNS)))
+    filled = {key for record in records for key, cell in record.cells.items() if cell.strip()}
+    names = {column_key(name): name for name in header} | {"": "(no name)"}
+    if unused := [name for key, name in names.items() if key in filled and key not in used]:
+        notify(
+            f"{source}: the model will not see the column{'s' * (len(unused) > 1)} "
+            f"{listed(unused)}. To show it one, name that column 'context'."
+        )
 
 
 def _number_fields(fields: Mapping[str, str]) -> list[str]:
@@ -172,5 +212,7 @@ def _row(fields: Mapping[str, str], where: str, labelled: bool) -> Row:
 
 def _cell(value: object) -> str:
     """A Python value as a table would hold it. Data frames write an empty cell as NaN."""
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
     is_empty = value is None or (isinstance(value, float) and math.isnan(value))
     return "" if is_empty else str(value).strip()

@@ -29,7 +29,9 @@ def playbooks_tab(tab: gr.Tab, wire: Wiring, site: Site) -> None:
                 lines=2,
                 placeholder="Optional: Say which department should answer the message.",
             )
-            table = picker("Upload the examples", "CSV with the columns question and answer")
+            table = picker(
+                "Upload the examples", "CSV or .xlsx with the columns question and answer"
+            )
             held_out = picker("Add validation rows", "Other examples, to test what was learned")
             passes = gr.Slider(1, MOST_PASSES, step=1, label="Passes over the examples", buttons=[])
             model = model_field(site)

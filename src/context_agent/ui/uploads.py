@@ -11,6 +11,7 @@ from pydantic import Base64Bytes, Field, TypeAdapter, ValidationError, field_val
 
 from .._support.errors import InputError
 from .._support.frozen import Frozen
+from .._support.notices import notices_to, notify
 from ..core.material import Source
 from ..files.structured import explain, parse_yaml
 from ..files.text import TextFile, decode
@@ -62,18 +63,24 @@ class Upload(Frozen):
 
     @contextmanager
     def _on_disk(self) -> Iterator[Path]:
-        """A temporary copy, for code that needs a path. Errors name the upload, not the copy."""
+        """A temporary copy, for code that needs a path. Messages name the upload, not the copy."""
         suffix = re.search(r"(\.[A-Za-z0-9]{1,10})?$", self.name)
         assert suffix
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, secrets.token_hex(8) + suffix[0])
             path.write_bytes(self.data)
+
+            def renamed(message: str) -> str:
+                return message.replace(str(path), path.name).replace(path.name, self.name)
+
+            notices: list[str] = []
             try:
-                yield path
+                with notices_to(notices.append):
+                    yield path
             except InputError as error:
-                cause = error.problem.cause.replace(str(path), path.name)
-                cause = cause.replace(path.name, self.name)
-                raise InputError(cause, *error.problem.remedies) from None
+                raise InputError(renamed(error.problem.cause), *error.problem.remedies) from None
+            for notice in notices:
+                notify(renamed(notice))
 
 
 _UPLOADS = TypeAdapter(list[Upload])

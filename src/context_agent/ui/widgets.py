@@ -9,6 +9,7 @@ import gradio as gr
 from gradio.blocks import Block
 
 from .._support.errors import ContextAgentError
+from .._support.notices import notices_to
 from .._support.problems import Problem
 from .rendering import render
 from .review_form import Form
@@ -78,7 +79,7 @@ class Wiring:
         *,
         by_user: bool = True,
     ) -> None:
-        """Call `handler` on `trigger`. Its error shows in the alert until the user acts again."""
+        """Call `handler` on `trigger`. An error or a notice shows until the user acts again."""
 
         async def handle(request: gr.Request, sent: gr.EventData, *values: object) -> Updates:
             assert request.request
@@ -88,7 +89,12 @@ class Wiring:
                 state.workspace, state.user_name, form, dict(zip(inputs, values, strict=True))
             )
             try:
-                return {self.alert: "" if by_user else gr.skip()} | await handler(event)
+                notices: list[str] = []
+                with notices_to(notices.append):
+                    updates = await handler(event)
+                if notices:
+                    return self.show_alert("\n".join(notices)) | updates
+                return {self.alert: "" if by_user else gr.skip()} | updates
             except ContextAgentError as error:
                 return self.show_alert(error)
             except Exception:
