@@ -27,6 +27,7 @@ def read(tmp_path):
         "question\tanswer\nCafé, or tea?\t1.10\n".encode("utf-16"),
         "question|answer\nCafé, or tea?|1.10\n".encode("cp1252"),
         "|question|answer|\n|---|:---:|\n|Café, or tea?|1.10|\n",
+        "```csv\nquestion;answer\nCafé, or tea?;1.10\n```\n",
         "\ufeffsep=~\nquestion~answer\nCafé, or tea?~1.10\n",
         '"Quiz, part one;;\n\n QUESTION ;Answer;;\n;;;\nCafé, or tea?;1.10;;\n\n',
         ',answer, question\n0,1.10, "Café, or tea?"\n,answer, question\n',

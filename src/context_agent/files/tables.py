@@ -159,6 +159,8 @@ def separated_rows(
     head = list(islice(lines, HEADER_WITHIN_LINES))
     start, separator = _find_header(path, head, wanted)
     rows = _rows(path, chain(head[start:], lines), start, separator)
+    if any(line.startswith("```") for line in head[:start]):  # Pasted from a chat.
+        rows = (row for row in rows if isinstance(row, BadRow) or row[1] != ["```"])
     if isinstance(first := next(rows), BadRow):
         raise InputError(first.problem)
     refuse_repeats(names := first[1], f"{path}, line {start + 1}")
