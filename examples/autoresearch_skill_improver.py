@@ -29,7 +29,7 @@ PROGRAM = ContextProgram(
         Criterion(name="valid_description", check={"skill": "description"}, required=True),
         Criterion(name="links_exist", check={"skill": "links"}),
         Criterion(name="no_new_broken_links", check={"skill": "new_links"}, required=True),
-        Criterion(name="under_500_lines", check={"skill": "length"}),
+        Criterion(name="under_500_lines", check={"max_lines": 499, "count_blank": True}),
         *(
             Criterion(name=f"keeps_{kind}", check={"keeps": kind}, required=True)
             for kind in KEPT.split()

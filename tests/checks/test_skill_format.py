@@ -88,13 +88,6 @@ def test_a_check_learns_its_input_and_saves_no_path(path):
     assert Command(command="lint", extension="").for_input(path).extension == ""
 
 
-@pytest.mark.parametrize(("lines", "passed"), [(499, True), (500, False), (804, False)])
-async def test_blank_lines_count_towards_a_skills_length(path, lines, passed):
-    text = VALID + "".join("Step.\n" if n % 2 else "\n" for n in range(lines - 4))
-    finding = await check("length", path, text)
-    assert (finding.passed, finding.reason.split(",")[0]) == (passed, f"{lines} lines")
-
-
 @pytest.mark.parametrize("named", ["`examples/faq.md`", "`python ./examples/faq.md --help`"])
 async def test_a_bundled_file_that_inline_code_names_must_exist(path, named):
     finding = await check("links", path, VALID + named)

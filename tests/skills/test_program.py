@@ -90,3 +90,10 @@ async def test_real_skills_pass_as_they_are_and_fail_when_they_lose_something():
             for item in [item for item in items_of(kind, text) if item in text][:2]:
                 finding = await checks[f"keeps_{kind}"].run(text.replace(item, "x"), text)
                 assert not finding.passed, (path, item)
+
+
+@pytest.mark.parametrize(("lines", "passed"), [(499, True), (500, False), (804, False)])
+async def test_blank_lines_count_towards_a_skills_length(lines, passed):
+    [check] = [c.check for c in skill_program(SKILL).criteria if c.name == "under_500_lines"]
+    finding = await check.run("".join("\n" if n % 2 else "Step.\n" for n in range(lines)), "")
+    assert (finding.passed, finding.reason.split(",")[0]) == (passed, f"{lines} lines")

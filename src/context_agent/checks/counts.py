@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import ClassVar, Self
 
 import regex
-from pydantic import NonNegativeInt, field_validator, model_validator
+from pydantic import Field, NonNegativeInt, field_validator, model_validator
 
 from context_agent.checks import counting
 from context_agent.checks.finding import CodeCheck, Finding
@@ -86,8 +86,11 @@ class Lines(_Bounded):
 
     min_lines: NonNegativeInt | None = None
     max_lines: NonNegativeInt | None = None
+    count_blank: bool = Field(default=False, exclude_if=lambda counts: not counts)
 
     async def run(self, text: str, reference: str) -> Finding:
+        if self.count_blank:
+            return self._compare(len(text.splitlines()))
         found = await super().run(text, reference)
         blank = len(text.strip().splitlines()) - counting.lines(text)
         remark = f" (not counting {blank} blank)" if blank else ""

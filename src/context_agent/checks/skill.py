@@ -20,12 +20,10 @@ from ..files.skill import (
 from ..files.skill_folders import is_skill_file
 from .finding import CheckError, CodeCheck, Finding, clip
 
-LINE_LIMIT = 500
 _WORDING = {
     "frontmatter": "has valid YAML frontmatter",
     "name": "has a valid name",
     "description": f"has a description of at most {LONGEST_DESCRIPTION} characters",
-    "length": f"has under {LINE_LIMIT} lines",
     "links": "links only to files that exist",
     "new_links": "adds no link to a missing file",
 }
@@ -36,7 +34,7 @@ _BUNDLED_FILE = re.compile(
 
 
 class SkillCheck(CodeCheck):
-    skill: Literal["frontmatter", "name", "description", "length", "links", "new_links"]
+    skill: Literal["frontmatter", "name", "description", "links", "new_links"]
 
     _file: Path | None = None
 
@@ -47,8 +45,6 @@ class SkillCheck(CodeCheck):
         return bound
 
     async def run(self, text: str, reference: str) -> Finding:
-        if self.skill == "length":
-            return _length(text)
         skill, original = read_skill(text), read_skill(reference)
         faults, lasting = self._faults(skill, original)
         if not faults:
@@ -118,14 +114,6 @@ def not_portable(skill: Skill) -> str:
     """What to know about its keys that are not in the format, if it has any."""
     keys = ", ".join(skill.other_keys)
     return keys and f"not portable, since some agents ignore or refuse these keys: {clip(keys)}"
-
-
-def _length(text: str) -> Finding:
-    """Blank lines count, as in an editor."""
-    lines = text.removesuffix("\n").count("\n") + 1
-    over = max(lines - (LINE_LIMIT - 1), 0)
-    reason = f"{lines} lines, {over} too many" if over else f"{lines} lines"
-    return Finding(passed=not over, reason=reason, distance=over)
 
 
 def _key_faults(skill: Skill) -> list[str]:

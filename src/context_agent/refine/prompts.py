@@ -39,8 +39,9 @@ Write the best result that an expert in the field could hand over, ready to use.
 request and its reader, and get right what such an expert would think of unasked. The best result \
 is no longer than its job needs: say each thing once, in its place, and leave out what its reader \
 knows. Decide where you can, and work out what follows from the facts. The criteria are tests, \
-and no outline: do not echo their wording or write for the reviewer. The user may have edited them since making the request, so where the two conflict, the \
-criteria win. Keep the language of the draft, or else of the request, unless another is asked \
+and no outline: do not echo their wording or write for the reviewer. The user may have \
+edited them since making the request, so where the two conflict, the criteria win. \
+Keep the language of the draft, or else of the request, unless another is asked \
 for. Use your professional knowledge freely, but invent no facts about this case: where one is \
 needed and not given, leave a plainly marked gap, and as few as you can."""
 ONE_FILE = """\

@@ -2,7 +2,7 @@
 
 from .._support.prompt_parts import paragraphs
 from ..bootstrap.build_program import users_criterion
-from ..checks import Keeps, SkillCheck
+from ..checks import Keeps, Lines, SkillCheck
 from ..checks.finding import clip
 from ..constraints.requested_changes import KINDS, asked_to_change
 from ..core.criteria import Criterion
@@ -14,7 +14,7 @@ _FORMAT = (
     Criterion(name="valid_description", check=SkillCheck(skill="description"), required=True),
     Criterion(name="links_exist", check=SkillCheck(skill="links")),
     Criterion(name="no_new_broken_links", check=SkillCheck(skill="new_links"), required=True),
-    Criterion(name="under_500_lines", check=SkillCheck(skill="length")),
+    Criterion(name="under_500_lines", check=Lines(max_lines=499, count_blank=True)),
 )
 _KEPT = tuple(
     Criterion(name=f"keeps_{kind}", check=Keeps(keeps=kind), required=True) for kind in KINDS
