@@ -11,6 +11,7 @@ from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
 
 from ._support import keys
+from ._support.arguments import checks_arguments
 from ._support.blocking import blocking
 from ._support.errors import InputError, RunPaused
 from .bootstrap.build_program import bootstrap, users_criterion
@@ -52,10 +53,10 @@ class RunOptions(TypedDict, total=False):
     """The input's path. Its extension tells the format, and a skill's links start from it."""
     start_from: str | None
     """An earlier result to improve on. Meaning and facts are still compared with the input."""
-    run_id: str
+    run_id: str | None
     """With a store, a run that has this id is resumed: it repeats no finished call."""
-    on_event: Watcher
-    consent: Callable[[str], bool]
+    on_event: Watcher | None
+    consent: Callable[[str], bool] | None
     """Asked whether a tool call may run that could change things. Without it, the answer is no."""
     sources: Sequence[str | Source]
     """Files, URLs, FHIR queries and texts to rely on, beside the program's own."""
@@ -63,6 +64,7 @@ class RunOptions(TypedDict, total=False):
     """Keys to use beside the program's own. Naming one allows its tools to change things."""
 
 
+@checks_arguments
 class ContextAgent:
     """Runs programs, any number at once.
 
@@ -309,9 +311,6 @@ def program_work(
 def _input(text: str | None, options: RunOptions, prompt: str = "") -> Input:
     if unknown := set(options) - set(RunOptions.__annotations__):
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    for name in ("sources", "connections"):
-        if isinstance(options.get(name), str):
-            raise InputError(f"{name} is a list, also when there is only one.")
     if text is not None and not text.strip():
         raise InputError("The input is empty.")
     keys.refuse_in(prompt, text or "")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from .._support.arguments import checks_arguments
 from .._support.errors import InputError
 from ..files.structured import dump_yaml, explain, parse_yaml
 from ..files.text import read_text
@@ -16,6 +17,7 @@ from ..refine.program import ContextProgram
 from ..rows.reading import read_rows
 
 
+@checks_arguments
 def load_program(
     path: str | os.PathLike[str], *, allow_exec: bool | Callable[[str], bool] = False
 ) -> ContextProgram:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
+from .._support.arguments import checks_arguments
 from .._support.errors import InputError
 from ..agent import ContextAgent
 from ..bootstrap.build_program import users_criterion
@@ -20,6 +21,7 @@ from .result import BatchResult
 AnyPath = str | os.PathLike[str]
 
 
+@checks_arguments
 async def run_batch(
     agent: ContextAgent,
     program: ContextProgram | str,
@@ -55,8 +57,6 @@ async def run_batch(
     named = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     if max_cycles is not None and not 1 <= max_cycles <= 1000:
         raise InputError("max_cycles must be from 1 to 1000. To only score, use eval_only.")
-    if any(isinstance(given, str) for given in (criteria, sources, connections)):
-        raise InputError("criteria, sources and connections are lists, also when there is one.")
     request = BatchRequest(
         inputs=names_of(named),
         column=column,

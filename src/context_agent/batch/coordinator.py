@@ -6,16 +6,17 @@ import tempfile
 import weakref
 from collections.abc import Callable, Generator, Mapping
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .._support import keys
 from .._support.concurrency import side_by_side
 from .._support.errors import InputError, RunPaused, StoreFault, missing_extra
 from .._support.problems import Problem
 from ..agent import ContextAgent, RunOptions
-from ..core.state import ProgramResult
+from ..core.state import ProgramResult, Usage
 from ..engine.policy import Input
 from ..events import Notice, Watcher, Working
 from ..models.budget import Budget
@@ -24,6 +25,7 @@ from ..sources.documents import is_document
 from ..store import Store
 from ..store.runs import StoredJournal
 from . import ledger, model_choice, planning, wording
+from .fingerprint import fingerprint
 from .inputs import Document, Inputs, ListedInput
 from .item import Item
 from .item_runner import ItemRunner, models_open
@@ -33,8 +35,11 @@ from .progress import ProgressReporter
 from .records import SPEC, BatchRecords, BatchState, ItemInput
 from .request import BatchRequest
 from .result import BatchResult
-from .spec import BatchSpec, digest, fingerprint
+from .spec import BatchSpec, digest
 from .summary import as_run
+
+if TYPE_CHECKING:
+    from .cluster import Cluster
 
 ITEMS_PER_CALL = 2
 """Items under way for each call that may be in flight, so that one is always ready to make it."""
@@ -58,6 +63,7 @@ class Batch:
 
     def __post_init__(self) -> None:
         self._progress = ProgressReporter(self.watcher)
+        self._spent_on_planning = Usage()
         self._options = RunOptions(on_event=self._progress.forward, consent=self.consent)
         if not self.request.temporal:  # A worker's operator says what may be used there.
             self._options["connections"] = self.request.connections
@@ -71,10 +77,7 @@ class Batch:
                 "Workers find a batch in the store, and this one has no store.",
                 "Use a {store}, or leave out {temporal}.",
             )
-        folder = tempfile.mkdtemp(prefix="context-agent-")
-        store = Store(Path(folder, "batch.db"))
-        weakref.finalize(store, shutil.rmtree, folder, ignore_errors=True)
-        return store
+        return _temporary_store()
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -93,7 +96,34 @@ class Batch:
         """Run or resume the batch. Raises `InputError`, and `StoreFault` if the store is lost."""
         self._refuse_unusable()
         if self.request.fresh and BatchRecords.latest(self.store, self.id):
-            self.store.delete(self.id)
+            return await self._start_afresh()
+        return await self._run()
+
+    async def _start_afresh(self) -> BatchResult:
+        """Plan in a store of its own, so that paid results go only once the new batch can begin."""
+        approved = False
+
+        def approve(plan: Plan) -> bool:
+            nonlocal approved
+            approved = self.approve(plan)
+            return False
+
+        trial = replace(self, approve=approve)
+        trial.store, trial.inputs, trial.id = _temporary_store(), self.inputs, self.id
+        try:
+            planned = await trial._run()
+        finally:
+            self.result = trial.result
+        if not approved:
+            return planned
+        if self.request.temporal:
+            await self._cluster()
+        self.store.delete(self.id)
+        self.notes = {**self.notes, **trial.store.entries(self.id, planning.PROPOSED)}
+        self._spent_on_planning, self.approve = planned.usage, lambda plan: True
+        return await self._run()
+
+    async def _run(self) -> BatchResult:
         with self.store.alone(self.id) as journal:
             earlier = journal.entries()
             journal.keep(ProgramResult(run_id=self.id, name="", stop_reason="unfinished"))
@@ -133,8 +163,8 @@ class Batch:
     async def _perform(self, records: BatchRecords, journal: StoredJournal) -> None:
         request, progress = self.request, self._progress
         ledger.write_off_killed_runs(records)
-        if not self.run_id:
-            ledger.reset_budget(records)
+        if not self.run_id or self._spent_on_planning.calls:
+            ledger.reset_budget(records, self._spent_on_planning)
         sources = await planning.read_sources(request, journal, resumes=bool(self.run_id))
         async with AsyncExitStack() as stack:
             progress.emit(
@@ -146,7 +176,7 @@ class Batch:
             spec = self._spec(program := named.replace(sources=sources))
             if not request.temporal:
                 await stack.enter_async_context(
-                    models_open(self.agent, program, self.id, progress.forward)
+                    models_open(self.agent, program, self.id, self._options)
                 )
             journal.write(SPEC, keys.redact(spec.model_dump_json()))
             journal.keep(ProgramResult(run_id=self.id, name=program.name, stop_reason="unfinished"))
@@ -238,13 +268,16 @@ class Batch:
         width = 1 if model_choice.has_local(self.agent.models) else item_runner.spec.concurrency
         await side_by_side(lane() for _ in range(width * ITEMS_PER_CALL))
 
-    async def _run_on_workers(self, item_runner: ItemRunner, outputs: Outputs) -> None:
+    async def _cluster(self) -> "Cluster":
         try:
             from .cluster import Cluster
         except ImportError:
             raise missing_extra("cluster", "Running on Temporal") from None
         assert self.request.temporal
-        cluster = await Cluster.at(self.request.temporal, self.request.task_queue)
+        return await Cluster.at(self.request.temporal, self.request.task_queue)
+
+    async def _run_on_workers(self, item_runner: ItemRunner, outputs: Outputs) -> None:
+        cluster = await self._cluster()
         records, count = item_runner.records, 0
         for page in planning.pages(self._to_do(records), size=100):
             if texts := [text for listed in page if (text := await self._read(listed, outputs))]:
@@ -274,3 +307,10 @@ class Batch:
         result = self.result = BatchResult.of(records)
         journal.keep(as_run(result).model_copy(update={"notes": (wording.outcome(result),)}))
         return result
+
+
+def _temporary_store() -> Store:
+    folder = tempfile.mkdtemp(prefix="context-agent-")
+    store = Store(Path(folder, "batch.db"))
+    weakref.finalize(store, shutil.rmtree, folder, ignore_errors=True)
+    return store

@@ -22,7 +22,6 @@ from ..core.state import PAUSES
 from ..engine.lifecycle import supervise
 from ..engine.policy import Input
 from ..engine.run import Run
-from ..events import Watcher
 from ..models.budget import Budget, out_of
 from ..refine.program import ContextProgram
 from ..store.runs import ITEM, StillRunning, StoredJournal
@@ -42,10 +41,10 @@ StateChange = Callable[[BatchState], None]
 
 @asynccontextmanager
 async def models_open(
-    agent: ContextAgent, program: ContextProgram, batch_id: str, watcher: Watcher
+    agent: ContextAgent, program: ContextProgram, batch_id: str, options: RunOptions
 ) -> AsyncIterator[None]:
     """Raise what would fail every item, and keep the models open from one item to the next."""
-    run = agent.new_run(MemoryJournal(batch_id), {"on_event": watcher})
+    run = agent.new_run(MemoryJournal(batch_id), options)
     async with run.resources:
         await program.start(run, Input(text="A text."))
         yield

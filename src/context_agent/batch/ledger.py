@@ -127,11 +127,11 @@ def write_off(records: BatchRecords, run_id: str) -> None:
     records.change(charge)
 
 
-def reset_budget(records: BatchRecords) -> None:
-    """Start the budget from nothing."""
+def reset_budget(records: BatchRecords, spent: Usage) -> None:
+    """Start the budget anew, with only this much of it spent."""
 
     def clear(_: sa.Connection, state: BatchState) -> None:
-        state.spent = state.counted = Usage()
+        state.spent = state.counted = spent
         state.began = time.time()
 
     records.change(clear)

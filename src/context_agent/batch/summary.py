@@ -8,6 +8,7 @@ from typing import Self
 
 from pydantic import Field, PrivateAttr, computed_field
 
+from .._support.arguments import checks_arguments
 from .._support.frozen import Frozen
 from .._support.problems import Naming, Problem
 from ..core.state import ProgramResult, StopReason, Usage
@@ -76,6 +77,7 @@ class BatchSummary(Frozen):
         items = _items(self._records, self._spec)
         return (item.worded(*self._wording) for item in items) if self._wording else items
 
+    @checks_arguments
     def result_of(self, item: Item) -> ProgramResult | None:
         """The item's run, with its best text and its history, if it had one."""
         run = self._records.store.result(item.run_id) if item.run_id else None

@@ -106,7 +106,7 @@ class ItemWorker:
             )
         agent = self._agents[key]
         await self.resources.enter_async_context(
-            models_open(agent, spec.program, records.id, lambda event: None)
+            models_open(agent, spec.program, records.id, {"on_event": lambda event: None})
         )
         options = RunOptions(on_event=forward, connections=spec.program.connections)
         if (records.id, records.start_id) not in self._item_runners:

@@ -157,6 +157,11 @@ def existing(store: "Store", name: str) -> "PlaybookHistory":
     return PlaybookHistory(store.database, name)
 
 
+def for_playbooks(models: ModelFlags) -> ModelFlags:
+    """With `ACE_BASE_URL` as the server, unless a flag names one."""
+    return replace(models, base_url=models.base_url or os.environ.get("ACE_BASE_URL") or None)
+
+
 def _read(path: Path, table: TableFlags, *, labelled: bool = True) -> list["Row"]:
     from ..rows.reading import read_rows
 
@@ -214,6 +219,5 @@ def _start(
         program = PlaybookProgram.model_validate(fields)
     except ValidationError as error:
         raise explain(error, PlaybookProgram, f"playbook {verb}") from None
-    models = replace(models, base_url=models.base_url or os.environ.get("ACE_BASE_URL") or None)
     job = PlaybookJob(verb=verb, program=program, output=Output(**asdict(show)).absolute())
-    start(job, models, store)
+    start(job, for_playbooks(models), store)

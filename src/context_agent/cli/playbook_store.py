@@ -171,7 +171,8 @@ def import_playbook(
     """Add the bullets of a file: our JSON or text, or ace-framework's JSON. Repeats are merged."""
     from ..playbook.formats import absorb, read_playbook
     from ..playbook.history import PlaybookHistory
-    from .screen import say
+    from ..playbook.tuning import Tuning
+    from .screen import say, warn
 
     imported, chain = read_playbook(file), PlaybookHistory(where.open().database, where.playbook)
     before = chain.head()
@@ -182,6 +183,8 @@ def import_playbook(
         f"{after.name}, revision {after.revision}: {len(after.bullets):,} bullets, "
         f"{len(after.bullets) - len(before.bullets):,} of them new."
     )
+    if loss := Tuning.of().unasked_loss(after):
+        warn(loss)
 
 
 @app.command()

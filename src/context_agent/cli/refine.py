@@ -64,6 +64,7 @@ def refine(
     from ..playbook.program import PlaybookProgram
     from ..sources.documents import is_document
     from .inputs import own_criteria, read_input
+    from .playbook import for_playbooks
     from .terminal import start
 
     if list_connections:
@@ -86,7 +87,7 @@ def refine(
         extras = input, criteria, source, connection, dry_run, output.output
         if any([*extras, *loop.for_job().values()]):
             raise InputError("A playbook program takes only the model, budget and report flags.")
-        return start(PlaybookJob.of(program, output), models, storing)
+        return start(PlaybookJob.of(program, output), for_playbooks(models), storing)
     file = read_input(input) if input else None
     if input and is_document(Path(input)):
         if input_role == Role.draft or output.in_place or output.diff:

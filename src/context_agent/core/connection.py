@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from .._support.arguments import check_argument
 from .._support.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,6 +28,13 @@ class Connection:
 
     trusted_if_named: ClassVar[bool] = True
     """Whether a user who names the connection thereby allows every call."""
+
+    def __post_init__(self) -> None:
+        from pydantic_ai.toolsets import AbstractToolset
+
+        check_argument("toolset", self.toolset, AbstractToolset)
+        check_argument("description", self.description, str)
+        check_argument("origin", self.origin, str)
 
     def is_read_only(self, tool: "ToolDefinition", arguments: Mapping[str, Any]) -> bool:
         marks = tool.metadata or {}

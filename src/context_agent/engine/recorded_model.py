@@ -18,6 +18,7 @@ from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
 
 from ..models.call import ModelCall
+from ..models.refused_request import why_refused
 from ..models.replies import Reply
 
 
@@ -47,6 +48,8 @@ class RecordedModel(WrapperModel):
     def reply(self) -> Reply:
         """The last answer."""
         last = self.answers[-1]
+        if cause := why_refused(last.response):
+            return Reply("", last.model, cause)
         if last.response.tool_calls:
             return Reply("", last.model, "the model went on calling tools, and gave no answer")
         return Reply.of(last.response, last.model, self.asked)

@@ -181,6 +181,10 @@ class Run:
             self._discards.tool_requests.add(key)
         return answer
 
+    def outlive_refusals(self) -> None:
+        """From now on, a request that is refused for its text gives a reply with a defect."""
+        self._caller.outlives_refusals = True
+
     def mark_unusable(self, *positions: str) -> None:
         """Say that nothing recorded under these positions was of use."""
         self._discards.unusable.update(positions)

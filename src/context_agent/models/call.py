@@ -1,6 +1,6 @@
 """One request to a model, before it is known which model will answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic_ai.messages import ModelMessage, ModelRequest
 from pydantic_ai.models import ModelRequestParameters
@@ -8,6 +8,8 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 
 from .roles import Role
+
+HARMLESS_PROMPT = "This is only a test of the connection. Give the shortest reply that you can."
 
 
 @dataclass(frozen=True)
@@ -30,3 +32,10 @@ class ModelCall:
         for tool in self.parameters.tool_defs.values():
             pieces.append(f"{tool.name} {tool.description} {tool.parameters_json_schema}")
         return "\n".join(pieces)
+
+    def with_harmless_prompt(self) -> "ModelCall":
+        """The same request about no text, which tells whether the text was what was refused."""
+        last = self.messages[-1]
+        instructions = last.instructions if isinstance(last, ModelRequest) else None
+        prompt = ModelRequest.user_text_prompt(HARMLESS_PROMPT, instructions=instructions)
+        return replace(self, messages=[prompt])

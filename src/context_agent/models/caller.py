@@ -18,6 +18,7 @@ from .deadline import Deadline
 from .endpoint import Endpoint, estimate_tokens
 from .negotiation import Negotiation
 from .output_limit import TEMPLATE_TOKENS
+from .refused_request import refusal
 from .roles import Models
 from .truncation import refuse_truncated
 
@@ -30,27 +31,37 @@ class Caller:
     meter: Meter
     tell: Watcher
     pause: RunPaused | None = None
+    outlives_refusals: bool = False
+    """Whether a request that is refused for its own text gives a `refusal`, and no pause."""
     _given_up: set[str] = field(default_factory=set)
 
     async def answer(self, request: ModelCall) -> tuple[ModelResponse, Endpoint]:
         """The response and who gave it. Raises `RunPaused` when there will be none."""
-        first, second = self.models[request.role], self.models.fallback
         try:
-            if second is None or first.name not in self._given_up:
-                try:
-                    return await self._with_retries(first, request), first
-                except ModelFault as fault:
-                    if second is None or self.pause:
-                        raise
-                    if first.name not in self._given_up:
-                        self._given_up.add(first.name)
-                        self.tell(
-                            Notice(message=f"{fault.problem.cause} Going on with {second.name}.")
-                        )
-            return await self._with_retries(second, request), second
+            try:
+                return await self._from_either(request)
+            except Refused as refused:
+                if not self.outlives_refusals:
+                    raise
+                # A bad key or setting is refused with the same status, but whatever the text.
+                _, endpoint = await self._from_either(request.with_harmless_prompt())
+                return refusal(refused.problem.cause), endpoint
         except RunPaused as pause:
             self.pause = self.pause or pause
             raise
+
+    async def _from_either(self, request: ModelCall) -> tuple[ModelResponse, Endpoint]:
+        first, second = self.models[request.role], self.models.fallback
+        if second is None or first.name not in self._given_up:
+            try:
+                return await self._with_retries(first, request), first
+            except ModelFault as fault:
+                if second is None or self.pause:
+                    raise
+                if first.name not in self._given_up:
+                    self._given_up.add(first.name)
+                    self.tell(Notice(message=f"{fault.problem.cause} Going on with {second.name}."))
+        return await self._with_retries(second, request), second
 
     async def _with_retries(self, endpoint: Endpoint, request: ModelCall) -> ModelResponse:
         negotiation, failures = Negotiation(endpoint, request, self.tell), 0

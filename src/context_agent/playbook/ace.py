@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Unpack
@@ -13,23 +13,24 @@ from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.messages import UserPromptPart
 from pydantic_ai.models import Model
 
+from .._support.arguments import checks_arguments
 from .._support.blocking import blocking
 from .._support.errors import InputError, RunPaused
 from ..agent import ContextAgent, RunOptions
 from ..core.criteria import Criterion
 from ..core.state import ProgramResult
-from ..rows.reading import Example, read_rows
+from ..rows.reading import read_rows
 from ..store import Store
 from . import formats
 from .bullets import Playbook
 from .generator import Episode, as_text, playbook_instructions, trace_of
 from .open_playbook import OpenPlaybook
 from .program import PlaybookProgram
+from .spec import Rows
 from .tuning import Tuning
 
-Rows = str | os.PathLike[str] | Iterable[Example]
 
-
+@checks_arguments
 class ACE:
     """Learns a playbook, and answers with it.
 
@@ -64,7 +65,7 @@ class ACE:
             options = {"judge_model": model, "mutator_model": model} | options
             model = generator.model
         elif not isinstance(model, Model):
-            options.setdefault("base_url", os.environ.get("ACE_BASE_URL") or None)
+            options["base_url"] = options.get("base_url") or os.environ.get("ACE_BASE_URL") or None
         self._agent = ContextAgent(model, store=store, **options)
         tell = logging.getLogger(__package__).info
         self._opened = OpenPlaybook(playbook, store, Tuning.of(**tuning or {}), tell)

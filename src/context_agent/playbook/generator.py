@@ -17,6 +17,7 @@ from ..core.criteria import Candidate
 from ..engine.policy import Rubric, Task
 from ..engine.recorded_tools import RecordedTools, ToolCrashed
 from ..engine.run import Run
+from ..models.refused_request import why_refused
 from ..models.replies import Reply
 from ..models.schemas import choice, record, several, string, string_or_number
 from .bullets import Playbook, normalized
@@ -141,7 +142,9 @@ async def answer_with_agent(
             capabilities=capabilities,
         )
     except (AgentRunError, ToolCrashed) as error:
-        return Candidate(text="", defect=keys.redact_message(f"the agent failed: {error}"))
+        refused = why_refused(model.answers[-1].response) if model.answers else None
+        defect = refused or keys.redact_message(f"the agent failed: {error}")
+        return Candidate(text="", defect=defect)
     reply = Reply.of(model.answers[-1].response, model.answers[-1].model, model.asked)
     is_text = isinstance(result.output, str) and bool(result.response.text)
     return Candidate(

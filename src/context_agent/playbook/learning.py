@@ -31,7 +31,8 @@ class Learner:
     program: TrainingSpec
     run: Run
     opened: OpenPlaybook
-    unreadable: int = 0
+    unreadable: list[tuple[str, str]] = field(default_factory=list)
+    """Each row whose reflection was of no use, and why."""
     _pairs_seen: set[frozenset[str]] = field(default_factory=set)
     """Pairs of bullet ids that the Curator has already been shown."""
     _told_apart: set[frozenset[str]] = field(default_factory=set)
@@ -89,7 +90,9 @@ class Learner:
             program.reflect_iterations,
             program.mutator_instructions,
         )
-        self.unreadable += reflection is None
+        if isinstance(reflection, str):
+            self.unreadable.append((outcome.id, reflection))
+            return None
         return reflection
 
     async def _find_similar(

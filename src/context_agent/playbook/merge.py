@@ -13,6 +13,8 @@ from .._support.frozen import Frozen
 from .bullets import SECTIONS, Bullet, Playbook, normalized, without_labels
 
 MOST_QUESTIONS = 24
+TRIAL_REVISIONS = 50
+"""For this long, a lesson that no answer has used yet is kept before older ones."""
 
 
 class Add(Frozen):
@@ -92,9 +94,21 @@ def merge(playbook: Playbook, delta: Delta) -> Playbook:
     )
 
 
-def least_useful(playbook: Playbook, keep: int) -> list[Retire]:
-    """What to retire so that `keep` bullets are left: the most harmful first, then the stalest."""
-    ranked = sorted(playbook.bullets, key=lambda b: (b.helpful - b.harmful, b.revision))
+def least_useful(playbook: Playbook, keep: int, run_id: str | None = None) -> list[Retire]:
+    """What to retire so that `keep` bullets are left: the most harmful first, then the stalest.
+
+    Lessons that have had no chance to help go last, or a full playbook could never learn: those
+    of this run, and untried ones of the latest revisions.
+    """
+
+    def rank(bullet: Bullet) -> tuple[bool, bool, int, int]:
+        age, is_own = playbook.revision - bullet.revision, bullet.run_id == run_id
+        is_learned = bullet.run_id is not None and not bullet.is_harmful
+        is_untried = is_learned and not bullet.helpful
+        is_new = (is_learned and is_own) or (is_untried and age < TRIAL_REVISIONS)
+        return is_new, is_untried and age == 0, bullet.helpful - bullet.harmful, bullet.revision
+
+    ranked = sorted(playbook.bullets, key=rank)
     return [Retire(id=bullet.id) for bullet in ranked[: max(len(ranked) - keep, 0)]]
 
 

@@ -116,8 +116,8 @@ class Reflection(BaseModel):
 
 async def reflect(
     run: Run, key: str, playbook: Playbook, outcome: AnsweredRow, rounds: int, instructions: str
-) -> Reflection | None:
-    """Ask the Reflector `rounds` times, and return its last readable reply. Raises `RunPaused`."""
+) -> Reflection | str:
+    """The last readable reply of `rounds`, or why there was none. Raises `RunPaused`."""
     is_small = run.profile("reflector") is SMALL
     # With a bare choice there is no working to blame on a bullet, and a small model that is shown
     # the bullet of a wrong choice copies its condition into the lesson for the right one.
@@ -149,7 +149,7 @@ async def reflect(
         if read := reply.parse(Reflection):
             reflection, earlier = read, reply.text
     if reflection is None:
-        return None
+        return reply.defect or "the reply could not be read"
     lessons = reflection.lessons[:MOST_LESSONS]
     if label and lessons:
         _lead_to(label, lessons[0], playbook, outcome.row)

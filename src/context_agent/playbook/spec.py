@@ -1,6 +1,7 @@
 """The fields of a playbook program, apart from the code that runs it."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, Self
 
 from pydantic import (
@@ -13,14 +14,17 @@ from pydantic import (
 )
 from pydantic_ai.agent import AbstractAgent
 
+from .._support.arguments import check_argument
 from ..core.criteria import Criterion, Name
 from ..core.program import MOST_CRITERIA
 from ..refine.program import ContextProgram
-from ..rows.reading import Row, read_rows
+from ..rows.reading import Example, Row, read_rows
 from .bullets import Playbook
 from .generator import Episode
 from .open_playbook import OpenPlaybook
 from .tuning import Tuning
+
+Rows = str | os.PathLike[str] | Iterable[Example | str]
 
 _UNUSED = (
     "request",
@@ -69,6 +73,7 @@ class TrainingSpec(ContextProgram):
     def _read(cls, source: Any, info: ValidationInfo) -> tuple[Row, ...]:
         if info.field_name == "validation" and source in (None, (), []):
             return ()
+        check_argument(str(info.field_name), source, Rows)
         return tuple(read_rows(source, labelled=False))
 
     @field_validator("tuning", mode="before")

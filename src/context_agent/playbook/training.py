@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import PurePath
 from typing import Self
 
 from .._support.errors import InputError
@@ -22,7 +23,7 @@ from ..rows.overlap import warn_of_overlap
 from ..rows.reading import Row
 from ..rows.scores import Score, row_verdicts, score
 from ..store import Store
-from . import generator
+from . import generator, losses
 from .bullets import Playbook
 from .formats import as_text
 from .learning import Learner
@@ -65,6 +66,8 @@ class Training:
         self.baseline: tuple[Verdict, ...] | None = None
         self.answers: list[Verdict] = []
         """The verdicts on the training rows, each from before the row was learned from."""
+        self._scored: list[Candidate] = []
+        self._pruned = 0
         self._to_beat: Candidate | None = None
         self._epochs: dict[int, Score] = {}
         self._shown: dict[str, Sequence[ShownBullet]] = {}
@@ -74,6 +77,8 @@ class Training:
     async def start(cls, program: TrainingSpec, run: Run, given: Input) -> Self:
         if given.text:
             raise InputError("A playbook program takes rows, and has no use for an input text.")
+        for check in filter(None, (criterion.check for criterion in program.criteria)):
+            check.for_input(PurePath())  # One that cannot be loaded raises before any spending.
         opened = program.opened or OpenPlaybook(
             program.playbook,
             run.store if isinstance(run.store, Store) else None,
@@ -83,8 +88,13 @@ class Training:
         training = cls(program, run, opened)
         refuse_rows_that_teach_nothing(program, training.working.choices)
         warn_of_overlap(program.rows, program.validation)
+        if program.schedule != "evaluate" and (loss := program.tuning.unasked_loss(training.first)):
+            raise InputError(loss)
         await run.open_models()
-        longest = max((row.question for row in (*program.rows, *program.validation)), key=len)
+        questions = [row.question for row in (*program.rows, *program.validation)]
+        if len(questions) > 1:  # Otherwise there is no other row to go on with.
+            run.outlive_refusals()
+        longest = max(questions, key=len)
         run.models.refuse_oversized(
             "generator", estimate_tokens(longest, training.working.instructions)
         )
@@ -148,6 +158,7 @@ class Training:
     async def decide(self, state: LoopState, scored: Sequence[Candidate]) -> Decision:
         step, best = self.steps[state.cycle], state.best
         verdicts = row_verdicts(c for c in scored if c.task in step.rows)
+        self._stop_for_a_broken_check(state, scored)
         if step.kind == "learn":
             self.answers += verdicts
         elif step.kind == "score" and not self.run.pause:
@@ -194,10 +205,8 @@ class Training:
         elif program.schedule == "offline":
             completed = state.stop_reason == "completed" and not is_wasted
             notes += await self._publish(final, completed=completed)
-        if self.learner.unreadable:
-            notes.append(
-                f"{self.learner.unreadable} reflections were unreadable, and taught nothing."
-            )
+        notes += losses.on_errors(self.answers) + losses.on_reflections(self.learner.unreadable)
+        notes += losses.on_pruning(self._pruned, program.tuning)
         result = self.run.result(
             self.plan,
             replace(state, stop_reason=self.run.pause.stop_reason) if self.run.pause else state,
@@ -210,6 +219,16 @@ class Training:
                 "output": final,
             }
         )
+
+    def _stop_for_a_broken_check(self, state: LoopState, scored: Sequence[Candidate]) -> None:
+        self._scored += scored
+        if self.run.pause or self.program.schedule == "evaluate":
+            return
+        if pause := losses.broken_check(self.program.criteria, self._scored):
+            self.run.halt(pause)
+            # Nothing was learned, so a resume checks the same answers again, and goes on from them.
+            self.run.mark_unusable(*(f"{cycle}/retrieved" for cycle in range(state.cycle + 1)))
+            self.run.discard_failures(0)
 
     async def _publish(self, final: Playbook, *, completed: bool) -> list[str]:
         """Move the head to the revision that training ends on. Returns what to say about it."""
@@ -259,12 +278,13 @@ class Training:
             self.working = self.history.at(made)
 
     def _append(self, cycle: int, delta: Delta) -> Delta:
-        self.working, delta = self.history.append(
+        self.working, made = self.history.append(
             lambda parent: self.program.tuning.pruned(parent, delta) if cycle else delta,
             (self.run.id, cycle),
             parent=None if self.program.schedule == "online" else self.working.revision,
         )
-        return delta
+        self._pruned += max(len(made.changes) - len(delta.changes), 0)
+        return made
 
     def _task(self, id: str, row: Row, shown: Sequence[ShownBullet]) -> Task:
         program, label = self.program, row.criterion()

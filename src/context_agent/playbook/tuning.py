@@ -40,11 +40,23 @@ class Tuning(FromEnvironment):
     def weights(self) -> Weights:
         return Weights(**{name: getattr(self, f"weight_{name}") for name in Weights.model_fields})
 
+    def unasked_loss(self, playbook: Playbook) -> str | None:
+        """What learning would drop at once, under a limit that the user never chose."""
+        count = len(playbook.bullets)
+        if count <= self.max_bullets or "max_bullets" in self.model_fields_set:
+            return None
+        return (
+            f"The playbook {playbook.name!r} has {count:,} bullets, and learning would drop "
+            f"{count - self.max_bullets:,} of them to keep to the default limit. To train it, set "
+            f"ACE_MAX_BULLETS: above {count:,} to keep them all, or to {self.max_bullets} to prune."
+        )
+
     def pruned(self, playbook: Playbook, delta: Delta) -> Delta:
         """The delta, extended to retire bullets that are harmful or beyond `max_bullets`."""
         after = merge(playbook, delta)
         if self.refine_mode == "lazy" and len(after.bullets) <= self.max_bullets:
             return delta
         harmful = sum(bullet.harmful - bullet.helpful >= HARM_MARGIN for bullet in after.bullets)
-        dropped = least_useful(after, min(self.max_bullets, len(after.bullets) - harmful))
+        keep = min(self.max_bullets, len(after.bullets) - harmful)
+        dropped = least_useful(after, keep, delta.run_id)
         return delta.model_copy(update={"changes": (*delta.changes, *dropped)})

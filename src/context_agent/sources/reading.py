@@ -4,6 +4,7 @@ import asyncio
 import re
 from pathlib import Path
 
+from .._support.arguments import checks_arguments
 from .._support.errors import ConnectionFault, InputError, missing_extra
 from ..core.material import Source
 from ..files.text import decode, read_bytes
@@ -21,6 +22,7 @@ def is_path(spec: str) -> bool:
     return not _SCHEME.match(spec)
 
 
+@checks_arguments
 async def read_source(spec: str) -> Source:
     """Read a file, a URL or a `fhir:` query, or raise `InputError`."""
     if is_path(spec):

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from .._support import keys
+from .._support.arguments import checks_arguments
 from .._support.errors import InputError, StoreFault
 from .._support.frozen import Frozen
 from ..core.journal import CHARGES, Charge, Journal
@@ -51,6 +52,7 @@ class RunSummary(Frozen):
     max_score: int
 
 
+@checks_arguments
 class Store:
     """Where runs are kept, so that they can be resumed and shown.
 

@@ -15,7 +15,7 @@ def playbook_of(*changes, **task):
     return merge(Playbook(**task), Delta(changes=changes))
 
 
-def test_a_skill_has_the_task_and_the_useful_lessons_best_first():
+def test_a_skill_has_the_task_and_every_lesson_that_was_scored_best_first():
     playbook = playbook_of(
         Add(text="Fair", helpful=1),
         Add(text="Misleading", harmful=1),
@@ -26,7 +26,8 @@ def test_a_skill_has_the_task_and_the_useful_lessons_best_first():
     [(path, text)] = as_skill(playbook, "default").items()
     assert (path, text) == ("SKILL.md", skill_text(playbook))
     assert "Use when the task is: Name the intent." in text
-    assert re.findall("^- (.*)", text, re.MULTILINE) == ["refund", "balance", "Best", "Fair"]
+    assert re.findall("^- (.*)", text, re.MULTILINE)[:-1] == ["refund", "balance", "Best", "Fair"]
+    assert text.endswith("misled more often than they helped\n\n- Misleading\n")
     assert not re.search("misc-|helpful=", text)
 
 
@@ -71,3 +72,21 @@ def test_a_path_that_cannot_be_a_skill_is_refused_with_one_that_can(tmp_path, ou
 def test_a_playbook_with_nothing_to_teach_is_refused(playbook):
     with pytest.raises(InputError, match="Train it"):
         skill_text(playbook)
+
+
+def test_the_description_holds_nothing_from_the_training_rows():
+    question = "Why is account 4471-2290 locked?"
+    lesson = Add(text=f'When it is like "{question}", say so.', questions=(question,))
+    front_matter = skill_text(playbook_of(lesson)).split("---")[1]
+    assert "4471" not in front_matter
+    assert "Use when" in front_matter
+
+
+def test_a_shorter_export_removes_the_old_references_and_leaves_the_users_own(tmp_path):
+    adds = [Add(text=f"Lesson {n}") for n in range(1000)]
+    long, folder = playbook_of(*adds, choices=tuple(map(str, range(600)))), tmp_path / "shop"
+    assert len(export(long, "skill", folder)) == 4
+    for name in ("notes.md", "lessons-9.md"):
+        (folder / "references" / name).write_text("My own.")
+    export(playbook_of(*adds[:3]), "skill", folder)
+    assert {path.name for path in folder.glob("references/*")} == {"notes.md", "lessons-9.md"}

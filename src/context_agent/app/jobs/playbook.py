@@ -49,11 +49,19 @@ class PlaybookJob(Job):
                 write_atomically(report, reports.render(result, report))
             except InputError as error:
                 problems.append(error.problem)
-        answers = [candidate for cycle in result.history for candidate in cycle.candidates]
-        if not result.error and self.verb != "ask" and all(answer.defect for answer in answers):
-            first = next(verdict for cycle in result.history for verdict in cycle.verdicts)
-            problems.append(Problem(f"No row got a usable answer: {first.reason}."))
+        if not result.error and self.verb != "ask":
+            problems += _if_all_in_error(result)
         unscored = self.verb == "eval" and score(result.verdicts).errors
         unfinished = bool(result.error or problems or unscored)
         code = ExitCode.of_outcome(result.stop_reason, unfinished=unfinished)
         return PlaybookOutcome(session, code, self, result, problems)
+
+
+def _if_all_in_error(result: ProgramResult) -> list[Problem]:
+    """Validation rows do not count: a training whose own rows all failed has learned nothing."""
+    rows = [v for cycle in result.history for v in cycle.verdicts if v.criterion.startswith("row")]
+    if not rows or any(verdict.status != "ERROR" for verdict in rows):
+        return []
+    answered = any(not answer.defect for cycle in result.history for answer in cycle.candidates)
+    lacking = "a verdict" if answered else "a usable answer"
+    return [Problem(f"No row got {lacking}: {rows[0].reason.rstrip('.')}.")]

@@ -4,6 +4,7 @@ import json
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from ..._support.errors import InputError
 from ...files.skill import LONGEST_NAME, nearest_name
@@ -16,7 +17,10 @@ _PAGE_BYTES = 16_000
 
 _INTRODUCTION = "Apply those of the lessons below that fit the case. The most helpful come first."
 _CHOICES = "The answer must be exactly one of these:"
-_TASK_ELSEWHERE = "First read [the task and its allowed answers](references/task.md)."
+_TASK_FILE = "references/task.md"
+_TASK_ELSEWHERE = f"First read [the task and its allowed answers]({_TASK_FILE})."
+_DOUBTFUL = "Use with care: these misled more often than they helped"
+_MORE_TITLE = "# More lessons, part"
 _MORE = "## More lessons\n\nIf no lesson above fits, search these files:"
 
 
@@ -29,13 +33,13 @@ def as_skill(playbook: Playbook, name: str) -> dict[str, str]:
         )
     head, task, references = _head(playbook, name), _task(playbook), {}
     if _page_share(task) > 0.8:
-        references["references/task.md"], task = _document(task), _TASK_ELSEWHERE
-    first, *later = _pages(_useful(playbook), taken=_page_share(head + task))
+        references[_TASK_FILE], task = _document(task), _TASK_ELSEWHERE
+    first, *later = _pages(_ranked(playbook), taken=_page_share(head + task))
     links = []
     for number, page in enumerate(later, 1):
         path = f"references/lessons-{number}.md"
-        references[path] = _document(f"# More lessons, part {number}", _lessons(page))
-        about = ", ".join(dict.fromkeys(_title(bullet.section) for bullet in page))
+        references[path] = _document(f"{_MORE_TITLE} {number}", _lessons(page))
+        about = ", ".join(dict.fromkeys(_title(bullet) for bullet in page))
         links.append(f"- [Part {number}]({path}): {textwrap.shorten(about, 120)}")
     more = [_MORE, "\n".join(links)] if links else []
     return {"SKILL.md": _document(head, task, _INTRODUCTION, _lessons(first), *more)} | references
@@ -44,21 +48,38 @@ def as_skill(playbook: Playbook, name: str) -> dict[str, str]:
 def skill_text(playbook: Playbook) -> str:
     """The whole skill as one SKILL.md, however long, named after the playbook."""
     head = _head(playbook, _nearest_name(playbook.name))
-    return _document(head, _task(playbook), _INTRODUCTION, _lessons(_useful(playbook)))
+    return _document(head, _task(playbook), _INTRODUCTION, _lessons(_ranked(playbook)))
+
+
+def earlier_references(folder: Path) -> list[Path]:
+    """The files that an export wrote beside this folder's SKILL.md, and none of the user's own."""
+    parts = sorted(folder.glob("references/lessons-*.md"))
+    found = [path for path in parts if _holds(path, _MORE_TITLE)]
+    task = folder / _TASK_FILE
+    return (
+        [*found, task] if task.exists() and _holds(folder / "SKILL.md", _TASK_ELSEWHERE) else found
+    )
+
+
+def _holds(path: Path, words: str) -> bool:
+    try:
+        return words.encode() in path.read_bytes()
+    except OSError:
+        return False
 
 
 def _nearest_name(name: str) -> str:
     return nearest_name(name) or "playbook"
 
 
-def _useful(playbook: Playbook) -> list[Bullet]:
-    useful = [bullet for bullet in playbook.bullets if not bullet.is_harmful]
-    if not useful:
+def _ranked(playbook: Playbook) -> list[Bullet]:
+    """Every bullet, since the playbook was scored with all of them. The most helpful is first."""
+    if all(bullet.is_harmful for bullet in playbook.bullets):
         raise InputError(
             f"The playbook {playbook.name!r} has no {'useful ' * bool(playbook.bullets)}bullets "
             "to make a skill of. Train it or import some first."
         )
-    return sorted(useful, key=lambda bullet: (bullet.harmful - bullet.helpful, -bullet.helpful))
+    return sorted(playbook.bullets, key=lambda b: (b.harmful - b.helpful, -b.helpful))
 
 
 def _head(playbook: Playbook, name: str) -> str:
@@ -72,15 +93,11 @@ def _head(playbook: Playbook, name: str) -> str:
 
 
 def _description(playbook: Playbook, name: str) -> str:
-    bullets, subject = _useful(playbook), name.replace("-", " ")
-    question = next((bullet.questions[0] for bullet in bullets if bullet.questions), "")
-    what = f"Lessons learned from worked examples of {subject} tasks."
-    if task := _one_line(playbook.instructions, 600):
-        return f"{what} Use when the task is: {task}"
-    if question:
-        return f"{what} Use when answering questions like this one: {_one_line(question, 300)}"
-    lessons = " ".join(_one_line(without_labels(bullet.text), 150) for bullet in bullets[:3])
-    return f"{what} Use when working on such a task, or where advice like this applies: {lessons}"
+    """Only the user's own words: a question, or a lesson that quotes one, may be private."""
+    subject = name.replace("-", " ")
+    task = _one_line(playbook.instructions, 600)
+    when = f"the task is: {task}" if task else f"working on {subject} tasks."
+    return f"Lessons learned from worked examples of {subject} tasks. Use when {when}"
 
 
 def _one_line(text: str, limit: int) -> str:
@@ -103,12 +120,12 @@ def _pages(bullets: Sequence[Bullet], taken: float) -> Iterator[list[Bullet]]:
     sections = set[str]()
     for bullet in bullets:
         alone = _page_share(_lessons([bullet]) + "\n")
-        size = _page_share(_item(bullet)) if bullet.section in sections else alone
+        size = _page_share(_item(bullet)) if _title(bullet) in sections else alone
         if taken + size > 1:
             yield page
             page, sections, taken, size = [], set(), 0, alone
         page.append(bullet)
-        sections.add(bullet.section)
+        sections.add(_title(bullet))
         taken += size
     yield page
 
@@ -122,7 +139,7 @@ def _page_share(text: str) -> float:
 def _lessons(bullets: Sequence[Bullet]) -> str:
     sections: dict[str, list[str]] = {}
     for bullet in bullets:
-        sections.setdefault(_title(bullet.section), []).append(_item(bullet))
+        sections.setdefault(_title(bullet), []).append(_item(bullet))
     return "\n\n".join(f"## {title}\n\n" + "\n".join(items) for title, items in sections.items())
 
 
@@ -130,8 +147,10 @@ def _item(bullet: Bullet) -> str:
     return f"- {hanging_indent(without_labels(bullet.text))}"
 
 
-def _title(section: str) -> str:
-    name = section_name(section)
+def _title(bullet: Bullet) -> str:
+    if bullet.is_harmful:
+        return _DOUBTFUL
+    name = section_name(bullet.section)
     return name.capitalize() if name in SECTIONS else name
 
 

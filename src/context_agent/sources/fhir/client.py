@@ -11,6 +11,7 @@ import anyio
 import httpx2
 
 from ..._support import keys
+from ..._support.arguments import checks_arguments
 from ..._support.errors import ConnectionFault, InputError
 from ...files.documents import Malformed
 from .. import web
@@ -48,6 +49,7 @@ class FhirRequestRefused(ConnectionFault):
     """The server is there, and will not or cannot answer this request."""
 
 
+@checks_arguments
 class FhirClient:
     """Raises `InputError` for a bad request, and `ConnectionFault` when the server is at fault."""
 
