@@ -188,8 +188,9 @@ class Server:
 
     def completion(self, call, answer):
         content, finish = answer.content, answer.finish_reason
-        reasoned = min(answer.reasoning_tokens, call.limit)
-        limit = call.limit - reasoned
+        most = call.limit or 100_000  # An agent of the user's own may set none.
+        reasoned = min(answer.reasoning_tokens, most)
+        limit = most - reasoned
         if content and len(content) > 4 * limit:
             content, finish = content[: 4 * limit], "length"
         usage = {

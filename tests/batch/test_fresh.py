@@ -24,7 +24,9 @@ async def test_a_bad_argument_deletes_nothing(make_agent, fruit, notes, server, 
 async def test_a_plan_that_is_declined_deletes_nothing(make_agent, fruit, notes, server):
     agent = make_agent(store=Store("runs.db"))
     first = await run_batch(agent, fruit, "in", eval_only=True)
-    request = BatchRequest(inputs=names_of(["in"]), program=fruit, eval_only=True, fresh=True)
+    request = BatchRequest(
+        inputs=names_of(["in"]), program=fruit, criteria=[], eval_only=True, fresh=True
+    )
     declined = await Batch(agent, request, approve=lambda plan: False).run()
     assert (declined.run_id, declined.stop_reason) == (first.run_id, "interrupted")
     assert [item.status for item in first.items()] == ["FAIL"] * 3
