@@ -13,6 +13,7 @@ from pydantic_ai.settings import ModelSettings
 from ._support import keys
 from ._support.arguments import checks_arguments
 from ._support.blocking import blocking
+from ._support.callbacks import Consent
 from ._support.errors import InputError, RunPaused
 from .bootstrap.build_program import bootstrap, users_criterion
 from .checks import ModelCheck
@@ -56,7 +57,7 @@ class RunOptions(TypedDict, total=False):
     run_id: str | None
     """With a store, a run that has this id is resumed: it repeats no finished call."""
     on_event: Watcher | None
-    consent: Callable[[str], bool] | None
+    consent: Consent | None
     """Asked whether a tool call may run that could change things. Without it, the answer is no."""
     sources: Sequence[str | Source]
     """Files, URLs, FHIR queries and texts to rely on, beside the program's own."""

@@ -78,3 +78,10 @@ def test_blank_lines_are_not_counted():
 )
 def test_marked_passages_are_not_confused_with_bullets_or_rules(text, marks, expected):
     assert counting.marked(text, *marks) == expected
+
+
+@pytest.mark.parametrize(
+    "text", ["یہ ہے۔ وہ ہے۔", "Սա է։ Նա է։", "ይህ ነው። ያ ነው።", "यह है॥ वह है॥", "３．１だ．そうだ．"]
+)
+def test_the_full_stop_of_any_script_ends_a_sentence(text):
+    assert counting.sentences(text) == 2

@@ -49,3 +49,17 @@ async def test_a_pattern_that_runs_too_long_is_undecided(monkeypatch):
     monkeypatch.setattr(literals, "REGEX_SECONDS", 0.05)
     with pytest.raises(CheckError, match="Simplify"):
         await Regex(regex="^(a|aa)+$").run("a" * 80 + "!", "")
+
+
+@pytest.mark.parametrize(
+    ("text", "passes"),
+    [
+        ("## Summary\nBye.", True),
+        ("**Summary**: *Bye.*", True),
+        ("#Summary\nBye.*", False),
+        ("## A Summary\nBye. **Now.**", False),
+    ],
+)
+async def test_the_marks_of_a_heading_or_of_emphasis_are_not_its_start_or_end(text, passes):
+    for check in map(CHECK.validate_python, ({"starts_with": "Summary"}, {"ends_with": "Bye."})):
+        assert (await check.run(text, "")).passed is passes

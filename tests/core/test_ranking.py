@@ -90,3 +90,16 @@ def test_a_tie_that_misses_by_less_is_built_on():
 def test_nearer_on_one_check_and_further_on_another_is_not_nearer():
     start = scored("FF", distances=(500, 1))
     assert nearest_miss(start, [scored("FF", distances=(100, 2))], set()) is start
+
+
+def test_with_the_same_passes_the_nearest_text_is_the_result():
+    draft, near, nearer = (scored("PF", distances=(0, d)) for d in (6, 4, 3))
+    assert winner(draft, [near, nearer, near], set(), has_draft=True) is nearer
+    assert winner(scored("FF"), [near, nearer], set(), has_draft=True) is nearer
+    assert winner(nearer, [near, draft], set(), has_draft=True) is nearer
+
+
+def test_no_pass_is_given_up_or_put_in_doubt_to_come_nearer():
+    for held, offered in [("PFF", "FPF"), ("PEF", "PFF"), ("PFF", "PEF")]:
+        draft, near = scored(held, distances=(0, 0, 6)), scored(offered, distances=(0, 0, 3))
+        assert winner(draft, [near], set(), has_draft=True) is draft

@@ -172,3 +172,18 @@ async def test_a_fault_in_one_confirmation_loses_none_of_those_beside_it(make_ag
 async def test_a_text_does_not_pass_by_reciting_the_criterion(agent, server):
     server.says("judge", opinion("PASS", "# it mentions tablet"))
     assert (await agent.evaluate(one(), "# It mentions tablet")).verdicts[0].status == "FAIL"
+
+
+@pytest.mark.parametrize(
+    ("quotation", "text", "found"),
+    [
+        ("感谢您", "感谢您的配合，", "感谢您"),
+        ("感谢您的配合。", "我们感谢您的配合，再见", "感谢您的配合"),
+        ("「您好,再见」", "他说您好，再见了", "您好，再见"),
+        ("ขอบคุณ.", "ขอบคุณครับ", "ขอบคุณ"),
+        ("آپ کا شکریہ۔", "آپ کا شکریہ، جناب", "آپ کا شکریہ"),
+        ("感谢他", "感谢您的配合，", None),
+    ],
+)
+def test_a_quotation_is_found_in_any_script(quotation, text, found):
+    assert find_quotation(quotation, text) == found

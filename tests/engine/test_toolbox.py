@@ -7,7 +7,7 @@ import pytest
 from pydantic_ai.toolsets import FunctionToolset, WrapperToolset
 from scripted import Fault, calls_tool, looks_up
 
-from context_agent import Budget, Connection, Criterion, InputError, Store, reports
+from context_agent import Budget, Connection, Criterion, InputError, Store, load_program, reports
 from context_agent.bootstrap.guards import FACTS_SUPPORTED
 from context_agent.engine import toolbox
 
@@ -140,6 +140,9 @@ async def test_an_unknown_key_is_refused_before_anything_is_spent(connected, ser
     [
         ({}, "refused"),
         ({"consent": lambda _: False}, "refused"),
+        ({"consent": lambda _: "no"}, "refused"),
+        ({"consent": lambda _: asyncio.sleep(0, False)}, "refused"),
+        ({"consent": lambda _: asyncio.sleep(0, True)}, "returned"),
         ({"consent": lambda question: "order" in question}, "returned"),
         ({"connections": ["tool:shop"]}, "returned"),
     ],
@@ -168,6 +171,28 @@ async def test_the_user_is_asked_once_for_all_candidates(connected, server, prog
         program.replace(candidates=3), consent=lambda question: not asked.append(question)
     )
     assert (len(asked), len(ran)) == (1, 3)
+
+
+async def test_an_async_consent_is_asked_once_too(connected, server, program, ran):
+    server.roles["generator"], asked = looks_up("order", fruit="pears"), []
+
+    async def consent(question):
+        asked.append(question)
+        return await asyncio.sleep(0.05, False)
+
+    await connected().run_program(program.replace(candidates=3), consent=consent)
+    assert (len(asked), ran) == (1, [])
+
+
+async def test_an_async_function_that_nothing_would_wait_for_is_refused(agent, fruit, tmp_path):
+    async def no(_):
+        return False
+
+    with pytest.raises(InputError, match="`on_event` cannot be async"):
+        await agent.run_program(fruit, on_event=no)
+    (path := tmp_path / "p.yaml").write_text("name: p\ncriteria: [{name: c, check: {command: ls}}]")
+    with pytest.raises(InputError, match="`allow_exec` cannot be async"):
+        load_program(path, allow_exec=no)
 
 
 async def test_a_resumed_run_repeats_no_tool_call(connected, server, program, ran, tmp_path):

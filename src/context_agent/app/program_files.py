@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from .._support.arguments import checks_arguments
+from .._support.callbacks import agrees, refuse_async
 from .._support.errors import InputError
 from ..files.structured import dump_yaml, explain, parse_yaml
 from ..files.text import read_text
@@ -45,7 +46,8 @@ def load_program(
     if code := [c.check for c in program.criteria if c.check and c.check.runs_code]:
         shown = ", ".join(check.model_dump_json(exclude_defaults=True) for check in code)
         warning = f"{name} would run code on this machine: {shown}."
-        if not (allow_exec(warning) if callable(allow_exec) else allow_exec):
+        refuse_async(allow_exec, "allow_exec")
+        if not agrees(allow_exec(warning) if callable(allow_exec) else allow_exec):
             raise InputError(warning, "If you trust it, add {allow_exec}.")
     return program
 

@@ -1,10 +1,11 @@
 """`run_batch`, the way to run a batch from Python."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from .._support.arguments import checks_arguments
+from .._support.callbacks import Consent, refuse_async
 from .._support.errors import InputError
 from ..agent import ContextAgent
 from ..bootstrap.build_program import users_criterion
@@ -43,7 +44,7 @@ async def run_batch(
     task_queue: str = TASK_QUEUE,
     run_id: str | None = None,
     on_event: Watcher | None = None,
-    consent: Callable[[str], bool] | None = None,
+    consent: Consent | None = None,
 ) -> BatchResult:
     """Run a program, or one that is made from a prompt, over files, folders, globs or tables.
 
@@ -54,6 +55,7 @@ async def run_batch(
     The other arguments are the flags of `context-agent batch`. Bad usage raises `InputError`. A bad
     input, a fault or a spent budget raises nothing, and the result tells of it.
     """
+    refuse_async(on_event, "on_event")
     named = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     if max_cycles is not None and not 1 <= max_cycles <= 1000:
         raise InputError("max_cycles must be from 1 to 1000. To only score, use eval_only.")

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._support import keys
+from .._support.callbacks import Consent
 from .._support.concurrency import side_by_side
 from .._support.errors import InputError, RunPaused, StoreFault, missing_extra
 from .._support.problems import Problem
@@ -54,7 +55,7 @@ class Batch:
     run_id: str | None = None
     """The id of a batch to resume, on what is left of its budget."""
     watcher: Watcher | None = None
-    consent: Callable[[str], bool] = lambda question: False
+    consent: Consent = lambda question: False
     approve: Callable[[Plan], bool] = lambda plan: True
     notes: Mapping[str, str] = field(default_factory=dict)
     """Entries for the batch's own journal."""

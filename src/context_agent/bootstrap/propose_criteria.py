@@ -96,8 +96,8 @@ async def propose(run: Run, brief: Brief) -> Proposal:
 
 
 def _why_unusable(reply: Reply) -> str:
-    if reply.defect:
-        return reply.defect
+    if reply.failure:
+        return reply.failure
     if (said := reply.parse(_Unchecked)) is None:
         return "its answer was not JSON"
     if not isinstance(said.criteria, list) or not said.criteria:

@@ -9,6 +9,7 @@ from typing import Annotated, Self
 from pydantic import Field, field_validator
 
 from context_agent._support.processes import NotStarted, execute, split
+from context_agent.checks.fault_counts import faults_in
 from context_agent.checks.finding import CheckError, CodeCheck, Finding, clip
 
 _SECRET_NAME = re.compile(
@@ -57,8 +58,7 @@ class Command(CodeCheck):
         reason = clip(output) or f"`{self.command}` exited with status {status}"
         if status == 0:
             return Finding(passed=True, reason=reason)
-        lines = sum(1 for line in output.splitlines() if line.strip())
-        return Finding(passed=False, reason=reason, distance=max(lines, 1))
+        return Finding(passed=False, reason=reason, distance=faults_in(output))
 
     async def _execute(self, file: Path) -> tuple[int, str]:
         arguments = [argument.replace("{}", str(file)) for argument in split(self.command)]

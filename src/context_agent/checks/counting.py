@@ -13,7 +13,8 @@ _TOKEN = regex.compile(rf"[{UNSPACED}]ー*|[^\s—―…|{UNSPACED}]+")
 _WORDLIKE = regex.compile(r"[\p{L}\p{N}]")
 _CLOSERS = "\"'”’»)]*_`"
 _OPENERS = "\"'“‘«([*_`"
-_STOP = regex.compile(r"[。！？।؟]+")
+# Unicode's list, for every script. The Latin full stop also ends abbreviations, and is read apart.
+_STOP = regex.compile(r"(?:(?![.!?]|(?<=\d)．\d)[\p{Sentence_Terminal}\u037e།])+")
 _INITIALS = regex.compile(r"(?:\p{L}{1,2}\.)++\p{L}|\p{Lu}")
 _TITLE = regex.compile(r"Mrs?|Ms|Dr|Prof|St|Mt|Rev|Gen|Sen|Capt|(?i:vs|cf|e\.g|i\.e)")
 _ABBREVIATION = regex.compile(

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, field_validator
 
 from context_agent.checks.counting import UNSPACED
 from context_agent.checks.finding import CheckError, CodeCheck, Finding, clip
+from context_agent.files.markdown import unmarked
 
 REGEX_SECONDS = 2.0
 _WORD_CHARACTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"
@@ -131,8 +132,8 @@ class StartsWith(CodeCheck):
 
     async def run(self, text: str, reference: str) -> Finding:
         text, wanted = text.strip(), self.starts_with
-        phrase, whole = _comparable(wanted, text, self.ignore_case)
-        if whole.startswith(phrase):
+        forms = (_comparable(wanted, form, self.ignore_case) for form in (text, unmarked(text)))
+        if any(whole.startswith(phrase) for phrase, whole in forms):
             return Finding(passed=True, reason=f"starts with {quoted(wanted)}")
         reason = f"starts with {quoted(text[: len(wanted) + 20])}, not {quoted(wanted)}"
         return Finding(passed=False, reason=reason, distance=1)
@@ -147,8 +148,8 @@ class EndsWith(CodeCheck):
 
     async def run(self, text: str, reference: str) -> Finding:
         text, wanted = text.strip(), self.ends_with
-        phrase, whole = _comparable(wanted, text, self.ignore_case)
-        if whole.endswith(phrase):
+        forms = (_comparable(wanted, form, self.ignore_case) for form in (text, unmarked(text)))
+        if any(whole.endswith(phrase) for phrase, whole in forms):
             return Finding(passed=True, reason=f"ends with {quoted(wanted)}")
         reason = f"ends with {quoted(text[-len(wanted) - 20 :])}, not {quoted(wanted)}"
         return Finding(passed=False, reason=reason, distance=1)

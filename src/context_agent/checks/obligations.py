@@ -12,9 +12,14 @@ _BINDING = re.compile(
     r"\b(?:must(?:n't)?|never|always|do not|don't|(?<!-)only|shall|(?:should|may) not|shouldn't"
     r"|cannot|can't|required|mandatory|forbidden|prohibited|not allowed|avoid|under no)\b|^no\b"
 )
+# A letter or a story has these words too: "I can't come", "She never wrote".
+_ONLY_TELLS = re.compile(
+    r"^(?!.*\b(?:must|shall|should|you)\b)\W*(?:(?:\w+, )|but |and )?(?:i|he|she)\b(?![./])"
+    r"|^(?:please )?(?:do not|don't) hesitate\b"
+)
 _NEGATION = re.compile(
     r"\b(?:never|not|no|nor|none|nothing|cannot|\w+n't|avoid|refrain|forbidden|prohibited"
-    r"|instead of|rather than)\b"
+    r"|unable|instead of|rather than)\b"
 )
 _LIMIT = re.compile(r"\b(?:only|solely|exclusively|alone|unless|except)\b")
 _HEDGE = re.compile(r"\b(?:may(?! not)|might|optional(?:ly)?|consider|sometimes|usually|ideally)\b")
@@ -41,7 +46,8 @@ def sentences_in(text: str) -> list[str]:
 
 
 def rules_in(text: str) -> list[str]:
-    return [s for s in sentences_in(text) if _BINDING.search(_plain(s)) and content_words(s)]
+    binding = (s for s in sentences_in(text) if _BINDING.search(_plain(s)) and content_words(s))
+    return [sentence for sentence in binding if not _ONLY_TELLS.search(_plain(sentence))]
 
 
 def lost_rules(text: str, reference: str) -> list[str]:

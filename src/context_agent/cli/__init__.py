@@ -13,6 +13,7 @@ from .._support.notices import notices_to
 from ..app.exit_codes import ExitCode
 from . import audit, batch, doctor, playbook_store, refine, runs, skill, worker
 from .flag_names import as_flag
+from .repeats import refuse_repeats
 
 commands = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 commands.add_typer(runs.app, name="runs")
@@ -39,6 +40,7 @@ def main() -> None:
     try:
         _refuse_mistyped_command(arguments)
         app = commands if arguments and arguments[0] in NAMES else refine.app
+        refuse_repeats(app, arguments)
         with notices_to(_warn):
             app(arguments, prog_name="context-agent")
     except (InputError, RunPaused) as error:

@@ -155,12 +155,16 @@ def error_line(result: ProgramResult) -> str:
     """The result's error with its remedy, if it has one."""
     if not result.error:
         return ""
-    return f"{'Stopped' if result.stop_reason in PAUSES else 'Error'}: {result.error}"
+    return f"{'Stopped' if _is_stopped_by_error(result) else 'Error'}: {result.error}"
+
+
+def _is_stopped_by_error(result: ProgramResult) -> bool:
+    return bool(result.error) and result.stop_reason in (*PAUSES, "unusable")
 
 
 def outcome(result: ProgramResult) -> str:
-    # Of a paused run, `error_line` says why it stopped.
-    lines = ["" if result.error and result.stop_reason in PAUSES else why_stopped(result)]
+    # Of such a run, `error_line` says why it stopped.
+    lines = ["" if _is_stopped_by_error(result) else why_stopped(result)]
     if result.verdicts:
         lines[0] = f"{result.best_score}/{result.max_score} pass. {lines[0]}"
     if result.unchanged and result.stop_reason != "evaluated":
@@ -170,7 +174,7 @@ def outcome(result: ProgramResult) -> str:
         for cycle in result.history
         if cycle.lost and result.criteria
     ]
-    if not result.best_output:
+    if not result.best_output and result.stop_reason != "unusable":
         lines += sorted(
             {
                 f"No usable text: {c.defect}."

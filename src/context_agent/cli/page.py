@@ -11,6 +11,7 @@ from .._support.errors import ContextAgentError, missing_extra
 from ..app.exit_codes import ExitCode
 from .flag_names import as_flag
 from .options import ModelFlags, StoreFlag, flag, with_groups
+from .repeats import refuse_repeats
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -65,6 +66,7 @@ def serve(
 
 def main() -> None:
     try:
+        refuse_repeats(app, sys.argv[1:])
         app(prog_name="context-agent-ui")
     except ContextAgentError as error:
         from .screen import say

@@ -3,10 +3,21 @@
 import re
 from decimal import Decimal
 
+import regex
+
+from ..checks.counting import UNSPACED
+
 _WORD = re.compile(r"[^\s*_`\"'“”‘’]+")
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?")
 _LIST_MARKER = re.compile(r"^[ \t#*]*\d+[.)](?=\s)", re.MULTILINE)
-_DASHES = str.maketrans("‐‑‒–—−", "------")
+_PLAIN_MARKS = str.maketrans("‐‑‒–—−，；：！？（）「」『』«»„", '------,;:!?()"""""""')
+_EDGES = regex.compile(r'^[\s.,;:"“”]+|[\s,;:"“”、،\p{Sentence_Terminal}]+$')
+# In these scripts a word may begin or end anywhere, with no space to show it.
+_SPACED = (
+    rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}ー\p{{Hangul}}\p{{Thai}}\p{{Lao}}\p{{Khmer}}"
+    r"\p{Myanmar}]]"
+)
+_WORD_EDGE = rf"(?:(?<!{_SPACED})|(?!{_SPACED}))"
 MOST_NUMBERS = 12
 
 
@@ -20,18 +31,18 @@ def find_quotation(quotation: str, text: str) -> str | None:
         return None
     if (exact := quotation.strip()) in text and len(exact) > 3:
         return exact
-    plain = text.translate(_DASHES)
-    quotation = quotation.translate(_DASHES).replace("\\n", " ")
+    plain = text.translate(_PLAIN_MARKS)
+    quotation = quotation.translate(_PLAIN_MARKS).replace("\\n", " ")
     for pieces in ([quotation], re.split(r"\[?(?:\.\.\.|…)\]?", quotation)):
         spans: list[tuple[int, int]] = []
-        for piece in filter(None, (piece.strip(' .,;:\n"“”') for piece in pieces)):
-            words = r"[\s*_`\"'“”‘’]*".join(map(re.escape, _WORD.findall(piece)))
-            pattern = re.compile(rf"(?<![^\W_]){words}(?![^\W_])", re.IGNORECASE)
+        for piece in filter(None, (_EDGES.sub("", piece) for piece in pieces)):
+            words = r"[\s*_`\"'“”‘’]*".join(map(regex.escape, _WORD.findall(piece)))
+            pattern = regex.compile(_WORD_EDGE + words + _WORD_EDGE, regex.IGNORECASE | regex.V1)
             if not words or not (found := pattern.search(plain, spans[-1][1] if spans else 0)):
                 break
             spans.append(found.span())
         else:
-            return text[spans[0][0] : spans[-1][1]]
+            return text[spans[0][0] : spans[-1][1]] if spans else None
     return None
 
 

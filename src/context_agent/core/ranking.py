@@ -18,19 +18,22 @@ def winner(
     *,
     has_draft: bool,
 ) -> Candidate | None:
-    """The candidate to keep. Among equals the incumbent stays, then the earliest challenger."""
+    """The candidate to keep: the one with the most passes, and with the same ones, the nearest.
+
+    Among equals the incumbent stays, then the earliest challenger.
+    """
     usable = [c for c in challengers if c.text.strip() and not c.defect]
     if incumbent is not None:
-        usable = [
-            c
-            for c in usable
-            if _may_replace(c, required, has_draft) and beats(c, incumbent, required)
-        ]
-    return max(
-        usable,
+        usable = [c for c in usable if _may_replace(c, required, has_draft)]
+    best = max(
+        (c for c in usable if incumbent is None or beats(c, incumbent, required)),
         key=lambda c: (_rank(c.names("PASS"), required), -len(c.names("ERROR"))),
         default=incumbent,
     )
+    for other in usable:
+        if best and _is_as_good(other, best) and _is_nearer(other, best, required):
+            best = other
+    return best
 
 
 def nearest_miss(
@@ -50,6 +53,13 @@ def lost_passes(before: Candidate | None, after: Candidate | None) -> tuple[str,
 def _may_replace(challenger: Candidate, required: Set[str], has_draft: bool) -> bool:
     doubtful = has_draft and challenger.names("ERROR") & required
     return not challenger.unfinished and not doubtful
+
+
+def _is_as_good(challenger: Candidate, other: Candidate) -> bool:
+    """On each criterion, however the ERRORs of either would have fallen."""
+    return other.names("PASS", "ERROR") <= challenger.names("PASS") and not challenger.names(
+        "ERROR"
+    )
 
 
 def _rank(passed: Set[str], required: Set[str]) -> tuple[int, int]:

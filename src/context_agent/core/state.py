@@ -21,6 +21,7 @@ StopReason = Literal[
     "completed",
     "unmendable",
     "undecided",
+    "unusable",
     "budget",
     "fault",
     "diverged",
@@ -37,6 +38,7 @@ STOP_REASONS: dict[StopReason, str] = {
     "completed": "it went through all its rows",
     "unmendable": "no edit can fix what still fails",
     "undecided": "a verdict is an ERROR",
+    "unusable": "the model gave no usable text",
     "budget": "the budget ran out",
     "fault": "a model, a tool or the store failed",
     "diverged": "it would now ask something other than it recorded",
@@ -195,13 +197,15 @@ class ProgramResult(Frozen, Generic[OutputT]):
 
 def why_stopped(result: ProgramResult) -> str:
     """A whole sentence, that begins with "Stopped"."""
-    if result.stop_reason == "fault" and result.problem:
+    if result.stop_reason in ("fault", "unusable") and result.problem:
         return f"Stopped: {result.problem.cause}"
     return f"Stopped: {STOP_REASONS[result.stop_reason]}."
 
 
 def why_undecided(result: ProgramResult) -> Problem | None:
     """Why a run that finished gives neither a pass nor a fail."""
+    if result.stop_reason == "unusable" and result.problem:
+        return result.problem
     for verdict in result.verdicts:
         if verdict.status == "ERROR":
             return Problem(f"{verdict.criterion} could not be decided: {verdict.reason}")

@@ -2,30 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from typing import Annotated, Literal
-
-from pydantic import BaseModel, BeforeValidator, JsonValue, OnErrorOmit, RootModel, ValidationError
 
 from .._support.concurrency import side_by_side
 from .._support.prompt_parts import framed, listed, paragraphs
-from ..core.criteria import Criterion, Repair, Status, Verdict
+from ..core.criteria import Criterion, Status, Verdict
 from ..core.journal import CAREFUL
 from ..core.quotations import find_quotation, numbers_only_in, only_claims
 from ..models.replies import Reply
 from ..models.schemas import choice, record
 from .judge_prompts import CHOICE, FORMS, NEUTRAL, STRICT
+from .opinions import opinion_on
 from .policy import Rubric
 from .run import Run
-
-
-class Opinion(BaseModel):
-    verdict: Annotated[Literal["PASS", "FAIL"], BeforeValidator(lambda v: str(v).strip().upper())]
-    reason: str
-    quote: str | None = None
-    faults: list[OnErrorOmit[Repair]] | None = None
-
-
-Opinions = RootModel[dict[str, JsonValue]]
 
 
 async def judge(
@@ -70,7 +58,8 @@ async def _together(
             else None,
         )
         careful = careful or run.models.is_careful_with(reply.model)
-        read = [(criterion, *_read(reply, criterion, text)) for criterion in unsettled]
+        case = _case(rubric, text)
+        read = [(criterion, *_read(reply, criterion, text, case)) for criterion in unsettled]
         verdicts |= {criterion.name: verdict for criterion, verdict, _ in read}
         unsettled = [criterion for criterion, _, settled in read if not settled]
 
@@ -130,15 +119,11 @@ def _objections(earlier: list[Verdict]) -> str:
     return listed("Your last answer could not be used:", faults)
 
 
-def _read(reply: Reply, criterion: Criterion, text: str) -> tuple[Verdict, bool]:
+def _read(reply: Reply, criterion: Criterion, text: str, case: str) -> tuple[Verdict, bool]:
     """The verdict, and whether it is settled or worth asking for once more."""
-    opinions = reply.parse(Opinions)
-    entries = opinions.root if opinions else {}
-    try:
-        opinion = Opinion.model_validate(entries.get(criterion.name))
-    except ValidationError:
-        reason = reply.defect or "the judge gave no readable verdict"
-        return _verdict(criterion, "ERROR", reason), False
+    opinion = opinion_on(criterion.name, reply, case)
+    if isinstance(opinion, str):
+        return _verdict(criterion, "ERROR", opinion), False
     quote = find_quotation(opinion.quote or "", text)
     repairs = tuple(
         repair.model_copy(update={"place": find_quotation(repair.place or "", text)})
@@ -175,14 +160,16 @@ async def _confirmed(
     for wanted, a, b in (("A", passes, fails), ("B", fails, passes)):
         prompt = paragraphs(_case(rubric, text), CHOICE.format(hint=hint, a=a, b=b))
         picked = await _pick(run, f"{key}/{wanted}", rubric, prompt)
-        if picked is None:
-            return _verdict(criterion, "ERROR", "the judge gave no readable confirmation")
+        if isinstance(picked, Reply):
+            reason = picked.failure or "the judge gave no readable confirmation"
+            return _verdict(criterion, "ERROR", reason)
         if picked != wanted:
             return _verdict(criterion, "FAIL", f"{fails.rstrip('.')} (on a second look)")
     return verdict
 
 
-async def _pick(run: Run, key: str, rubric: Rubric, prompt: str) -> str | None:
+async def _pick(run: Run, key: str, rubric: Rubric, prompt: str) -> str | Reply:
+    """The letter, or the last reply if none had one."""
     for attempt in (1, 2):
         reply = await run.ask(
             f"{key}/{attempt}",
@@ -200,7 +187,7 @@ async def _pick(run: Run, key: str, rubric: Rubric, prompt: str) -> str | None:
         if letter and not reply.defect:
             return letter[1]
     run.mark_unusable(key)
-    return None
+    return reply
 
 
 def _verdict(

@@ -1,12 +1,13 @@
 """The seam between the loop and each kind of program."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Protocol
 
 from .._support.frozen import Frozen
 from .._support.prompt_parts import framed, paragraphs
+from ..checks.finding import CodeCheck
 from ..core.criteria import Candidate, Criterion, Verdict
 from ..core.material import ToolCall, quoted_calls
 from ..core.program import Program
@@ -56,11 +57,19 @@ class Rubric:
     """What else a text may rely on, quoted."""
     has_tools: bool = False
     instructions: str = ""
+    vetoes: Mapping[str, Sequence[CodeCheck]] = field(default_factory=dict)
+    """For a judged criterion, checks that can fail it. Only the judge can pass it."""
 
     @property
     def material(self) -> str:
         given = "" if self.reference_is_draft else self.reference
         return framed("material", paragraphs(given, self.sources))
+
+    @property
+    def demands(self) -> str:
+        """What the user asks of a text. Criteria that are not required may be a model's."""
+        own = (c.wording for c in self.criteria if c.required and not c.against)
+        return paragraphs(self.request, *own)
 
     def after(self, calls: Sequence[ToolCall]) -> "Rubric":
         """For a text whose writer made these calls."""

@@ -47,7 +47,7 @@ class RecordedTools(AbstractCapability[Any]):
 
         async def execute() -> ToolOutcome:
             self.run.meter.check_tool_call()
-            self.run.begin_once(key, f"{call.tool_name}({asked['arguments']})")
+            await self.run.begin_once(key, f"{call.tool_name}({asked['arguments']})")
             self.run.meter.count_tool_call()
             try:
                 content = to_jsonable_python(await handler(args), fallback=str, bytes_mode="base64")

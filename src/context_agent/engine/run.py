@@ -1,6 +1,7 @@
 """One run: the only way to a model, with the budget, the journal and the events."""
 
 import hashlib
+import inspect
 import json
 import logging
 from collections.abc import (
@@ -23,6 +24,7 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 
 from .._support import keys
+from .._support.callbacks import Consent, agrees, refuse_async
 from .._support.errors import Diverged, RunPaused, StoreFault
 from .._support.problems import Problem
 from ..core.connection import Connection
@@ -61,10 +63,11 @@ class Run:
         *,
         store: Journals | None = None,
         watcher: Watcher | None = None,
-        consent: Callable[[str], bool] | None = None,
+        consent: Consent | None = None,
         connections: Mapping[str, Connection] | None = None,
         named_connections: Collection[str] = (),
     ) -> None:
+        refuse_async(watcher, "on_event")
         self.store, self._consent = store, consent
         self.connections = {} if connections is None else connections
         self.named_connections = named_connections
@@ -212,20 +215,21 @@ class Run:
         self._discards.profiled.add(role)
         return PROFILES[self.fixed(f"profile/{role}", self.models.profile_of(role).name)]
 
-    def begin_once(self, key: str, action: str) -> None:
+    async def begin_once(self, key: str, action: str) -> None:
         """Note that something with effects is starting. A second start needs the user's consent."""
         doubt = f"{action} was under way when the run stopped, and may have had its effect."
         is_doubtful = f"{key}/begun" in self._earlier
         if self.replay.may_repeat_an_effect(key):
             doubt = f"{action} may repeat a call that the run made before it was resumed."
             is_doubtful = True
-        if is_doubtful and not self.consents(doubt):
+        if is_doubtful and not await self.consents(doubt):
             raise RunPaused(doubt, "To run it again, resume with {consent}.")
         self._begun.add(f"{key}/begun")
         self.note(f"{key}/begun", json.dumps(action))
 
-    def consents(self, question: str) -> bool:
-        return bool(self._consent and self._consent(question))
+    async def consents(self, question: str) -> bool:
+        answer = self._consent(question) if self._consent else False
+        return agrees(await answer if inspect.isawaitable(answer) else answer)
 
     def note(self, key: str, entry: str) -> None:
         self._write(self._journal.write, key, keys.redact(entry))

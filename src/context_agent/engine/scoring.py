@@ -10,7 +10,9 @@ from ..checks import CheckError
 from ..core.criteria import Candidate, Criterion, Status, Verdict
 from ..core.material import ToolCall
 from ..events import Scored
+from ..models.declining import calls_for_a_refusal
 from .judge import judge
+from .judged import Judged
 from .policy import Rubric, Task
 from .run import Run
 from .toolbox import MOST_CALLS
@@ -60,9 +62,10 @@ async def generate(run: Run, task: Task, key: str, attempt: int = 1) -> Candidat
             stop=task.stop,
             steady=task.steady,
         )
-    read = (
-        Candidate(text=reply.text, defect=reply.defect) if reply.defect else task.read(reply.text)
-    )
+    rubric = task.rubric
+    may_refuse = calls_for_a_refusal(rubric.demands, rubric.reference, rubric.reference_is_draft)
+    defect = reply.defect if may_refuse else reply.failure
+    read = Candidate(text=reply.text, defect=defect) if defect else task.read(reply.text)
     if read.defect and attempt < task.tries:
         return await generate(run, task, key, attempt + 1)
     # A call that was made again replaces the earlier one, so prompts do not grow with the cycles.
@@ -77,6 +80,7 @@ class Scorer:
 
     run: Run
     _seen: dict[Identity, tuple[Rubric, Candidate]] = field(default_factory=dict)
+    _judged: Judged = field(default_factory=Judged)
 
     async def score_all(self, cycle: int, attempts: Sequence[Attempt]) -> list[Candidate]:
         # Twins are sorted out before anything is scheduled, so that a replay finds the same one.
@@ -99,6 +103,7 @@ class Scorer:
                 candidate = candidate.model_copy(
                     update={"verdicts": twin.verdicts, "unfinished": twin.unfinished}
                 )
+                self._judged.remember(attempt.task.rubric, candidate)
             scored.append(candidate)
             self.run.emit(Scored(cycle=cycle, candidate=candidate))
         return scored
@@ -121,6 +126,7 @@ class Scorer:
             except RunPaused:
                 unfinished = True
 
+        verdicts = self._judged.recall(attempt.task.rubric, attempt.candidate) | verdicts
         ruled_out = any(
             verdict.status != "PASS"
             for name, verdict in verdicts.items()
@@ -157,6 +163,9 @@ class Scorer:
             return await checked(criterion, text, rubric.reference)
         if criterion.against == "draft" and text == rubric.reference:
             return _verdict(criterion, "PASS", "it is the original")
+        for veto in rubric.vetoes.get(criterion.name, ()):
+            if not (finding := await veto.run(text, rubric.reference)).passed:
+                return _verdict(criterion, "FAIL", finding.reason)
         has_sources = criterion.against == "sources" and rubric.sources
         if criterion.against and rubric.reference in ("", text) and not has_sources:
             return _verdict(criterion, "ERROR", f"there is no {_LACKING[criterion.against]}")

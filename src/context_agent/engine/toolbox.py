@@ -46,6 +46,7 @@ class Toolbox:
     run: Run
     connections: dict[str, Connection]
     _answers: dict[str, bool] = field(default_factory=dict)
+    _asking: asyncio.Lock = field(default_factory=asyncio.Lock)
     _said: set[Problem] = field(default_factory=set)
     _under_way: set[asyncio.Event] = field(default_factory=set)
 
@@ -83,16 +84,19 @@ class Toolbox:
             f"The model wants to call {action} on {key}. "
             "That may change things, and may be repeated for each candidate."
         )
-        # A question holds up the event loop, where a call under way would run out of time.
-        while question not in self._answers and self._under_way:
-            await next(iter(self._under_way)).wait()
-        if question not in self._answers:
-            with self.run.stoppable():
-                try:
-                    self._answers[question] = self.run.consents(question)
-                except Interrupted as interruption:  # No other candidate may ask again.
-                    self.run.halt(interruption)
-                    raise
+        if question in self._answers:
+            return self._answers[question]
+        async with self._asking:
+            # A question may hold up the event loop, where a call under way would run out of time.
+            while question not in self._answers and self._under_way:
+                await next(iter(self._under_way)).wait()
+            if question not in self._answers:
+                with self.run.stoppable():
+                    try:
+                        self._answers[question] = await self.run.consents(question)
+                    except Interrupted as interruption:  # No other candidate may ask again.
+                        self.run.halt(interruption)
+                        raise
         return self._answers[question]
 
     def warn_once(self, cause: str, *remedies: str) -> None:
@@ -213,7 +217,7 @@ class _GuardedToolset(WrapperToolset[Any]):
                     box.warn_once(f"{name} was refused.", advice)
                     return ended(outcome="refused", result="The user did not allow this call.")
                 run.meter.check_tool_call()
-                run.begin_once(position, action)
+                await run.begin_once(position, action)
             run.meter.count_tool_call()
             try:
                 async with box.in_time() as clock:

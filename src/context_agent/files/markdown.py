@@ -1,10 +1,14 @@
 """A Markdown text taken apart into its prose, its code and its links."""
 
+import re
 import textwrap
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal
 from urllib.parse import unquote
+
+_HEADING_MARK = re.compile(r"^#{1,6}[ \t]+", re.MULTILINE)
+_EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|_{1,3})(?![\s*_])([^*_\n]+)(?<!\s)\1(?![\w*])")
 
 
 @dataclass(frozen=True)
@@ -62,3 +66,8 @@ def sections(text: str) -> list[tuple[str, str]]:
         end = next((line for line, other, _ in headings[number:] if other <= level), None)
         found.append((title, "\n".join(lines[start:end])))
     return found
+
+
+def unmarked(text: str) -> str:
+    """The text as its reader sees it, without the marks of headings and of emphasis."""
+    return _EMPHASIS.sub(r"\2", _HEADING_MARK.sub("", text))

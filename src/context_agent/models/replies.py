@@ -1,15 +1,18 @@
 """Reading what a model said: without its reasoning, its chatter, or a fence around a file."""
 
-import json
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import Model
 
+from .code_blocks import blocks_in, file_in
+from .declining import REFUSED, refusal_in, refused
 from .endpoint import override_profile
+from .json_objects import JsonObject, objects_in
 
 ModelT = TypeVar("ModelT", bound=Model)
 ShapeT = TypeVar("ShapeT", bound=BaseModel)
@@ -17,7 +20,6 @@ ShapeT = TypeVar("ShapeT", bound=BaseModel)
 _OPEN_THOUGHT = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL)
 _THOUGHT_END = re.compile(r"(?<!`)</think>[ \t]*")
 _THOUGHT_END_LINE = re.compile(r"^</think>[ \t]*$", re.MULTILINE)
-_FENCE = re.compile(r"^(`{3,}|~{3,})[^`\n]*\n(.*?)\n?(?:^\1[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
 _WHOLE_FENCE = re.compile(r"(`{3,}|~{3,})([^`\n]*)\n(.*)\n\1", re.DOTALL)
 _LEAD_IN = re.compile(
     r"\A(?:(?:sure|certainly|of course|okay|absolutely)\b[^\n]{0,12}?[!.,]\s*)?"
@@ -38,14 +40,13 @@ _ECHOED_TAG = re.compile(
     r"<((?:draft|original|material|result|response|text)(?:-\w{8})?)>\s*\n(.*?)(?:</\1>)?",
     re.DOTALL,
 )
-# Half an emoji, as a JSON escape, would decode to a string that cannot be written.
-_LONE_SURROGATE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 _DEFECTS = {
     "length": "the answer was cut off at the output limit",
     "content_filter": "the provider's filter stopped the answer",
 }
 AFTER_A_FILE = "\n```\n\n"
-CUT_OFF = _DEFECTS["length"]
+CUT_OFF, FILTERED = _DEFECTS["length"], _DEFECTS["content_filter"]
+EMPTY = "the answer was empty"
 
 
 def keep_thinking_tags(model: ModelT) -> ModelT:
@@ -63,6 +64,7 @@ class Reply:
     model: str
     defect: str | None = None
     """Why the text must not be used."""
+    asked: str = field(default="", repr=False, compare=False)
 
     @classmethod
     def of(cls, response: ModelResponse, model: str, asked: str = "") -> "Reply":
@@ -70,23 +72,36 @@ class Reply:
         said = (response.text or "").replace("\r\n", "\n")
         text = _after_reasoning(said, asked).strip("\n").rstrip()
         defect = _DEFECTS.get(response.finish_reason or "")
-        return cls(text, model, defect or (None if text else "the answer was empty"))
+        if words := (response.provider_details or {}).get("refusal"):
+            defect = refused(str(words))
+        return cls(text, model, defect or (None if text else EMPTY), asked)
+
+    @property
+    def failure(self) -> str | None:
+        """Its defect, or that it is a refusal, for a caller that can have no use for one."""
+        return self.defect or refusal_in(self.text)
+
+    def objects(self) -> list[JsonObject]:
+        """The JSON objects of a whole answer."""
+        return [] if self.defect else list(objects_in(self.text))
 
     def parse(self, shape: type[ShapeT]) -> ShapeT | None:
-        """The last JSON object in a whole answer that has this shape.
+        """The last JSON object that has this shape, since a model answers after its working.
 
-        The last, because a model that echoes its input or an example does so before it answers.
+        One that is empty, or that repeats the prompt, counts only if there is no other.
         """
-        text = _LONE_SURROGATE.sub(lambda escape: escape[1] or "\ufffd", self.text)
-        found, position, decoder = None, 0, json.JSONDecoder(strict=False)
-        while not self.defect and (start := text.find("{", position)) >= 0:
-            position = start + 1
-            try:
-                value, position = decoder.raw_decode(text, start)
-                found = shape.model_validate(value)
-            except (ValueError, ValidationError, RecursionError):
-                continue
-        return found
+        found = self.objects()
+        echoes = [{}, *objects_in(self.asked)] if len(found) > 1 else []
+        found.sort(key=lambda value: value not in echoes)
+        for value in reversed(found):
+            with suppress(ValidationError):
+                return shape.model_validate(value)
+        return None
+
+
+def is_no_answer(defect: str) -> bool:
+    """Whether the answer was refused, filtered, empty or cut off, and not just a poor one."""
+    return defect in (CUT_OFF, FILTERED, EMPTY) or defect.startswith(REFUSED)
 
 
 def _after_reasoning(said: str, asked: str) -> str:
@@ -108,8 +123,8 @@ def result_in(reply: str, *, is_code: bool, draft: str = "") -> str:
         text = _SIGN_OFF.sub("", text)
     if (tagged := _ECHOED_TAG.fullmatch(text.strip())) and f"<{tagged[1]}>" not in draft:
         text = tagged[2].rstrip()
-    if is_code and "```" not in draft and (blocks := [m[2] for m in _FENCE.finditer(text)]):
-        return max(blocks, key=len)
+    if is_code and not blocks_in(draft) and (code := file_in(text)) is not None:
+        return code
     whole = _WHOLE_FENCE.fullmatch(text.strip())
     if whole and not draft.lstrip().startswith(whole[1]) and _is_one_block(whole):
         return whole[3]

@@ -22,13 +22,16 @@ from ..engine.read_sources import read_sources
 from ..engine.run import Run
 from ..engine.toolbox import Toolbox
 from ..events import Planned
+from ..models.code_blocks import stopped_too_soon
 from ..models.endpoint import estimate_tokens
 from ..models.profile import Profile
-from ..models.replies import AFTER_A_FILE, CUT_OFF, result_in
+from ..models.replies import AFTER_A_FILE, CUT_OFF, EMPTY, result_in
 from . import edits, prompts, skill_parts
 from .fixes import mended
 from .length import ANSWER_TOKENS, asked_tokens
+from .meaning import vetoes_for
 from .prompts import WORDINGS, Briefing
+from .unusable import with_unusable_answers
 
 BEYOND_THE_JUDGE = (
     "the judge passed it, but a small model cannot count or compare letter by letter. "
@@ -58,6 +61,8 @@ class RefinePolicy:
             sources=quoted_sources(sources),
             has_tools=bool(connections),
         )
+        if is_draft and not self.is_code:
+            self.rubric = replace(self.rubric, vetoes=vetoes_for(self.rubric))
         self.required = {criterion.name for criterion in criteria if criterion.required}
         self.judged = sum(criterion.check is None for criterion in criteria)
 
@@ -152,6 +157,7 @@ class RefinePolicy:
         cut_offs = sum(c.defect == CUT_OFF for cycle in state.history for c in cycle.candidates)
         more_room, samples = min(2**cut_offs, 4), self.candidates(state.cycle)
         length = max(2 * estimate_tokens(state.best_output), asked_tokens(self.program.criteria))
+        stops = self.is_code and not cut_offs and "```" not in (self.draft or "")
         afresh = Task(
             id="write",
             rubric=self.rubric,
@@ -161,7 +167,7 @@ class RefinePolicy:
             answer_tokens=(ANSWER_TOKENS + length) * more_room,
             samples=samples,
             read=self._read,
-            stop=AFTER_A_FILE if self.is_code and "```" not in (self.draft or "") else None,
+            stop=AFTER_A_FILE if stops else None,
             must_pass=frozenset(state.best.names("PASS") & self.required if state.best else ()),
         )
         if (base := state.nearest) is None:
@@ -232,9 +238,8 @@ class RefinePolicy:
             notes.append("The writer of this text called no tool.")
         if best and best.mended:
             notes.append(f"Code changed the model's text to meet {', '.join(best.mended)}.")
-        return self.run.result(self.plan, self._vouched_for(state)).model_copy(
-            update={"notes": tuple(notes)}
-        )
+        result = self.run.result(self.plan, self._vouched_for(state))
+        return with_unusable_answers(result.model_copy(update={"notes": tuple(notes)}))
 
     def _vouched_for(self, state: LoopState) -> LoopState:
         """A small judge's guess at an exact demand may steer the loop, but it is no pass."""
@@ -262,8 +267,13 @@ class RefinePolicy:
     def _has_lost_parts(self, state: LoopState) -> bool:
         """A writer that lost part of the draft in one rewrite mostly does so in the next."""
         keeping = {c.name for c in self.rubric.criteria if isinstance(c.check, Keeps)}
+        keeping |= self.rubric.vetoes.keys()
         cycles = [cycle.candidates for cycle in state.history if cycle.cycle and cycle.candidates]
-        return any(all(keeping & c.names("FAIL") for c in written) for written in cycles)
+
+        def has_lost(candidate: Candidate) -> bool:
+            return any(v.criterion in keeping and v.basis == "checked" for v in candidate.faults)
+
+        return any(all(map(has_lost, written)) for written in cycles)
 
     @property
     def _usual_answer(self) -> int:
@@ -282,9 +292,11 @@ class RefinePolicy:
         return "stalled" if stalled >= self.program.patience else None
 
     def _read(self, reply: str) -> Candidate:
+        if self.is_code and stopped_too_soon(reply):
+            return Candidate(text=reply, defect=CUT_OFF)
         text = result_in(reply, is_code=self.is_code, draft=self.draft or "").rstrip()
         if not text:
-            return Candidate(text="", defect="the answer was empty")
+            return Candidate(text="", defect=EMPTY)
         if not self.rubric.reference_is_draft and text.split() == self.rubric.reference.split():
             return Candidate(text=text, defect="the answer only repeated the material")
         if self.draft:  # A model cannot be expected to copy the white space at either end.

@@ -184,7 +184,7 @@ class SkillJob(Job):
             delivery = deliver(result, job.output, job.file, eval_only=job.eval_only)
             session.front.skill_delivered(delivery)
             codes.append(delivery.code)
-            if result.error:
+            if result.error and result.stop_reason != "unusable":  # The next skill may fare better.
                 summary = summary.model_copy(
                     update={
                         "stop_reason": result.stop_reason,

@@ -1,0 +1,33 @@
+"""Flags that take one value and are given several, of which the parser would keep the last."""
+
+from collections import Counter
+from typing import Any
+
+import typer
+
+from .._support.errors import InputError
+
+_SETTINGS = ("Model", "Budget")
+"""Panels whose flags an alias or a script may set, for its user to override."""
+_INSTEAD = {
+    "input": "Give further files to rely on with --source, or work on each with "
+    "`context-agent batch`."
+}
+
+
+def refuse_repeats(app: typer.Typer, arguments: list[str]) -> None:
+    """Raise `InputError`, or for a setting say which value holds."""
+    command: Any = typer.main.get_command(app)  # Its class differs between versions of typer.
+    while arguments and arguments[0] in getattr(command, "commands", ()):
+        command, arguments = command.commands[arguments[0]], arguments[1:]
+    parser = command.make_parser(typer.Context(command, resilient_parsing=True))
+    _, _, given = parser.parse_args(list(arguments))
+    for option, times in Counter(given).items():
+        if times == 1 or option.multiple or option.is_flag:
+            continue
+        said = f"{max(option.opts, key=len)} takes one value, and was given {times} times."
+        if option.rich_help_panel not in _SETTINGS:
+            raise InputError(f"{said} {_INSTEAD.get(option.name, 'Give it once.')}")
+        from .screen import warn
+
+        warn(f"{said} The last is used.")

@@ -1,0 +1,57 @@
+"""Which of the verdicts in a judge's answer is its own."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, OnErrorOmit, ValidationError
+
+from ..core.criteria import Repair
+from ..models.json_objects import objects_in
+from ..models.replies import Reply
+
+
+class _Claim(BaseModel):
+    """Enough to contradict an opinion, but not to be one."""
+
+    verdict: Annotated[Literal["PASS", "FAIL"], BeforeValidator(lambda v: str(v).strip().upper())]
+
+
+class Opinion(_Claim):
+    reason: str
+    quote: str | None = None
+    faults: list[OnErrorOmit[Repair]] | None = None
+
+
+def opinion_on(name: str, reply: Reply, case: str) -> Opinion | str:
+    """The judge's opinion on one criterion, or why there is none.
+
+    `case` is all the data that it was shown, in which anyone may have written a verdict.
+    """
+    claimed: set[str] = set()
+    own, is_echo = None, False
+    for entry in (found[name] for found in reply.objects() if name in found):
+        with suppress(ValidationError):
+            claim = _Claim.model_validate(entry)
+            if isinstance(entry, dict) and _stands_in(case, claim, str(entry.get("reason", ""))):
+                is_echo = True
+                continue
+            claimed.add(claim.verdict)
+            own = Opinion.model_validate(entry)
+    if len(claimed) > 1:
+        return "the judge gave both a PASS and a FAIL"
+    if is_echo and not own:
+        return "the judge only repeated a verdict that stands in what it was given to read"
+    return own or reply.failure or "the judge gave no readable verdict"
+
+
+def _stands_in(case: str, claim: _Claim, reason: str) -> bool:
+    """By its letters, since a judge that repeats a verdict may tidy or decode it."""
+    decoded = json.dumps(list(objects_in(case)), ensure_ascii=False) if "\\" in case else ""
+    letters = _letters(case + decoded)
+    return _letters(f"verdict {claim.verdict}") in letters and _letters(reason) in letters
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\\[nrt]|[\W_]", "", text).casefold()
