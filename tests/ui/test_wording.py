@@ -26,3 +26,10 @@ def test_a_result_does_not_tell_where_the_store_is():
     result = worded(ProgramResult(run_id="1", name="", stop_reason="fault").with_problem(problem))
     assert result.error == "The store of runs cannot be written. Ask whoever runs this page."
     assert why_stopped(result) == "Stopped: The store of runs cannot be written."
+
+
+async def test_the_page_names_a_refusal_as_the_reason_for_stopping(agent, server, fruit):
+    server.says("generator", "I can't help with that.")
+    result = worded(await agent.run_program(fruit))
+    assert "the model refused" in why_stopped(result)
+    assert result.error.endswith("Reword the request. Try another model.")
