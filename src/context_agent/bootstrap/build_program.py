@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Literal
 
 from .._support.errors import InputError
-from ..checks import Keeps, Valid
+from ..checks import Keeps, Valid, splitting
 from ..constraints import is_exact, other_demands, read_rules, sole_check
 from ..constraints.requested_changes import asked_to_change
 from ..core.criteria import Criterion
@@ -16,6 +16,7 @@ from ..engine.carry_over import carried_program
 from ..engine.policy import Input
 from ..engine.read_sources import read_sources
 from ..engine.run import Run
+from ..engine.source_room import fitted
 from ..events import Working
 from ..models.endpoint import estimate_tokens
 from ..models.profile import SMALL
@@ -70,6 +71,8 @@ async def bootstrap(
     role = "draft" if eval_only or not given.text else input_role or _evident_role(request)
     # A draft is read and then written out again, so the context must hold it twice.
     copies = 2 if role != "material" and not eval_only else 1
+    about = [request, *splitting.sentences(given.text)] if read else []
+    read = fitted(run, "bootstrap", read, about, [request, *[given.text] * copies])
     beside = estimate_tokens(request, *(source.text for source in read))
     needed = beside + copies * estimate_tokens(given.text) + 1000
     run.models.refuse_oversized("evaluator" if eval_only else "generator", needed)

@@ -7,8 +7,8 @@ from pydantic import BaseModel, BeforeValidator, JsonValue, OnErrorOmit, StringC
 
 from .._support.errors import ModelFault
 from .._support.prompt_parts import listed, paragraphs
-from ..core.quotations import numbers_only_in
 from ..engine.run import Run
+from ..ledger.figures import figures_only_in
 from ..models.replies import Reply
 from . import large_model_prompt, small_model_prompt
 from .brief import Brief
@@ -109,7 +109,7 @@ def _why_unusable(reply: Reply) -> str:
 def _copied(wording: str, sample: str, request: str) -> list[str]:
     """The numbers and full names that a wording has from the sample, and not from the request."""
     values = _FIGURE.findall(wording)
-    values = [v for v in values if not numbers_only_in(v, sample) and numbers_only_in(v, request)]
+    values = [v for v in values if not figures_only_in(v, sample) and figures_only_in(v, request)]
     # A name follows other words on its line, which a heading does not.
     names = [n for n in _NAME.findall(wording) if re.search(rf"\w[:.,]? {n}", sample)]
     return values + [name for name in names if name.casefold() not in request.casefold()]

@@ -6,14 +6,14 @@ from typing import ClassVar, Self
 import regex
 from pydantic import Field, NonNegativeInt, field_validator, model_validator
 
-from context_agent.checks import counting
+from context_agent.checks import splitting
 from context_agent.checks.finding import CodeCheck, Finding
 from context_agent.checks.literals import Wording, matches, matching_note, quoted
 
 
 class _Bounded(CodeCheck):
     unit: ClassVar[str]
-    count: ClassVar[Callable[[str], int]]
+    split: ClassVar[Callable[[str], list[str]]]
 
     def _limit_names(self) -> tuple[str, str]:
         return f"min_{self.unit}s", f"max_{self.unit}s"
@@ -43,7 +43,7 @@ class _Bounded(CodeCheck):
         return Finding(passed=True, reason=found)
 
     async def run(self, text: str, reference: str) -> Finding:
-        return self._compare(type(self).count(text))
+        return self._compare(len(type(self).split(text)))
 
     def describe(self) -> str:
         low, high = self._limits()
@@ -58,7 +58,7 @@ class _Bounded(CodeCheck):
 
 class Words(_Bounded):
     unit = "word"
-    count = counting.words
+    split = splitting.words
 
     min_words: NonNegativeInt | None = None
     max_words: NonNegativeInt | None = None
@@ -66,7 +66,7 @@ class Words(_Bounded):
 
 class Characters(_Bounded):
     unit = "character"
-    count = counting.characters
+    split = splitting.characters
 
     min_characters: NonNegativeInt | None = None
     max_characters: NonNegativeInt | None = None
@@ -74,7 +74,7 @@ class Characters(_Bounded):
 
 class Sentences(_Bounded):
     unit = "sentence"
-    count = counting.sentences
+    split = splitting.sentences
 
     min_sentences: NonNegativeInt | None = None
     max_sentences: NonNegativeInt | None = None
@@ -82,7 +82,7 @@ class Sentences(_Bounded):
 
 class Lines(_Bounded):
     unit = "line"
-    count = counting.lines
+    split = splitting.lines
 
     min_lines: NonNegativeInt | None = None
     max_lines: NonNegativeInt | None = None
@@ -92,14 +92,14 @@ class Lines(_Bounded):
         if self.count_blank:
             return self._compare(len(text.splitlines()))
         found = await super().run(text, reference)
-        blank = len(text.strip().splitlines()) - counting.lines(text)
+        blank = len(text.strip().splitlines()) - len(splitting.lines(text))
         remark = f" (not counting {blank} blank)" if blank else ""
         return found.model_copy(update={"reason": found.reason + remark})
 
 
 class Paragraphs(_Bounded):
     unit = "paragraph"
-    count = counting.paragraphs
+    split = splitting.paragraphs
 
     min_paragraphs: NonNegativeInt | None = None
     max_paragraphs: NonNegativeInt | None = None
@@ -107,7 +107,7 @@ class Paragraphs(_Bounded):
 
 class Bullets(_Bounded):
     unit = "bullet"
-    count = counting.bullets
+    split = splitting.bullets
 
     min_bullets: NonNegativeInt | None = None
     max_bullets: NonNegativeInt | None = None
@@ -162,4 +162,4 @@ class Marked(_MinMax):
     async def run(self, text: str, reference: str) -> Finding:
         sample = _SAMPLE.fullmatch(self.marked_like)
         assert sample
-        return self._compare(counting.marked(text, sample[1], sample[2]))
+        return self._compare(len(splitting.marked(text, sample[1], sample[2])))

@@ -1,6 +1,8 @@
 """What a check answers, and what every check has in common."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import ClassVar, Self
 
@@ -10,6 +12,17 @@ from context_agent._support.frozen import Frozen
 MAX_REASON = 2000
 MAX_ERRORS = 1000
 _ERRORS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Case:
+    """All that a check, the judge or the verifier is given to decide about one text."""
+
+    text: str
+    input: str = ""
+    """The draft or the material that the run was given."""
+    sources: Mapping[str, str] = field(default_factory=dict)
+    """The text of each source and tool result, by its name."""
 
 
 class Finding(Frozen):
@@ -36,6 +49,10 @@ class CodeCheck(Frozen):
     def for_input(self, path: PurePath) -> Self:
         """The check for one run, given its input's path, which may be empty."""
         return self
+
+    async def evaluate(self, case: Case) -> Finding:
+        """How a run asks. Only a check that looks at the sources needs more than `run`."""
+        return await self.run(case.text, case.input)
 
     @abstractmethod
     async def run(self, text: str, reference: str) -> Finding:

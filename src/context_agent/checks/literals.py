@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 import regex
 from pydantic import BeforeValidator, field_validator
 
-from context_agent.checks.counting import UNSPACED
 from context_agent.checks.finding import CheckError, CodeCheck, Finding, clip
+from context_agent.checks.splitting import UNSPACED
 from context_agent.files.markdown import unmarked
 
 REGEX_SECONDS = 2.0

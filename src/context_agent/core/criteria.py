@@ -6,6 +6,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from .._support.frozen import Frozen
 from ..checks import Check
+from .claims import Claim
 from .material import ToolCall
 
 Status = Literal["PASS", "FAIL", "ERROR"]
@@ -28,12 +29,16 @@ class Criterion(Frozen):
     Only the first can be shown by a quotation, and it passes only with one.
     """
     against: Literal["draft", "sources"] | None = None
-    """What the judge compares the text with. Code points it to the numbers that differ."""
+    """What the judge compares the text with, claim by claim."""
+    covers: str = Field(default="", exclude_if=lambda covers: not covers)
+    """The items of `against` that must all be in the text, such as "every current medicine"."""
 
     @model_validator(mode="after")
     def _can_be_decided(self) -> Self:
         if self.check is None and not self.pass_when.strip():
             raise ValueError(f"criterion {self.name!r} needs `pass_when` or `check`")
+        if self.covers and (self.check or not self.against):
+            raise ValueError(f"criterion {self.name!r} has `covers`, so it needs `against`")
         return self
 
     @property
@@ -77,6 +82,10 @@ class Verdict(Frozen):
     """False for a fault that the draft came with, and that no edit can mend."""
     repairs: tuple[Repair, ...] = ()
     """For a FAIL from a large judge, every fault that it found."""
+    claims: tuple[Claim, ...] = ()
+    """The ledger of a criterion that has `against`."""
+    warning: str = ""
+    """Why to trust it less than it seems."""
 
 
 class Candidate(Frozen):

@@ -6,6 +6,9 @@ from typing import Literal
 from .._support.frozen import Frozen
 from .._support.prompt_parts import framed, paragraphs
 
+THE_INPUT, THE_REQUEST = "the input", "the request"
+"""Their names where they serve as sources."""
+
 
 class Source(Frozen):
     """A named document, as text."""

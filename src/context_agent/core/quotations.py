@@ -1,15 +1,12 @@
-"""What code can add to a judge's word: finding its quotation, and numbers that have no source."""
+"""What code can add to a judge's word: finding its quotation."""
 
 import re
-from decimal import Decimal
 
 import regex
 
-from ..checks.counting import UNSPACED
+from ..checks.splitting import UNSPACED
 
 _WORD = re.compile(r"[^\s*_`\"'“”‘’]+")
-_NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?")
-_LIST_MARKER = re.compile(r"^[ \t#*]*\d+[.)](?=\s)", re.MULTILINE)
 _PLAIN_MARKS = str.maketrans("‐‑‒–—−，；：！？（）「」『』«»„", '------,;:!?()"""""""')
 _EDGES = regex.compile(r'^[\s.,;:"“”]+|[\s,;:"“”、،\p{Sentence_Terminal}]+$')
 # In these scripts a word may begin or end anywhere, with no space to show it.
@@ -18,7 +15,6 @@ _SPACED = (
     r"\p{Myanmar}]]"
 )
 _WORD_EDGE = rf"(?:(?<!{_SPACED})|(?!{_SPACED}))"
-MOST_NUMBERS = 12
 
 
 def find_quotation(quotation: str, text: str) -> str | None:
@@ -53,14 +49,3 @@ def only_claims(quotation: str, criterion: str) -> bool:
     opening = " ".join(asked[1].split()[:3])
     own = set(re.findall(r"\w+", quotation.lower())) - set(re.findall(r"\w+", criterion.lower()))
     return bool(find_quotation(asked[1] if len(own) > 3 else opening, quotation))
-
-
-def numbers_only_in(text: str, *others: str) -> list[str]:
-    """The first few numbers of `text` that none of the others has. List markers do not count."""
-    known = {_value(number) for other in others for number in _NUMBER.findall(other)}
-    numbers = _NUMBER.findall(_LIST_MARKER.sub("", text))
-    return list(dict.fromkeys(n for n in numbers if _value(n) not in known))[:MOST_NUMBERS]
-
-
-def _value(number: str) -> Decimal:
-    return Decimal(number.replace(",", ""))

@@ -1,40 +1,55 @@
 """Verdicts from a model. It sees the rubric and one text, and nothing of how the text was made."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from .._support.concurrency import side_by_side
 from .._support.prompt_parts import framed, listed, paragraphs
 from ..core.criteria import Criterion, Status, Verdict
 from ..core.journal import CAREFUL
-from ..core.quotations import find_quotation, numbers_only_in, only_claims
+from ..core.quotations import find_quotation, only_claims
+from ..ledger.figures import figures_only_in
+from ..ledger.worksheet import Worksheet
 from ..models.replies import Reply
 from ..models.schemas import choice, record
 from .judge_prompts import CHOICE, FORMS, NEUTRAL, STRICT
-from .opinions import opinion_on
+from .ledger_prompts import TOKENS_PER_LINE, ledgers_asked, with_claims_field
+from .opinions import Opinion, opinion_on
 from .policy import Rubric
 from .run import Run
 
 
 async def judge(
-    run: Run, key: str, rubric: Rubric, criteria: Sequence[Criterion], text: str
+    run: Run,
+    key: str,
+    rubric: Rubric,
+    criteria: Sequence[Criterion],
+    text: str,
+    sheets: Mapping[str, Worksheet],
 ) -> list[Verdict]:
-    """A verdict on each of these criteria. Raises `RunPaused`."""
+    """A verdict on each criterion. It fills in the `sheets` of those that have one. Raises `RunPaused`."""
     if not (criteria and run.fixed(CAREFUL, run.models.confirms_passes)):
-        return await _together(run, key, STRICT, rubric, criteria, text)
+        return await _together(run, key, STRICT, rubric, criteria, text, sheets)
     # Asked about several at once, a small model lets one fault count against the others.
     apart = await side_by_side(
-        _together(run, f"{key}/{n}", NEUTRAL, rubric, [criterion], text)
+        _together(run, f"{key}/{n}", NEUTRAL, rubric, [criterion], text, sheets)
         for n, criterion in enumerate(criteria)
     )
     return [verdict for [verdict] in apart]
 
 
 async def _together(
-    run: Run, key: str, stance: str, rubric: Rubric, criteria: Sequence[Criterion], text: str
+    run: Run,
+    key: str,
+    stance: str,
+    rubric: Rubric,
+    criteria: Sequence[Criterion],
+    text: str,
+    sheets: Mapping[str, Worksheet],
 ) -> list[Verdict]:
     verdicts: dict[str, Verdict] = {}
     unsettled, careful = list(criteria), False
+    objections: list[str] = []
     for attempt in (1, 2):
         if not unsettled:
             break
@@ -42,28 +57,37 @@ async def _together(
         form = FORMS[profile.name]
         # A schema is billed like the prompt, and this one is long. Only a weak judge needs it.
         is_weak = attempt > 1 or profile.needs_schema or run.models.confirms_passes
+        ledgers = {c.name: sheets[c.name] for c in unsettled if c.name in sheets}
+        lines = sum(len(sheet.open_lines) for sheet in ledgers.values())
+        schemas = {c.name: with_claims_field(form.schema, ledgers.get(c.name)) for c in unsettled}
         reply = await run.ask(
             f"{key}/{attempt}",
             "evaluator",
             paragraphs(stance, rubric.instructions),
             paragraphs(
-                _case(rubric, text),
+                case := _case(rubric, text),
                 listed("Criteria:", [_described(c, rubric, text) for c in unsettled]),
                 form.order.format(first=unsettled[0].name),
-                _objections([verdicts[c.name] for c in unsettled if c.name in verdicts]),
+                ledgers_asked(ledgers),
+                listed("Your last answer could not be used:", objections),
             ),
-            answer_tokens=form.tokens * len(unsettled) * attempt,
-            schema=record({criterion.name: form.schema for criterion in unsettled})
-            if is_weak
-            else None,
+            answer_tokens=(form.tokens * len(unsettled) + TOKENS_PER_LINE * lines) * attempt,
+            schema=record(schemas) if is_weak else None,
         )
         careful = careful or run.models.is_careful_with(reply.model)
-        case = _case(rubric, text)
-        read = [(criterion, *_read(reply, criterion, text, case)) for criterion in unsettled]
-        verdicts |= {criterion.name: verdict for criterion, verdict, _ in read}
-        unsettled = [criterion for criterion, _, settled in read if not settled]
+        faults = {}
+        for criterion in unsettled:
+            opinion = opinion_on(criterion.name, reply, case)
+            verdict, is_settled = _read(opinion, criterion, text)
+            verdicts[criterion.name] = verdict
+            faults[criterion] = [] if is_settled else [verdict.reason]
+            if isinstance(opinion, Opinion) and criterion.name in ledgers:
+                faults[criterion] += ledgers[criterion.name].enter(opinion.claims or ())
+        unsettled = [criterion for criterion in unsettled if faults[criterion]]
+        objections = [f"{c.name}: {fault}" for c in unsettled for fault in faults[c]]
 
-    if errors := sum(verdict.status == "ERROR" for verdict in verdicts.values()):
+    gaps = {n for n, sheet in sheets.items() if any(c.status == "undecided" for c in sheet.claims)}
+    if errors := sum(v.status == "ERROR" or name in gaps for name, v in verdicts.items()):
         run.mark_unusable(key if errors == len(criteria) else f"{key}/2")
     if not criteria or not run.fixed(f"{key}/careful", careful):
         return [verdicts[criterion.name] for criterion in criteria]
@@ -101,12 +125,12 @@ def _described(criterion: Criterion, rubric: Rubric, text: str) -> str:
 
 
 def _hint(criterion: Criterion, rubric: Rubric, text: str) -> str:
-    if not criterion.against:
+    if not criterion.against or criterion.covers:
         return ""
-    known = rubric.reference, rubric.sources, rubric.request
-    differences = {"of the text stand in no source": numbers_only_in(text, *known)}
+    known = rubric.reference, *(source.text for source in rubric.evidence)
+    differences = {"of the text stand in no source": figures_only_in(text, *known)}
     if criterion.against == "draft":
-        differences["of the original are not in the text"] = numbers_only_in(rubric.reference, text)
+        differences["of the original are not in the text"] = figures_only_in(rubric.reference, text)
     return "".join(
         f" (These numbers {how}: {', '.join(numbers)}.)"
         for how, numbers in differences.items()
@@ -114,14 +138,8 @@ def _hint(criterion: Criterion, rubric: Rubric, text: str) -> str:
     )
 
 
-def _objections(earlier: list[Verdict]) -> str:
-    faults = [f"{verdict.criterion}: {verdict.reason}" for verdict in earlier]
-    return listed("Your last answer could not be used:", faults)
-
-
-def _read(reply: Reply, criterion: Criterion, text: str, case: str) -> tuple[Verdict, bool]:
+def _read(opinion: Opinion | str, criterion: Criterion, text: str) -> tuple[Verdict, bool]:
     """The verdict, and whether it is settled or worth asking for once more."""
-    opinion = opinion_on(criterion.name, reply, case)
     if isinstance(opinion, str):
         return _verdict(criterion, "ERROR", opinion), False
     quote = find_quotation(opinion.quote or "", text)

@@ -36,7 +36,7 @@ class Judged:
         for criterion in (criterion for criterion in rubric.criteria if not criterion.check):
             if old := self._verdicts.get(_key(rubric, criterion, candidate)):
                 verdict = _quoting(old, candidate.text)
-                if verdict.quote or verdict.basis != "quoted":
+                if verdict.quote or criterion.basis != "quoted":
                     recalled[criterion.name] = verdict
         return recalled
 
@@ -62,4 +62,9 @@ def _quoting(verdict: Verdict, text: str) -> Verdict:
         for repair in verdict.repairs
     )
     quote = find_quotation(verdict.quote or "", text)
-    return verdict.model_copy(update={"quote": quote, "repairs": repairs})
+    claims, start = [], 0
+    for claim in verdict.claims:
+        place = find_quotation(claim.place or "", text[start:] if claim.of == "text" else text)
+        start = text.find(place or "", start if claim.of == "text" else 0)
+        claims.append(claim.model_copy(update={"place": place, "start": start if place else None}))
+    return verdict.model_copy(update={"quote": quote, "repairs": repairs, "claims": tuple(claims)})

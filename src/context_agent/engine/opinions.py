@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, OnErrorOmit, ValidationError
 
 from ..core.criteria import Repair
+from ..ledger.worksheet import Entry
 from ..models.json_objects import objects_in
 from ..models.replies import Reply
 
@@ -21,6 +22,7 @@ class _Claim(BaseModel):
 class Opinion(_Claim):
     reason: str
     quote: str | None = None
+    claims: list[OnErrorOmit[Entry]] | None = None
     faults: list[OnErrorOmit[Repair]] | None = None
 
 

@@ -7,9 +7,9 @@ from typing import Protocol
 
 from .._support.frozen import Frozen
 from .._support.prompt_parts import framed, paragraphs
-from ..checks.finding import CodeCheck
+from ..checks.finding import Case, CodeCheck
 from ..core.criteria import Candidate, Criterion, Verdict
-from ..core.material import ToolCall, quoted_calls
+from ..core.material import THE_INPUT, THE_REQUEST, Source, ToolCall, quoted_calls, quoted_sources
 from ..core.program import Program
 from ..core.state import LoopState, Mutation, ProgramResult, StopReason
 from ..events import Planned
@@ -53,8 +53,10 @@ class Rubric:
     request: str = ""
     reference: str = ""
     reference_is_draft: bool = False
-    sources: str = ""
-    """What else a text may rely on, quoted."""
+    is_code: bool = False
+    sources: tuple[Source, ...] = ()
+    calls: tuple[ToolCall, ...] | None = None
+    """Those of the text's writer, if it had tools."""
     has_tools: bool = False
     instructions: str = ""
     vetoes: Mapping[str, Sequence[CodeCheck]] = field(default_factory=dict)
@@ -62,8 +64,36 @@ class Rubric:
 
     @property
     def material(self) -> str:
+        """What a text may rely on, as a prompt shows it."""
         given = "" if self.reference_is_draft else self.reference
-        return framed("material", paragraphs(given, self.sources))
+        none = "" if self.calls is None else "No tool was called, so nothing was looked up."
+        looked_up = quoted_calls(self.calls or ()) or none
+        return framed("material", paragraphs(given, quoted_sources(self.sources), looked_up))
+
+    @property
+    def documents(self) -> tuple[Source, ...]:
+        """The same, one by one."""
+        is_material = self.reference and not self.reference_is_draft
+        given = [Source(name=THE_INPUT, text=self.reference)] if is_material else []
+        return *given, *self._beside_the_input
+
+    @property
+    def evidence(self) -> tuple[Source, ...]:
+        """Where a claim may find its passage. The user's request states facts too."""
+        return *self.documents, Source(name=THE_REQUEST, text=self.request)
+
+    @property
+    def _beside_the_input(self) -> tuple[Source, ...]:
+        return *self.sources, *(Source(name=str(c), text=c.result) for c in self.calls or ())
+
+    def case(self, text: str) -> Case:
+        named: dict[str, str] = {}
+        for source in self._beside_the_input:
+            named[source.name] = paragraphs(named.get(source.name, ""), source.text)
+        return Case(text, self.reference, named)
+
+    def with_sources(self, sources: tuple[Source, ...]) -> "Rubric":
+        return replace(self, sources=sources)
 
     @property
     def demands(self) -> str:
@@ -73,10 +103,7 @@ class Rubric:
 
     def after(self, calls: Sequence[ToolCall]) -> "Rubric":
         """For a text whose writer made these calls."""
-        looked_up = quoted_calls(calls) or "No tool was called, so nothing was looked up."
-        return (
-            replace(self, sources=paragraphs(self.sources, looked_up)) if self.has_tools else self
-        )
+        return replace(self, calls=tuple(calls)) if self.has_tools else self
 
     @classmethod
     def of(cls, program: Program, reference: str) -> "Rubric":

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from .._support.concurrency import side_by_side
 from .._support.errors import RunPaused
 from ..checks import CheckError
+from ..checks.finding import Case
 from ..core.criteria import Candidate, Criterion, Status, Verdict
 from ..core.material import ToolCall
 from ..events import Scored
 from ..models.declining import calls_for_a_refusal
-from .judge import judge
 from .judged import Judged
+from .ledgers import Ledgers
 from .policy import Rubric, Task
 from .run import Run
 from .toolbox import MOST_CALLS
@@ -82,6 +83,10 @@ class Scorer:
     _seen: dict[Identity, tuple[Rubric, Candidate]] = field(default_factory=dict)
     _judged: Judged = field(default_factory=Judged)
 
+    @cached_property
+    def _ledgers(self) -> Ledgers:
+        return Ledgers(self.run)
+
     async def score_all(self, cycle: int, attempts: Sequence[Attempt]) -> list[Candidate]:
         # Twins are sorted out before anything is scheduled, so that a replay finds the same one.
         firsts: dict[Identity, Attempt] = {}
@@ -91,9 +96,11 @@ class Scorer:
         fresh = await side_by_side(map(self._score, firsts.values()))
         now = dict(zip(firsts, fresh, strict=True))
         for identity, candidate in now.items():
+            first = firsts[identity]
+            self._ledgers.learn(first.task.rubric.after(first.candidate.tool_calls), candidate)
             if not candidate.names("ERROR"):
                 # The rubric is held on to, so that no other object comes to have its id.
-                self._seen[identity] = firsts[identity].task.rubric, candidate
+                self._seen[identity] = first.task.rubric, candidate
 
         scored = []
         for attempt in attempts:
@@ -135,7 +142,7 @@ class Scorer:
         judged = [c for c in rubric.criteria if not c.check and c.name not in verdicts]
         try:
             if not ruled_out:
-                found = await judge(self.run, f"{attempt.key}/evaluator", rubric, judged, text)
+                found = await self._ledgers.judge(f"{attempt.key}/evaluator", rubric, judged, text)
                 verdicts |= {verdict.criterion: verdict for verdict in found}
         except RunPaused:
             unfinished = True
@@ -154,19 +161,19 @@ class Scorer:
         if criterion.check and criterion.check.runs_code:
             asked = criterion.model_dump_json(exclude_defaults=True) + text
             verdict = await self.run.record(
-                key, asked, Verdict, lambda: checked(criterion, text, rubric.reference)
+                key, asked, Verdict, lambda: checked(criterion, rubric.case(text))
             )
             if verdict.status == "ERROR":
                 self.run.mark_unusable(key)
             return verdict
         if criterion.check:
-            return await checked(criterion, text, rubric.reference)
+            return await checked(criterion, rubric.case(text))
         if criterion.against == "draft" and text == rubric.reference:
             return _verdict(criterion, "PASS", "it is the original")
         for veto in rubric.vetoes.get(criterion.name, ()):
             if not (finding := await veto.run(text, rubric.reference)).passed:
                 return _verdict(criterion, "FAIL", finding.reason)
-        has_sources = criterion.against == "sources" and rubric.sources
+        has_sources = criterion.against == "sources" and (rubric.sources or rubric.has_tools)
         if criterion.against and rubric.reference in ("", text) and not has_sources:
             return _verdict(criterion, "ERROR", f"there is no {_LACKING[criterion.against]}")
         return None
@@ -179,13 +186,13 @@ def _identity(attempt: Attempt) -> Identity:
     return id(attempt.task.rubric), attempt.candidate.text, attempt.candidate.tool_calls
 
 
-async def checked(criterion: Criterion, text: str, reference: str, tries: int = 2) -> Verdict:
+async def checked(criterion: Criterion, case: Case, tries: int = 2) -> Verdict:
     assert criterion.check
     try:
-        finding = await criterion.check.run(text, reference)
+        finding = await criterion.check.evaluate(case)
     except CheckError as error:
         if tries > 1:
-            return await checked(criterion, text, reference, tries - 1)
+            return await checked(criterion, case, tries - 1)
         return _verdict(criterion, "ERROR", str(error))
     status: Status = "PASS" if finding.passed else "FAIL"
     measures = {"distance": finding.distance, "mendable": finding.mendable}

@@ -107,6 +107,11 @@ def not_borne_out(statement: str, *evidence: str) -> list[Figure]:
     return [f for f in stated if f not in given and not any(map(f.follows_from, given))]
 
 
+def figures_only_in(text: str, *others: str) -> list[str]:
+    """The first few, as they are written, that follow from none of the others."""
+    return list(dict.fromkeys(figure.written for figure in not_borne_out(text, *others)))[:12]
+
+
 def in_its_place(figure: Figure, evidence: Sequence[str]) -> list[str]:
     """What the evidence has instead: its figures of the same kind."""
     given = (other for text in evidence for other in figures_in(text))

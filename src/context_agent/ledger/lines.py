@@ -42,7 +42,9 @@ def by_code(line: Claim, evidence: tuple[Source, ...]) -> Claim:
 
 def with_claims(verdict: Verdict, claims: Sequence[Claim]) -> Verdict:
     """A pass stands only if every claim does. A failing claim fails it, whatever was said."""
-    in_order = tuple(sorted(claims, key=lambda claim: claim.start or 0 if claim.of == "text" else 0))
+    in_order = tuple(
+        sorted(claims, key=lambda claim: claim.start or 0 if claim.of == "text" else 0)
+    )
     failing = [claim for claim in in_order if claim.fails]
     undecided = [claim for claim in in_order if claim.status == "undecided"]
     changes: dict[str, object] = {"claims": in_order}

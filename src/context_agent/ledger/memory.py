@@ -42,7 +42,9 @@ class Memory:
         for line in lines:
             if line.start is not None:
                 earlier = self._of_sentences.get(at[line.start].meaning, [])
-                found = [c.model_copy(update={"place": line.place, "start": line.start}) for c in earlier]
+                found = [
+                    c.model_copy(update={"place": line.place, "start": line.start}) for c in earlier
+                ]
             else:
                 found = self._item(line, text, meant)
             known += found

@@ -19,7 +19,9 @@ class Entry(BaseModel):
     line: int
     status: Annotated[ClaimStatus, BeforeValidator(lambda said: str(said).strip().lower())]
     statement: str | None = None
-    quotes: Annotated[list[str], BeforeValidator(lambda q: [q] if isinstance(q, str) else q or [])] = []
+    quotes: Annotated[
+        list[str], BeforeValidator(lambda q: [q] if isinstance(q, str) else q or [])
+    ] = []
     working: str | None = None
     note: str | None = None
 
@@ -71,7 +73,9 @@ class Worksheet:
         if claim.status in ("supported", "contradicted") and not passages:
             return _overruled(claim, "unsupported", "no quoted passage stands in the source")
         given = [passage.text for passage in passages]
-        if claim.status == "supported" and (odd := not_borne_out(statement, *given, entry.working or "")):
+        if claim.status == "supported" and (
+            odd := not_borne_out(statement, *given, entry.working or "")
+        ):
             return with_odd_figure(claim, odd[0])
         return claim
 

@@ -30,6 +30,8 @@ class Profile:
     """It gets lost in a skill's frontmatter, so code keeps that and it writes the parts."""
     needs_second_look: bool
     """Its first word does not settle a verdict, or whether two lessons differ."""
+    keeps_a_ledger: bool
+    """It can account for a text claim by claim."""
     can_count: bool
     """Its pass on an exact demand may stand."""
     can_coach: bool
@@ -44,6 +46,7 @@ SMALL = Profile(
     needs_plain_request=True,
     needs_frame=True,
     needs_second_look=True,
+    keeps_a_ledger=False,
     can_count=False,
     can_coach=False,
 )
@@ -55,6 +58,7 @@ LARGE = Profile(
     needs_plain_request=False,
     needs_frame=False,
     needs_second_look=False,
+    keeps_a_ledger=True,
     can_count=True,
     can_coach=True,
 )

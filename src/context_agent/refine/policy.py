@@ -8,11 +8,11 @@ from typing import Self
 
 from .._support.errors import InputError
 from .._support.prompt_parts import paragraphs
-from ..checks import Keeps
+from ..checks import Keeps, splitting
 from ..constraints import is_exact
 from ..core.connection import resolved
 from ..core.criteria import Candidate
-from ..core.material import Source, quoted_sources
+from ..core.material import Source
 from ..core.program import Program
 from ..core.ranking import nearest_miss, winner
 from ..core.state import LoopState, Mutation, ProgramResult, StopReason, Usage
@@ -20,6 +20,7 @@ from ..engine import judge
 from ..engine.policy import Decision, Input, Rubric, Task
 from ..engine.read_sources import read_sources
 from ..engine.run import Run
+from ..engine.source_room import fitted
 from ..engine.toolbox import Toolbox
 from ..events import Planned
 from ..models.code_blocks import stopped_too_soon
@@ -33,6 +34,10 @@ from .meaning import vetoes_for
 from .prompts import WORDINGS, Briefing
 from .unusable import with_unusable_answers
 
+SEARCHED = (
+    "The sources are too long for one prompt. They were searched by words, for the request and for "
+    "each claim, and the models read only the passages that were found."
+)
 BEYOND_THE_JUDGE = (
     "the judge passed it, but a small model cannot count or compare letter by letter. "
     "Check it yourself, or use a code check or a stronger judge."
@@ -58,7 +63,8 @@ class RefinePolicy:
         self.rubric = replace(
             Rubric.of(program, given.text),
             criteria=criteria,
-            sources=quoted_sources(sources),
+            is_code=self.is_code,
+            sources=sources,
             has_tools=bool(connections),
         )
         if is_draft and not self.is_code:
@@ -87,7 +93,7 @@ class RefinePolicy:
             prompt = estimate_tokens(self.briefing.opening) + draft
             models.refuse_oversized("generator", prompt + self._usual_answer)
         if self.judged:
-            compared = estimate_tokens(reference if program.max_cycles else "", self.rubric.sources)
+            compared = estimate_tokens(reference if program.max_cycles else "")
             answer = judge.tokens_per_verdict(self.run) * self.judged // 3
             models.refuse_oversized("evaluator", compared + draft + answer)
         return self
@@ -97,11 +103,18 @@ class RefinePolicy:
         has_data = self.draft or self.rubric.material or self.toolbox
         return Briefing(
             self.program.request,
-            self.rubric,
+            self.rubric.with_sources(self._writers_sources),
             WORDINGS[self._writer.name],
             is_code=self.is_code,
             is_plain=not has_data and self._writer.needs_plain_request,
         )
+
+    @cached_property
+    def _writers_sources(self) -> tuple[Source, ...]:
+        rubric, draft = self.rubric, self.draft or ""
+        about = [rubric.request, *(c.wording for c in rubric.criteria), *splitting.sentences(draft)]
+        beside = rubric.request, rubric.reference, draft
+        return fitted(self.run, "generator", self.sources, about, beside)
 
     @property
     def _writer(self) -> Profile:
@@ -234,6 +247,9 @@ class RefinePolicy:
     async def finish(self, state: LoopState) -> ProgramResult:
         notes = [f"{source.name}: {source.left_out}" for source in self.sources if source.left_out]
         best = state.best
+        if (self.judged or self.program.max_cycles) and self._writers_sources != self.sources:
+            notes.append(SEARCHED)
+        notes += dict.fromkeys(v.warning for v in (best.verdicts if best else ()) if v.warning)
         if self.toolbox and best and best.model and not best.tool_calls:
             notes.append("The writer of this text called no tool.")
         if best and best.mended:

@@ -7,9 +7,9 @@ from functools import cached_property
 from .._support.prompt_parts import framed, listed, paragraphs
 from ..core.criteria import Candidate, Criterion, Verdict
 from ..core.material import quoted_calls
-from ..core.quotations import numbers_only_in
 from ..core.state import CycleResult, LoopState
 from ..engine.policy import Rubric
+from ..ledger.figures import figures_only_in
 from ..models.profile import ProfileName
 from . import edits
 
@@ -162,8 +162,8 @@ class Briefing:
         if not (self.rubric.reference or self.rubric.sources or self.rubric.has_tools):
             return strategy
         told = map(_told, history[-REMEMBERED_CYCLES:])
-        known = self.rubric.reference, self.rubric.sources, self.opening, *told
-        lines = (line for line in strategy.splitlines() if not numbers_only_in(line, *known))
+        known = self.rubric.reference, self.opening, *told
+        lines = (line for line in strategy.splitlines() if not figures_only_in(line, *known))
         return "\n".join(lines).strip()
 
     def _framed(self, request: str) -> str:
@@ -180,9 +180,12 @@ class Briefing:
         return f"{criterion.wording.rstrip('.')}. It fails if: {criterion.fail_when}"
 
     def _fault(self, verdict: Verdict) -> str:
+        criterion = next(c for c in self.rubric.criteria if c.name == verdict.criterion)
+        if claims := [claim for claim in verdict.claims if claim.fails]:
+            needed = f"Needed: {criterion.wording}"
+            return "\n  - ".join([needed, *map(str, [*claims, *verdict.repairs])])
         if verdict.repairs:
             return "\n  - ".join([verdict.reason, *map(str, verdict.repairs)])
-        criterion = next(c for c in self.rubric.criteria if c.name == verdict.criterion)
         return f"{verdict.reason.rstrip('.')}. Needed: {criterion.wording}"
 
 

@@ -1,4 +1,6 @@
-"""Counting the parts of a text as a person would."""
+"""Splitting a text into its parts as a person would, so that every check counts alike."""
+
+from collections.abc import Iterator
 
 import regex
 
@@ -14,7 +16,8 @@ _WORDLIKE = regex.compile(r"[\p{L}\p{N}]")
 _CLOSERS = "\"'”’»)]*_`"
 _OPENERS = "\"'“‘«([*_`"
 # Unicode's list, for every script. The Latin full stop also ends abbreviations, and is read apart.
-_STOP = regex.compile(r"(?:(?![.!?]|(?<=\d)．\d)[\p{Sentence_Terminal}\u037e།])+")
+_STOP = r"(?:(?![.!?]|(?<=\d)．\d)[\p{Sentence_Terminal}\u037e།])+"
+_UP_TO_A_STOP = regex.compile(rf"\S*?(?P<stop>{_STOP})[{regex.escape(_CLOSERS)}」』）]*|\S+")
 _INITIALS = regex.compile(r"(?:\p{L}{1,2}\.)++\p{L}|\p{Lu}")
 _TITLE = regex.compile(r"Mrs?|Ms|Dr|Prof|St|Mt|Rev|Gen|Sen|Capt|(?i:vs|cf|e\.g|i\.e)")
 _ABBREVIATION = regex.compile(
@@ -28,41 +31,61 @@ _SENTENCE_OPENER = regex.compile(
 )
 
 
-def characters(text: str) -> int:
-    return len(regex.findall(r"\X", text.strip()))
+def characters(text: str) -> list[str]:
+    return regex.findall(r"\X", text.strip())
 
 
-def lines(text: str) -> int:
-    return sum(1 for line in text.splitlines() if line.strip())
+def lines(text: str) -> list[str]:
+    return [line for line in text.splitlines() if line.strip()]
 
 
-def words(text: str) -> int:
+def words(text: str) -> list[str]:
+    """Each with the punctuation that clings to it."""
     prose = (_unmarked(line) for line in text.splitlines() if not _FENCE.match(line))
-    return sum(1 for line in prose for token in _TOKEN.findall(line) if _WORDLIKE.search(token))
+    return [token for line in prose for token in _TOKEN.findall(line) if _WORDLIKE.search(token)]
 
 
-def bullets(text: str) -> int:
-    return sum(1 for block in _blocks(text) for line in block if _ITEM.match(line))
+def bullets(text: str) -> list[str]:
+    """The first line of each, without its mark."""
+    return [_unmarked(line) for block in _blocks(text) for line in block if _ITEM.match(line)]
 
 
-def paragraphs(text: str) -> int:
-    return len(_blocks(text))
+def paragraphs(text: str) -> list[str]:
+    return ["\n".join(block) for block in _blocks(text)]
 
 
-def sentences(text: str) -> int:
-    return sum(_sentences_in(run) for block in _blocks(text) for run in _runs(block))
+def sentences(text: str) -> list[str]:
+    runs = (run for block in _blocks(text) for run in _runs(block))
+    return [run[start:end] for run in runs for start, end in sentence_spans(run)]
 
 
-def marked(text: str, opening: str, closing: str) -> int:
+def sentence_spans(prose: str) -> Iterator[tuple[int, int]]:
+    """Where each sentence starts and ends, in a stretch with no list or heading."""
+    tokens = list(_UP_TO_A_STOP.finditer(prose))
+    start, has_words = None, False
+    for token, following in zip(tokens, [*(token[0] for token in tokens[1:]), ""], strict=False):
+        start = token.start() if start is None else start
+        has_words = has_words or bool(_WORDLIKE.search(token[0]))
+        ends = token["stop"] or _ends_sentence(token[0], following.lstrip(_OPENERS))
+        if has_words and (ends or not following):
+            yield start, token.end()
+            start, has_words = None, False
+
+
+def marked(text: str, opening: str, closing: str) -> list[str]:
     """Passages on one line that begin right after their mark, as a bullet's text does not."""
     inside = rf"[^\n{regex.escape(opening + closing)}]"
     passage = rf"{regex.escape(opening)}(?!\s){inside}++{regex.escape(closing)}"
-    return len(regex.findall(passage, text))
+    return regex.findall(passage, text)
+
+
+def item_mark(line: str) -> str:
+    """What makes the line an item of a list, if it is one."""
+    return mark[0] if (mark := _ITEM.match(line)) else ""
 
 
 def _unmarked(line: str) -> str:
-    marker = _ITEM.match(line)
-    return line[marker.end() :] if marker else line
+    return line.removeprefix(item_mark(line))
 
 
 def _blocks(text: str) -> list[list[str]]:
@@ -82,23 +105,14 @@ def _blocks(text: str) -> list[list[str]]:
     return [block for block in blocks if block]
 
 
-def _runs(block: list[str]) -> list[list[str]]:
-    """The tokens of each stretch that a sentence cannot run past: a list item, or the rest."""
+def _runs(block: list[str]) -> list[str]:
+    """Each stretch that a sentence cannot run past: a list item, or the rest."""
     runs: list[list[str]] = [[]]
     for line in block:
         if _ITEM.match(line):
             runs.append([])
-        runs[-1] += _STOP.sub("! ", _unmarked(line)).split()
-    return runs
-
-
-def _sentences_in(tokens: list[str]) -> int:
-    count, begun = 0, False
-    for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
-        begun = begun or bool(_WORDLIKE.search(token))
-        if begun and _ends_sentence(token, following.lstrip(_OPENERS)):
-            count, begun = count + 1, False
-    return count + begun
+        runs[-1].append(_unmarked(line).strip())
+    return [" ".join(run) for run in runs]
 
 
 def _ends_sentence(token: str, following: str) -> bool:

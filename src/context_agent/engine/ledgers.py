@@ -1,0 +1,139 @@
+"""Judging with a ledger of claims, for the criteria that compare a text with something."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import batched
+
+import anyio
+
+from .._support.concurrency import side_by_side
+from ..core.claims import Claim
+from ..core.criteria import Candidate, Criterion, Verdict
+from ..core.material import Source
+from ..ledger.lines import by_code, lines_of_the_draft, lines_of_the_text, with_claims
+from ..ledger.memory import Memory
+from ..ledger.worksheet import Worksheet
+from .judge import judge
+from .policy import Rubric
+from .run import Run
+from .source_items import items_of
+from .source_room import fitted
+
+LINES_IN_A_CALL = 50
+A_GUESS = (
+    "A small judge's pass on facts is little better than a guess. Check the text yourself, or use "
+    "a stronger judge."
+)
+_Subject = tuple[Criterion, str, tuple[Source, ...]]
+_WORST_FIRST = "FAIL", "ERROR", "PASS"
+
+
+@dataclass
+class Ledgers:
+    """One run's way to the judge. What a ledger has settled once, it does not ask again."""
+
+    run: Run
+    _memories: dict[_Subject, Memory] = field(default_factory=dict)
+    _items: dict[_Subject, list[Claim] | None] = field(default_factory=dict)
+    _listing: dict[_Subject, anyio.Lock] = field(default_factory=lambda: defaultdict(anyio.Lock))
+
+    async def judge(
+        self, key: str, rubric: Rubric, criteria: Sequence[Criterion], text: str
+    ) -> list[Verdict]:
+        """A verdict on each of these criteria. Raises `RunPaused`."""
+        if not criteria:
+            return []
+        if any(c.against for c in criteria) and self.run.profile("evaluator").keeps_a_ledger:
+            return await self._with_ledgers(key, rubric, criteria, text)
+        shown = self._shown(rubric, text, lines_of_the_text(text, rubric.is_code))
+        verdicts = await judge(self.run, key, shown, criteria, text, {})
+        return [_guessed(c, v, rubric, text) for c, v in zip(criteria, verdicts, strict=True)]
+
+    def learn(self, rubric: Rubric, candidate: Candidate) -> None:
+        """Call it between cycles, so that a replay knows the same at each point."""
+        claims = {verdict.criterion: verdict.claims for verdict in candidate.verdicts}
+        for criterion in rubric.criteria:
+            if claims.get(criterion.name):
+                self._memory(rubric, criterion).learn(candidate.text, claims[criterion.name])
+
+    async def _with_ledgers(
+        self, key: str, rubric: Rubric, criteria: Sequence[Criterion], text: str
+    ) -> list[Verdict]:
+        known: dict[str, list[Claim]] = {}
+        sheets: dict[Criterion, list[Worksheet]] = {}
+        unlisted = set()
+        for criterion in (criterion for criterion in criteria if criterion.against):
+            if (lines := await self._lines(rubric, criterion, text)) is None:
+                unlisted.add(criterion.name)
+            known[criterion.name], lines = self._memory(rubric, criterion).recall(text, lines or [])
+            parts = batched(lines, LINES_IN_A_CALL)
+            sheets[criterion] = [Worksheet(text, rubric.evidence, part) for part in parts]
+
+        # The first part of each ledger goes with all the criteria, and any further part alone.
+        calls = [(criteria, {c.name: parts[0] for c, parts in sheets.items() if parts})]
+        calls += [([c], {c.name: part}) for c, parts in sheets.items() for part in parts[1:]]
+        answers = await side_by_side(
+            self._ask(f"{key}/part/{number}" if number else key, rubric, text, *call)
+            for number, call in enumerate(calls)
+        )
+        verdicts = []
+        for criterion in criteria:
+            said = [v for answer in answers for v in answer if v.criterion == criterion.name]
+            verdict = min(said, key=lambda verdict: _WORST_FIRST.index(verdict.status))
+            if criterion.name in unlisted and verdict.status == "PASS":
+                doubt = "the judge gave no usable list of what the sources have"
+                verdict = verdict.model_copy(update={"status": "ERROR", "reason": doubt})
+            elif criterion.against:
+                entered = (claim for sheet in sheets[criterion] for claim in sheet.claims)
+                verdict = with_claims(verdict, [*known[criterion.name], *entered])
+            verdicts.append(verdict)
+        return verdicts
+
+    async def _ask(
+        self,
+        key: str,
+        rubric: Rubric,
+        text: str,
+        criteria: Sequence[Criterion],
+        sheets: dict[str, Worksheet],
+    ) -> list[Verdict]:
+        lines = [line for sheet in sheets.values() for line in sheet.lines]
+        shown = self._shown(rubric, text, lines or lines_of_the_text(text, rubric.is_code))
+        return await judge(self.run, key, shown, criteria, text, sheets)
+
+    def _shown(self, rubric: Rubric, text: str, lines: Sequence[Claim]) -> Rubric:
+        """With sources too long for one prompt, only their passages that bear on these lines."""
+        about = [line.statement for line in lines]
+        beside = rubric.request, rubric.reference, text, *about
+        return rubric.with_sources(fitted(self.run, "evaluator", rubric.sources, about, beside))
+
+    async def _lines(self, rubric: Rubric, criterion: Criterion, text: str) -> list[Claim] | None:
+        if criterion.covers:
+            async with self._listing[subject := _subject(rubric, criterion)]:
+                if subject not in self._items:
+                    self._items[subject] = await items_of(self.run, rubric, criterion)
+            return self._items[subject]
+        if criterion.against == "draft":
+            return lines_of_the_draft(rubric.reference, text, rubric.is_code)
+        return lines_of_the_text(text, rubric.is_code)
+
+    def _memory(self, rubric: Rubric, criterion: Criterion) -> Memory:
+        return self._memories.setdefault(_subject(rubric, criterion), Memory(rubric.is_code))
+
+
+def _subject(rubric: Rubric, criterion: Criterion) -> _Subject:
+    return criterion, rubric.reference, rubric.evidence
+
+
+def _guessed(criterion: Criterion, verdict: Verdict, rubric: Rubric, text: str) -> Verdict:
+    """A small judge's word on the text as a whole, beside what code finds for each sentence."""
+    if criterion.against == "sources" and not criterion.covers:
+        claims = [
+            by_code(line, rubric.evidence) for line in lines_of_the_text(text, rubric.is_code)
+        ]
+        if any(claim.fails for claim in claims):
+            return with_claims(verdict, claims)
+        verdict = verdict.model_copy(update={"claims": tuple(claims)})
+    is_a_guess = criterion.against and verdict.status == "PASS"
+    return verdict.model_copy(update={"warning": A_GUESS}) if is_a_guess else verdict
