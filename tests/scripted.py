@@ -49,6 +49,7 @@ class Call:
             "You are a strict reviewer": "judge",
             "You read the text": "judge",
             "You choose tools": "choice",
+            "You list what": "items",
             "You coach": "mutator",
             "You study": "reflector",
             "You keep a playbook": "curator",
@@ -59,6 +60,13 @@ class Call:
     def tag(self, name):
         found = re.search(rf"<({name}(?:-\w+)?)>\n(.*?)\n?</\1>", self.prompt, re.DOTALL)
         return found[2] if found else ""
+
+    def ledger(self, criterion):
+        """The lines that a judge must account for, by number."""
+        asked = rf"The ledger of {criterion}\. .*?<lines>\n(.*?)\n</lines>"
+        found = re.search(asked, self.prompt, re.DOTALL)
+        lines = re.findall(r"^(\d+)\. (.*)$", found[1] if found else "", re.MULTILINE)
+        return {int(number): line for number, line in lines}
 
     @property
     def criteria(self):
@@ -140,6 +148,8 @@ def judge(call):
             "reason": "it is there" if passes else f"no {word}",
             "verdict": "PASS" if passes else "FAIL",
         }
+        if lines := call.ledger(name):
+            verdicts[name]["claims"] = [{"line": line, "status": "exempt"} for line in lines]
     return json.dumps(verdicts)
 
 

@@ -16,6 +16,7 @@ from ._support.blocking import blocking
 from ._support.callbacks import Consent
 from ._support.errors import InputError, RunPaused
 from .bootstrap.build_program import bootstrap, users_criterion
+from .bootstrap.guards import given_more
 from .checks import ModelCheck
 from .core.connection import Connection, resolved
 from .core.criteria import Criterion
@@ -31,7 +32,7 @@ from .core.journal import (
 from .core.material import Source
 from .core.program import InputRole
 from .core.state import ProgramResult, Usage
-from .engine.carry_over import refuse_another_program
+from .engine.carry_over import refuse_another_program, without_later_guards
 from .engine.lifecycle import supervise
 from .engine.nodes import run_loop
 from .engine.policy import Input
@@ -325,7 +326,7 @@ def _own(criteria: Sequence[str | Criterion]) -> list[Criterion]:
 
 
 def _extended(program: ContextProgram, options: RunOptions) -> ContextProgram:
-    return program.with_more(options.get("sources", ()), options.get("connections", ()))
+    return given_more(program, options.get("sources", ()), options.get("connections", ()))
 
 
 async def _execute(
@@ -333,6 +334,7 @@ async def _execute(
 ) -> ProgramResult:
     if run.fixed(INPUT, this := given.model_dump()) != this:
         raise InputError(f"Run {run.id} had another input. Give this one a run_id of its own.")
+    program = without_later_guards(run, program)
     refuse_another_program(run, program)
     run.note(PROGRAM, program.model_dump_json(exclude_defaults=True))
     if output_type is None:

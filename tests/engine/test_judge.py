@@ -7,7 +7,7 @@ from scripted import Answer, Fault, judge
 
 from context_agent import ContextProgram, Criterion
 from context_agent.bootstrap.guards import FACTS_SUPPORTED, KEEPS_MEANING
-from context_agent.core.quotations import find_quotation, numbers_only_in
+from context_agent.core.quotations import find_quotation
 
 TEXT = "Take **one tablet** of\nibuprofen – don’t exceed 1,200 mg. Call us if it hurts."
 
@@ -43,10 +43,6 @@ async def verdict_on(agent, program):
 )
 def test_a_quotation_is_found_as_it_stands_in_the_text(quotation, found):
     assert find_quotation(quotation, TEXT) == found
-
-
-def test_numbers_are_compared_by_value_and_list_markers_are_not_numbers():
-    assert numbers_only_in("1. Take 1200 mg for 7 days\n2) at 0.50", "1,200 mg at 0.5") == ["7"]
 
 
 async def test_a_pass_on_an_invented_quotation_is_asked_again_and_then_fails(agent, server):

@@ -11,7 +11,7 @@ from .._support.errors import InputError
 from .._support.frozen import Frozen
 from ..core.criteria import Criterion, Status, Verdict
 from ..core.state import Usage
-from ..engine.judge import judge
+from ..engine.ledgers import Ledgers
 from ..engine.policy import Rubric
 from ..engine.run import Run
 from ..files.tables import Record, read_table
@@ -202,7 +202,7 @@ async def _judge(
     run: Run, key: str, program: ContextProgram, text: str, reference: str = ""
 ) -> dict[str, Verdict]:
     criteria = [c for c in judged_criteria(program) if reference or not c.against]
-    verdicts = await judge(run, key, Rubric.of(program, reference), criteria, text)
+    verdicts = await Ledgers(run).judge(key, Rubric.of(program, reference), criteria, text)
     return {verdict.criterion: verdict for verdict in verdicts}
 
 

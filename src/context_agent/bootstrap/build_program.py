@@ -22,13 +22,14 @@ from ..models.endpoint import estimate_tokens
 from ..models.profile import SMALL
 from ..refine.program import ContextProgram
 from .brief import Brief
-from .guards import GUARDS
+from .guards import covering, facts_supported, keeps_meaning
 from .large_model_prompt import MOST_CRITERIA
 from .propose_criteria import propose
 from .select_connections import choose_connections
 from .weigh_proposal import judged_criteria, left_to_the_judge, proposed_checks, slug, unstruck
 
 FEWEST, MOST = 3, 6
+_NO_COVER = {"covers": "", "against": None}
 _FORMATS = {".json": "json", ".yaml": "yaml", ".yml": "yaml", ".toml": "toml", ".py": "python"}
 _LISTED_RULE = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+\S|\b(?:must|should|never)\b", re.MULTILINE)
 _IMPROVES = re.compile(
@@ -128,9 +129,15 @@ async def bootstrap(
     if is_small:  # It could not judge its own exact demands, and the user did not make them.
         judged = [c for c in judged if not is_exact(c.pass_when)] or judged[: not criteria]
     criteria += [*left_to_the_judge(refused, judged, request), *judged]
-    if has_reference:
-        keeps, supported = GUARDS[run.profile("evaluator").name]
-        criteria.append(keeps if given.text and role == "draft" else supported)
+    judge, is_draft = run.profile("evaluator"), bool(given.text) and role == "draft"
+    if is_draft and not eval_only:
+        criteria.append(keeps_meaning(judge))
+    if sources or (has_reference and not is_draft):
+        criteria.append(facts_supported(judge, is_for_a_draft=is_draft and not eval_only))
+        criteria = list(map(covering, criteria)) if is_small else criteria
+        own = list(map(covering, own))
+    else:
+        criteria = [c.model_copy(update=_NO_COVER) if c.covers else c for c in criteria]
     is_code = proposal.result == "code" or any(isinstance(rule.check, Valid) for rule in rules)
     return ContextProgram(
         name=slug(proposal.name, "-") or "program",

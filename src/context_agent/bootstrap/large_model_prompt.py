@@ -77,6 +77,11 @@ Add "struck" to the JSON: a list with {"rule": "its_name", "why": "one sentence"
 the request does not demand of the whole result, because the words are pasted material, or are \
 about the subject, a part of the result, or what a program does. If they demand something else, \
 put that in a criterion. Never strike a rule for being hard or unwise. Mostly there are none."""
+COVERS = """\
+Code holds the result's facts to the material, sentence by sentence, so write no criterion for \
+that alone. If the request wants all of something in the material, as in "every medicine" or \
+"leave nothing out", give that a criterion of its own, and add "covers" to it: the kind of item, \
+such as "each medicine that the patient takes now"."""
 MOST_CRITERIA = 8
 
 
@@ -98,6 +103,7 @@ def question(brief: Brief) -> Question:
             about if brief.input_text else "",
             (REUSABLE if brief.for_reuse else SPECIFIC) if has_data else "",
             UNSEEN_FACTS if brief.has_tools or (brief.reports and brief.for_reuse) else "",
+            COVERS if brief.reports or brief.sources else "",
             brief.how_many,
         ),
         schema=_schema(brief),
@@ -112,6 +118,7 @@ def _schema(brief: Brief) -> Schema:
             "pass_when": string(700),
             "fail_when": string(700),
             "must": choice("have", "lack", "be"),
+            **({"covers": string(300)} if brief.reports or brief.sources else {}),
         }
     )
     strike = record({"rule": choice(*(rule.name for rule in brief.rules)), "why": string(300)})

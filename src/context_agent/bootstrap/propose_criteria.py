@@ -31,6 +31,7 @@ class ProposedCriterion(BaseModel):
     pass_when: Sentence
     fail_when: Sentence
     must: str = "have"
+    covers: str | None = None
 
 
 class Strike(BaseModel):

@@ -7,6 +7,7 @@ from ..core.criteria import Criterion
 from ..core.material import Source
 from ..core.program import InputRole, Mode, with_unique_names
 from ..refine.program import ContextProgram
+from .guards import covering, given_more
 
 
 class Request(Frozen):
@@ -28,12 +29,15 @@ class Request(Frozen):
 
     def applied_to(self, program: ContextProgram | None) -> ContextProgram:
         """The program with these changes. Without one, the user's criteria are the program."""
+        has_sources = self.sources or (program and program.sources)
+        criteria = list(map(covering, self.criteria)) if has_sources else self.criteria
         if program is None:
-            program = ContextProgram(name="evaluation", criteria=with_unique_names(self.criteria))
+            program = ContextProgram(name="evaluation", criteria=with_unique_names(criteria))
         else:
-            program = program.with_criteria(self.criteria)
+            program = program.with_criteria(criteria)
         changes = self.model_dump(
             include={"input_role", "max_cycles", "candidates", "mode"}, exclude_none=True
         )
-        program = program.replace(**changes).with_more(self.sources, self.connections)
-        return program.for_evaluation() if self.eval_only else program
+        program = program.replace(**changes)
+        program = program.for_evaluation() if self.eval_only else program
+        return given_more(program, self.sources, self.connections)

@@ -58,6 +58,8 @@ def judged_criteria(proposal: Proposal, settled: list[Criterion]) -> list[Criter
             fields = proposed.model_dump() | {
                 "name": _name(proposed.name),
                 "must": proposed.must if proposed.must in ("lack", "be") else "have",
+                "covers": proposed.covers or "",
+                "against": "sources" if proposed.covers else None,
             }
             criteria.setdefault(proposed.pass_when.casefold(), Criterion.model_validate(fields))
     return list(criteria.values())

@@ -7,7 +7,7 @@ import inspect
 import re
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from operator import attrgetter
 from pathlib import Path, PurePath
 from types import ModuleType
@@ -17,11 +17,13 @@ from pydantic import field_serializer, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from context_agent._support.errors import InputError
-from context_agent.checks.finding import CheckError, CodeCheck, Finding, clip
+from context_agent.checks.finding import Case, CheckError, CodeCheck, Finding, clip
 
 
 class PythonCheck(CodeCheck):
     """Calls `function(text)` or `function(text, reference)`, which may be async.
+
+    With `(text, reference, sources)` or `(text, *, sources)`, it gets each source's text by name.
 
     It returns a bool, `(bool, reason)` or a `Finding`. Validation never imports a name: a program
     file is validated before its user agrees to run it.
@@ -51,7 +53,7 @@ class PythonCheck(CodeCheck):
 
     def load(self) -> None:
         """Import the function now, so that a wrong name raises `InputError` before any spending."""
-        _takes_reference(self._function(), self.name)
+        _bound(self._function(), self.name, Case(""))
 
     def for_input(self, path: PurePath) -> Self:
         self.load()
@@ -70,13 +72,15 @@ class PythonCheck(CodeCheck):
         return function
 
     async def run(self, text: str, reference: str) -> Finding:
+        return await self.evaluate(Case(text, reference))
+
+    async def evaluate(self, case: Case) -> Finding:
         try:
-            function = self._function()
-            arguments = (text, reference) if _takes_reference(function, self.name) else (text,)
+            call = _bound(self._function(), self.name, case)
         except InputError as error:
             raise CheckError(str(error)) from error
         try:
-            answer = await asyncio.to_thread(_call, function, arguments)
+            answer = await asyncio.to_thread(_call, call)
             if inspect.isawaitable(answer):
                 answer = await answer
         except Exception as error:
@@ -102,29 +106,40 @@ class PythonCheck(CodeCheck):
         return f"passes the Python check {self.name}"
 
 
-def _call(function: Callable[..., object], arguments: tuple[str, ...]) -> object:
+def _call(function: Callable[[], object]) -> object:
     try:
-        return function(*arguments)
+        return function()
     except (SystemExit, StopIteration) as error:  # One would end the run, the other hang it.
         raise RuntimeError(repr(error)) from error
 
 
-def _takes_reference(function: Callable[..., object], name: str) -> bool:
+def _bound(function: Callable[..., object], name: str, case: Case) -> Callable[[], object]:
+    """The function, with the parts of the case that it asks for."""
     try:
         signature = inspect.signature(function)
     except ValueError:  # Some built-ins have no signature.
-        return False
-    # A second parameter with a default, as in `lambda text, limit=5`, is not the reference.
-    wanted = any(
+        return partial(function, case.text)
+    others = list(signature.parameters.values())[1:]
+    # A parameter with a default of its own, as in `lambda text, limit=5`, is not ours to fill.
+    is_ours = any(
+        # In second place it is the reference, whatever its name.
+        p.name == "sources" and p.default is p.empty and (place or p.kind is p.KEYWORD_ONLY)
+        for place, p in enumerate(others)
+    )
+    named = {"sources": dict(case.sources)} if is_ours else {}
+    takes_reference = any(
         second.kind in (second.POSITIONAL_ONLY, second.POSITIONAL_OR_KEYWORD)
         and (second.default is second.empty or second.name == "reference")
-        for second in list(signature.parameters.values())[1:2]
+        for second in others[:1]
     )
+    arguments = (case.text, case.input) if takes_reference else (case.text,)
     try:
-        signature.bind(*[""] * (1 + wanted))
+        signature.bind(*arguments, **named)
     except TypeError:
-        raise InputError(f"The check {name} must take (text) or (text, reference).") from None
-    return wanted
+        raise InputError(
+            f"The check {name} must take (text) or (text, reference), and may take sources."
+        ) from None
+    return partial(function, *arguments, **named)
 
 
 def import_source(source: str) -> ModuleType:

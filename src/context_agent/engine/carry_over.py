@@ -121,6 +121,21 @@ def carried_program(
     return kind.model_validate(fields | {"criteria": with_unique_names([*made, *own])})
 
 
+def without_later_guards(run: Run, program: ProgramT) -> ProgramT:
+    """A run from another edition keeps its criteria, though this one adds some for its sources."""
+    if not run.carried or (stored := run.replay.settled_program) is None:
+        return program
+    then = {criterion["name"]: criterion for criterion in json.loads(stored).get("criteria", ())}
+    criteria = [
+        c.model_copy(update={"covers": "", "against": None})
+        if c.covers and "covers" not in then.get(c.name, ())
+        else c
+        for c in program.criteria
+        if c.name in then or c.against != "sources"
+    ]
+    return program if criteria == list(program.criteria) else program.replace(criteria=criteria)
+
+
 def refuse_another_program(run: Run, program: Program) -> None:
     """Old verdicts hold only for the criteria and rows that they were given for."""
     if (stored := run.replay.settled_program) is None or not run.replay.has_cycles:

@@ -27,7 +27,7 @@ async def judge(
     text: str,
     sheets: Mapping[str, Worksheet],
 ) -> list[Verdict]:
-    """A verdict on each criterion. It fills in the `sheets` of those that have one. Raises `RunPaused`."""
+    """A verdict on each criterion, with its worksheet filled in. Raises `RunPaused`."""
     if not (criteria and run.fixed(CAREFUL, run.models.confirms_passes)):
         return await _together(run, key, STRICT, rubric, criteria, text, sheets)
     # Asked about several at once, a small model lets one fault count against the others.

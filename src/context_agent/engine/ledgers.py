@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import batched
 
 import anyio
 
@@ -67,7 +66,7 @@ class Ledgers:
             if (lines := await self._lines(rubric, criterion, text)) is None:
                 unlisted.add(criterion.name)
             known[criterion.name], lines = self._memory(rubric, criterion).recall(text, lines or [])
-            parts = batched(lines, LINES_IN_A_CALL)
+            parts = (lines[n : n + LINES_IN_A_CALL] for n in range(0, len(lines), LINES_IN_A_CALL))
             sheets[criterion] = [Worksheet(text, rubric.evidence, part) for part in parts]
 
         # The first part of each ledger goes with all the criteria, and any further part alone.

@@ -14,7 +14,8 @@ MOST_ROUNDING_WITH_ABOUT = Decimal("0.15")
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(_MONTHS.split(), 1)}
-_MONTH = rf"(?P<month>{'|'.join([*_MONTHS.title().split(), 'Sept', *map(str.title, _MONTH_NUMBERS)])})\b\.?"
+_MONTH_NAMES = [*_MONTHS.title().split(), "Sept", *map(str.title, _MONTH_NUMBERS)]
+_MONTH = rf"(?P<month>{'|'.join(_MONTH_NAMES)})\b\.?"
 _DAY = r"(?P<day>[0-3]?\d)(?!\d|[.,:]\d)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>[12]\d{3})(?!\d)"
 _DATE = rf"""{_YEAR}-(?P<month>[01]\d)-{_DAY}

@@ -1,6 +1,6 @@
 import pytest
 
-from context_agent.checks import counting
+from context_agent.checks import splitting
 
 
 @pytest.mark.parametrize(
@@ -18,7 +18,7 @@ from context_agent.checks import counting
     ],
 )
 def test_words_are_counted_as_a_person_would(text, expected):
-    assert counting.words(text) == expected
+    assert len(splitting.words(text)) == expected
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_words_are_counted_as_a_person_would(text, expected):
     ],
 )
 def test_sentences_are_counted_as_a_person_would(text, expected):
-    assert counting.sentences(text) == expected
+    assert len(splitting.sentences(text)) == expected
 
 
 @pytest.mark.parametrize(
@@ -51,20 +51,20 @@ def test_sentences_are_counted_as_a_person_would(text, expected):
     ],
 )
 def test_blank_lines_and_rules_separate_paragraphs(text, expected):
-    assert counting.paragraphs(text) == expected
+    assert len(splitting.paragraphs(text)) == expected
 
 
 def test_bullets_are_list_items_and_not_emphasis_rules_or_code():
-    assert counting.bullets("- a\n  * b\n+ c\n•d\n1. e\n2) f") == 6
-    assert counting.bullets("**bold**\n*it*\n---\n* * *\n-5 C\n3.5 kg\n```\n- x\n```") == 0
+    assert len(splitting.bullets("- a\n  * b\n+ c\n•d\n1. e\n2) f")) == 6
+    assert len(splitting.bullets("**bold**\n*it*\n---\n* * *\n-5 C\n3.5 kg\n```\n- x\n```")) == 0
 
 
 def test_characters_are_the_ones_that_a_reader_sees():
-    assert counting.characters(" e\u0301 👍🏽\n") == 3
+    assert len(splitting.characters(" e\u0301 👍🏽\n")) == 3
 
 
 def test_blank_lines_are_not_counted():
-    assert counting.lines("a\n\n b\n") == 2
+    assert len(splitting.lines("a\n\n b\n")) == 2
 
 
 @pytest.mark.parametrize(
@@ -77,11 +77,11 @@ def test_blank_lines_are_not_counted():
     ],
 )
 def test_marked_passages_are_not_confused_with_bullets_or_rules(text, marks, expected):
-    assert counting.marked(text, *marks) == expected
+    assert len(splitting.marked(text, *marks)) == expected
 
 
 @pytest.mark.parametrize(
     "text", ["یہ ہے۔ وہ ہے۔", "Սա է։ Նա է։", "ይህ ነው። ያ ነው።", "यह है॥ वह है॥", "３．１だ．そうだ．"]
 )
 def test_the_full_stop_of_any_script_ends_a_sentence(text):
-    assert counting.sentences(text) == 2
+    assert len(splitting.sentences(text)) == 2
