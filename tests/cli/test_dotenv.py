@@ -110,7 +110,9 @@ def test_a_setting_that_cannot_be_read_is_named_and_the_rest_are_kept(line, caps
     assert not caplog.messages
 
 
-@pytest.mark.parametrize(("data", "warns"), [(b"\0GITCRYPT\0\x9d\x81", True), (b"\n", False)])
+@pytest.mark.parametrize(
+    ("data", "warns"), [(b"\0GITCRYPT\0" + bytes(range(255, 0, -3)), True), (b"\n", False)]
+)
 def test_a_file_that_is_not_settings_does_not_stop_the_command(cli, data, warns):
     Path(".env").write_bytes(data)
     ran = cli("--list-connections")

@@ -132,7 +132,7 @@ async def test_the_judge_is_pointed_to_numbers_that_stand_in_no_source(agent, se
     server.says("generator", "Take 400 mg for 5 days.")
     program = ContextProgram(name="p", input_role="material", criteria=[FACTS_SUPPORTED])
     await agent.run_program(program, "Ibuprofen 400 mg.")
-    assert "stand in no source: 5.)" in server.of("judge")[0].prompt
+    assert "stand in no source: 5 days.)" in server.of("judge")[0].prompt
 
 
 async def test_a_draft_keeps_its_own_meaning_whatever_the_judge_would_say(agent, server):
