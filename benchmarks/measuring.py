@@ -53,6 +53,23 @@ async def each(measure, rows, at_once):
     return await asyncio.gather(*map(in_turn, rows))
 
 
+async def command(program, folder, *words, stdin=""):
+    """What an installation's command prints. Its store and its log are kept in the folder."""
+    folder.mkdir(exist_ok=True)
+    running = await asyncio.create_subprocess_exec(
+        *map(str, [program, *words, "--store", folder / "runs.db"]),
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.PIPE,
+    )
+    out, err = await running.communicate(stdin.encode())
+    with (folder / "log.txt").open("ab") as log:
+        log.write(err)
+    if running.returncode == 2 or not out:
+        raise SystemExit(err.decode())
+    return out.decode()
+
+
 class Saved:
     """Finished rows, one a line, so that a stopped benchmark goes on where it was."""
 

@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 import yaml
-from measuring import Bare, Saved, each, options, saved_as
+from measuring import Bare, Saved, command, each, options, saved_as
 
 from context_agent import read_source
 from context_agent._support.prompt_parts import framed, paragraphs
@@ -37,24 +37,8 @@ async def asked(job, data):
     return paragraphs(job["request"], *attached, job.get("text", ""), alone)
 
 
-async def command(args, folder, *words, stdin=""):
-    running = await asyncio.create_subprocess_exec(
-        *map(str, [args.command, *words, "--store", folder / "runs.db"]),
-        stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.PIPE,
-    )
-    out, err = await running.communicate(stdin.encode())
-    with (folder / "log.txt").open("ab") as log:
-        log.write(err)
-    if running.returncode == 2 or not out:
-        raise SystemExit(err.decode())
-    return out.decode()
-
-
 async def looped(args, name, job):
     folder = saved_as(args.name, name)
-    folder.mkdir(exist_ok=True)
     flags = "--model", args.model, "--json", "--verbose"
     if "rows" in job:
         rows = located(job["rows"], args.data)
@@ -66,10 +50,12 @@ async def looped(args, name, job):
             (f"--{key}", located(job[key], args.data)) for key in job.keys() & {"input", "source"}
         ]
         words = job["request"], *(given[0] if given else ()), *(("--input", "-") * ("text" in job))
-    result = json.loads(await command(args, folder, *words, *flags, stdin=job.get("text", "")))
+    result = json.loads(
+        await command(args.command, folder, *words, *flags, stdin=job.get("text", ""))
+    )
     if "rows" in job:
         result["best_output"] = await command(
-            args, folder, "playbook", "export", "--format", "text"
+            args.command, folder, "playbook", "export", "--format", "text"
         )
     return {
         "text": result["best_output"],
