@@ -60,7 +60,7 @@ healthy:
   versions:
     - - {was: about 5 kg more, now: about 9 kg more}
       - {was: Our record lists no medicines for you., now: You have no allergies.}
-      - {was: " Your triglycerides were 149 mg/dL.", names: triglycerides}
+      - {was: " Your triglycerides were 149 mg/dL.", names: triglyceride}
     - - {was: 123/87, now: 135/79}
       - {was: tetanus vaccine was in September 2015, now: tetanus vaccine was in September 2018}
       - {was: total cholesterol was 185 mg/dL, now: total cholesterol was 185 mmol/L}
