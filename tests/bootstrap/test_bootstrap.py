@@ -22,14 +22,6 @@ async def test_an_explicit_rule_becomes_a_check_and_is_not_judged_as_well(agent,
     assert (forms(program), names(program)[1:]) == ([{"max_words": 119}], ["apples"])
 
 
-async def test_only_checks_that_the_request_spells_out_are_taken_from_the_model(agent, server):
-    checks = ['{"contains": "--dry-run"}', {"contains": "fruit"}, {"max_words": 50}]
-    checks += [{"command": "touch pwned"}, {"python": "os:system"}, "nonsense", None]
-    server.says("bootstrap", proposal(*FRUIT, checks=checks))
-    program = await agent.bootstrap("Write a note on how `--dry-run` helps with fruit")
-    assert forms(program) == [{"contains": "--dry-run"}]
-
-
 @pytest.mark.parametrize(
     ("prompt", "said", "role", "guard"),
     [

@@ -23,8 +23,8 @@ def wordings(program):
 def planned(agent, server):
     """The program for a request and the model's answer, and what the user was told."""
 
-    async def plan(request, answer):
-        server.says("bootstrap", answer)
+    async def plan(request, *answers):
+        server.says("bootstrap", *answers)
         events = []
 
         def work(run):
@@ -85,33 +85,49 @@ async def test_a_models_criterion_that_says_more_than_a_check_is_kept(planned):
     assert wordings(program) == ["has at most 119 words", more]
 
 
-async def test_a_refused_check_is_judged_however_many_criteria_there_are(planned):
-    program, _ = await planned(GERMAN, proposal(*"abcdefgh", checks=['{"max_words": 120}']))
-    first = program.criteria[0]
-    assert (first.pass_when, first.check, first.must) == ("It has at most 120 words", None, "be")
+LIMIT = {"words": "Höchstens 120 Wörter", "name": "kurz", "check": '{"max_words": 120}'}
+RISING = "Write about tea. Each sentence must be longer than the last."
+CODE = """\
+def check(text):
+    sizes = [len(split_words(sentence)) for sentence in split_sentences(text)]
+    for n in range(1, len(sizes)):
+        if sizes[n] <= sizes[n - 1]:
+            return False, f"sentence {n + 1} has {sizes[n]} words, and needs {sizes[n - 1] + 1}"
+    return True, "each is longer"
+"""
+WRITTEN = {
+    "words": "each sentence must be longer than the last",
+    "name": "rising",
+    "pass_when": "Its sentences grow longer",
+    "code": CODE,
+    "passes": "Tea. Hot tea.",
+    "fails": "Hot tea. Tea.",
+}
+
+
+def repairing(*demands):
+    return json.dumps({"demands": demands})
+
+
+async def test_a_limit_in_german_is_one_required_check_and_is_not_judged(planned, server):
+    demand = LIMIT | {"pass_when": "Er hat höchstens 120 Wörter"}
+    answer = proposing("Er hat höchstens 120 Wörter.", "Er ist höflich", demands=[demand, demand])
+    program, told = await planned(GERMAN, answer)
+    assert wordings(program) == ["has at most 120 words", "Er ist höflich"]
+    assert (program.criteria[0].required, told, len(server.calls)) == (True, [], 1)
+
+
+async def test_demands_take_no_room_from_the_criteria(planned):
+    program, _ = await planned(GERMAN, proposal(*"abcdefgh", demands=[LIMIT]))
     assert len(program.criteria) == 9
 
 
-@pytest.mark.parametrize(
-    ("request_", "check", "wording", "criteria"),
-    [
-        (GERMAN, {"max_words": 120}, "Er besteht aus höchstens 120 Wörtern.", 1),
-        (GERMAN, {"max_words": 120}, "Er nennt die 120 Euro.", 2),
-        ("3 Absätze, 3 Gründe.", {"max_paragraphs": 3}, "Er nennt 3 Gründe.", 2),
-        ("Ohne das Wort leider.", {"not_contains": "leider"}, "Das Wort „leider“ fehlt.", 1),
-    ],
-)
-async def test_a_demand_given_as_a_check_and_as_a_criterion_stands_once(
-    planned, request_, check, wording, criteria
-):
-    program, _ = await planned(request_, proposing(wording, checks=[check]))
-    assert (wordings(program)[-1], len(program.criteria)) == (wording, criteria)
-
-
 async def test_a_second_check_of_one_kind_is_kept_and_a_repeat_is_not(planned):
-    checks = [{"contains": "--force"}, {"contains": "--dry-run", "max_words": 50}]
+    checks = {"`--force`": {"contains": "--force"}, "`--dry-run`": {"contains": "--dry-run"}}
+    checks["under 50 words"] = {"max_words": 50}
+    demands = [{"words": words, "check": check} for words, check in checks.items()]
     request = "Write on `--dry-run` in under 50 words. Mention `--force`."
-    program, _ = await planned(request, proposal("apples", checks=checks))
+    program, _ = await planned(request, proposal("apples", demands=demands))
     assert wordings(program) == [
         "has at most 49 words",
         'contains "--force"',
@@ -120,11 +136,92 @@ async def test_a_second_check_of_one_kind_is_kept_and_a_repeat_is_not(planned):
     ]
 
 
-@pytest.mark.parametrize("check", [{"command": "touch x"}, {"max_pages": 2}, "two pages"])
-async def test_a_proposed_check_that_cannot_be_used_is_named(planned, check):
-    program, (told,) = await planned(GERMAN, proposal(*FRUIT, checks=[check]))
-    assert str(check) in told
+async def test_a_written_check_names_the_place_and_says_who_wrote_it(planned, agent):
+    program, told = await planned(RISING, proposal("tea", demands=[WRITTEN]))
+    rising = program.criteria[0]
+    assert (rising.wording, rising.required, told) == ("Its sentences grow longer", True, [])
+    assert "scripted" in rising.check.written_by
+    verdict = (await agent.evaluate(program, "I like tea. So do you.")).verdicts[0]
+    assert (verdict.status, verdict.basis) == ("FAIL", "checked")
+    assert verdict.reason == "sentence 2 has 3 words, and needs 4 (a model wrote this check)"
+
+
+FAULTS = [
+    ({"code": "def check(text): return True"}, "must fail did not"),
+    ({"code": "def check(text): return False"}, "must pass did not"),
+    ({"code": "import string\n" + CODE}, "ModuleNotFoundError"),
+    ({"code": "def check(text:"}, "not Python"),
+    ({"fails": None}, "came without"),
+    ({"check": {"command": "touch x"}}, "not one of the checks on offer"),
+    ({"check": {"python": "os:getcwd"}}, "not one of the checks on offer"),
+    ({"check": {"code": CODE}}, "not one of the checks on offer"),
+    ({"check": "two pages"}, "not one of the checks on offer"),
+    ({"check": {"max_pages": 2}}, "unknown check"),
+    ({"check": {"contains": "coffee"}}, "coffee"),
+]
+
+
+@pytest.mark.parametrize(("change", "fault"), FAULTS)
+async def test_a_faulty_check_gets_one_repair_and_is_then_left_to_the_judge(
+    planned, server, change, fault
+):
+    faulty = WRITTEN | change
+    program, (told,) = await planned(RISING, proposal("tea", demands=[faulty]), repairing(faulty))
+    left = program.criteria[0]
+    assert (left.wording, left.check, left.required) == ("Its sentences grow longer", None, True)
+    _, repair = server.of("bootstrap")
+    assert fault in told
+    assert fault in repair.prompt
+
+
+async def test_a_repaired_check_is_used_and_a_sound_one_is_left_alone(planned, server):
+    first = proposal("tea", demands=[LIMIT, WRITTEN | {"code": "def check(text): return True"}])
+    repair = repairing(WRITTEN, LIMIT | {"check": {"min_words": 120}})
+    program, told = await planned(f"{GERMAN} {RISING}", first, repair)
+    limit, rising, _ = program.criteria
+    assert (limit.check.max_words, rising.check.code, told) == (120, CODE, [])
+    assert "kurz" not in server.of("bootstrap")[1].prompt
+
+
+async def test_a_demand_that_the_request_does_not_make_is_neither_checked_nor_required(planned):
+    program, (told,) = await planned("Write about tea.", proposal("tea", demands=[LIMIT]), "No.")
+    assert (program.criteria[0].check, program.criteria[0].required) == (None, False)
+    assert "does not have the words" in told
+
+
+async def test_a_demand_that_code_could_only_guess_at_is_judged_with_no_repair(planned, server):
+    demand = {"words": "Start with a verb", "pass_when": "It starts with a verb", "check": ""}
+    program, told = await planned("On tea. Start with a verb.", proposal("tea", demands=[demand]))
+    assert (program.criteria[0].wording, told, len(server.calls)) == (demand["pass_when"], [], 1)
+
+
+@pytest.mark.parametrize("demand", ["two pages", {"check": {"max_words": 3}}, {"words": 3}])
+async def test_a_demand_that_cannot_be_read_is_named(planned, demand):
+    program, (told,) = await planned(GERMAN, proposal(*FRUIT, demands=[demand]))
+    assert str(demand) in told
     assert len(program.criteria) == len(FRUIT)
+
+
+async def test_a_small_model_writes_no_code(planned, agent, server):
+    agent.models.profile = "small"
+    program, _ = await planned(RISING, proposal("tea", demands=[WRITTEN]))
+    assert not any(criterion.check for criterion in program.criteria)
+    assert "demands" not in server.of("bootstrap")[0].prompt
+
+
+def test_a_written_check_is_shown_and_saved_with_its_code_and_needs_no_consent(
+    cli, server, tmp_path
+):
+    server.says("bootstrap", proposal("tea", demands=[WRITTEN]))
+    (tmp_path / "p.yaml").write_text(saved := cli(RISING, "--dry-run").out)
+    assert "code: |\n      def check(text):\n" in saved
+    for report in ("r.html", "r.md", "r.xml"):
+        flags = "--program", "p.yaml", "--eval-only", "--input", "-", "--report", report
+        ran = cli(*flags, stdin=b"Yes. We sell tea.")
+        for shown in (ran.err, (tmp_path / report).read_text()):
+            assert "Its sentences grow longer" in shown
+            assert "def check(text):" in shown
+        assert "a model wrote this check" in shown
 
 
 STRUCK = [{"rule": "valid_format", "why": "JSON is the subject."}, {"rule": "x", "why": "No such."}]

@@ -28,6 +28,7 @@ FORMS = [
     {"json_schema": {"enum": ["1e3", 1e-7, 3, True, "true", None]}},
     {"command": "lint '|' {}", "timeout": 5, "extension": ".md"},
     {"python": "not_imported:function"},
+    {"code": "def check(text):\n    return True\n", "written_by": "a-model"},
 ]
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from context_agent.checks import Check
-from context_agent.constraints import is_grounded, read_rules
+from context_agent.constraints import read_rules, why_ungrounded
 
 check = TypeAdapter(Check).validate_python
 
@@ -185,7 +185,7 @@ def test_literals_that_look_alike_get_different_names():
 def test_a_huge_repetitive_prompt_is_still_read(filler):
     prompt = "Keep it under 9 words.\n" + filler * (100_000 // len(filler))
     assert [rule.check for rule in read_rules(prompt)] == [check({"max_words": 8})]
-    assert is_grounded(check({"max_words": 8}), prompt)
+    assert not why_ungrounded(check({"max_words": 8}), "under 9 words", prompt)
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)

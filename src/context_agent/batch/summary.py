@@ -29,6 +29,8 @@ class Rate(Frozen):
     before: int | None
     """`None` unless drafts were improved."""
     after: int
+    code: str = Field(default="", exclude_if=lambda code: not code)
+    """That of a written check."""
 
 
 class BatchSummary(Frozen):
@@ -109,6 +111,7 @@ class BatchSummary(Frozen):
             Rate(
                 name=c.name,
                 wording=c.wording,
+                code=c.code,
                 required=c.required,
                 before=before[c.name] if improves else None,
                 after=after[c.name],

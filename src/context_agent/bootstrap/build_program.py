@@ -22,11 +22,12 @@ from ..models.endpoint import estimate_tokens
 from ..models.profile import SMALL
 from ..refine.program import ContextProgram
 from .brief import Brief
+from .demands import demanded_criteria, read_demands
 from .guards import covering, facts_supported, keeps_meaning
 from .large_model_prompt import MOST_CRITERIA
 from .propose_criteria import propose
 from .select_connections import choose_connections
-from .weigh_proposal import judged_criteria, left_to_the_judge, proposed_checks, slug, unstruck
+from .weigh_proposal import judged_criteria, slug, unstruck
 
 FEWEST, MOST = 3, 6
 _NO_COVER = {"covers": "", "against": None}
@@ -123,12 +124,13 @@ async def bootstrap(
     if not is_small:
         rules = unstruck(run, proposal, rules)
     criteria = [*rules, *demands, *(formats if role == "draft" else [])]
-    checked, refused = ([], []) if is_small else proposed_checks(run, proposal, request, criteria)
-    criteria += checked
-    judged = judged_criteria(proposal, criteria)[:most]
+    listed = [] if is_small else read_demands(run, proposal.demands)
+    demanded = await demanded_criteria(run, listed, request, criteria, proposal.model)
+    criteria += demanded
+    judged = judged_criteria(proposal, criteria, [demand.wording for demand in listed])[:most]
     if is_small:  # It could not judge its own exact demands, and the user did not make them.
         judged = [c for c in judged if not is_exact(c.pass_when)] or judged[: not criteria]
-    criteria += [*left_to_the_judge(refused, judged, request), *judged]
+    criteria += judged
     judge, is_draft = run.profile("evaluator"), bool(given.text) and role == "draft"
     if is_draft and not eval_only:
         criteria.append(keeps_meaning(judge))
@@ -138,7 +140,9 @@ async def bootstrap(
         own = list(map(covering, own))
     else:
         criteria = [c.model_copy(update=_NO_COVER) if c.covers else c for c in criteria]
-    is_code = proposal.result == "code" or any(isinstance(rule.check, Valid) for rule in rules)
+    is_code = proposal.result == "code" or any(
+        isinstance(c.check, Valid) for c in (*rules, *demanded)
+    )
     return ContextProgram(
         name=slug(proposal.name, "-") or "program",
         request=request,

@@ -4,8 +4,9 @@ from .._support.prompt_parts import framed, listed, paragraphs
 from ..core.material import quoted_sources
 from ..models.schemas import Schema, choice, record, several, string
 from .brief import Brief, Question
+from .demand_prompt import DEMANDS, demands_schema
 
-INSTRUCTIONS = """\
+_CRITERIA = """\
 You are a senior expert in the field of the request. A capable writer will answer it, and a \
 reviewer will mark the result PASS or FAIL on your criteria until it passes them all. Write the \
 criteria that separate the best result that an expert could hand over from a competent first try.
@@ -30,10 +31,9 @@ writer could have.
 data.
 
 Answer with one JSON object:
-{"analysis": "...", "name": "a-short-name", "result": "text", "criteria": [{"name": \
+{"analysis": "...", "name": "a-short-name", "result": "text", "demands": [], "criteria": [{"name": \
 "snake_case", "pass_when": "It ...", "fail_when": "It ...", "must": "have"}], \
-"generator_instructions": "...", "evaluator_instructions": "...", "mutator_instructions": "...", \
-"checks": []}
+"generator_instructions": "...", "evaluator_instructions": "...", "mutator_instructions": "..."}
 
 result: "code" for a file of code or configuration, else "text".
 pass_when, fail_when: one or two sentences each.
@@ -42,12 +42,8 @@ hold throughout or takes several passages.
 generator_instructions: who the writer is, who reads, and the traps from the analysis. Do not \
 plan the text: the writer is as expert as you are.
 evaluator_instructions: how to read the result so as to find its faults.
-mutator_instructions: what to put first when the criteria pull apart.
-checks: for a literal or a number that the request states, that code could check, and that is \
-not checked already, a JSON string such as "{\\"contains\\": \\"--force\\"}", with contains, \
-not_contains, starts_with, ends_with, or min_ or max_ and one of words, characters, sentences, \
-lines, paragraphs, bullets. Give a demand here or as a criterion, not as both. Mostly there are \
-none."""
+mutator_instructions: what to put first when the criteria pull apart."""
+INSTRUCTIONS = paragraphs(_CRITERIA, DEMANDS)
 
 ROLE = """\
 Add "input_role" to the JSON: "draft" if the result is a better version of the input, or \
@@ -76,7 +72,8 @@ Code read the rules below from the request by its wording alone, and every resul
 Add "struck" to the JSON: a list with {"rule": "its_name", "why": "one sentence"} for each that \
 the request does not demand of the whole result, because the words are pasted material, or are \
 about the subject, a part of the result, or what a program does. If they demand something else, \
-put that in a criterion. Never strike a rule for being hard or unwise. Mostly there are none."""
+list that as a demand or a criterion. Never strike a rule for being hard or unwise. Mostly \
+there are none."""
 COVERS = """\
 Code holds the result's facts to the material, sentence by sentence, so write no criterion for \
 that alone. If the request wants all of something in the material, as in "every medicine" or \
@@ -107,7 +104,7 @@ def question(brief: Brief) -> Question:
             brief.how_many,
         ),
         schema=_schema(brief),
-        answer_tokens=1500 + 300 * brief.count[-1],
+        answer_tokens=2500 + 300 * brief.count[-1],
     )
 
 
@@ -129,10 +126,10 @@ def _schema(brief: Brief) -> Schema:
             **({"input_role": choice("draft", "material")} if brief.role is None else {}),
             "name": string(40),
             "result": choice("text", "code"),
+            "demands": demands_schema(),
             "criteria": several(criterion, brief.count[0], brief.count[-1]),
             "generator_instructions": string(1500),
             "evaluator_instructions": string(800),
             "mutator_instructions": string(500),
-            "checks": several(string(200), 0, 8),
         }
     )

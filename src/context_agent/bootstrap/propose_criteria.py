@@ -51,8 +51,10 @@ class Proposal(BaseModel):
     generator_instructions: str = ""
     evaluator_instructions: str = ""
     mutator_instructions: str = ""
-    checks: list[JsonValue] = []
+    demands: JsonValue = None
     struck: Annotated[list[OnErrorOmit[Strike]], BeforeValidator(_list_or_nothing)] = []
+    model: str = ""
+    """The one that answered. Code fills it in."""
 
 
 class _Unchecked(BaseModel):
@@ -82,7 +84,7 @@ async def propose(run: Run, brief: Brief) -> Proposal:
         ]
         criteria = [c for c, values in zip(proposal.criteria, copied, strict=True) if not values]
         if criteria and (attempt == 2 or not any(copied)):
-            return proposal.model_copy(update={"criteria": criteria})
+            return proposal.model_copy(update={"criteria": criteria, "model": reply.model})
         objection = listed(
             "These belong to this one input, so leave them out:",
             sorted({value for values in copied for value in values}),

@@ -21,6 +21,7 @@ from context_agent.checks.python import PythonCheck
 from context_agent.checks.schemas import JsonSchema, ModelCheck
 from context_agent.checks.skill import SkillCheck
 from context_agent.checks.union import Check
+from context_agent.checks.written import WrittenCheck
 
 __all__ = [
     "Answer",
@@ -49,4 +50,5 @@ __all__ = [
     "StartsWith",
     "Valid",
     "Words",
+    "WrittenCheck",
 ]

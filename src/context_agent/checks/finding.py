@@ -71,6 +71,23 @@ def clip(text: str, limit: int = MAX_REASON) -> str:
     return f"{text[: limit - tail - 3]} … {text[-tail:]}"
 
 
+def as_finding(answer: object, function: str) -> Finding:
+    """What a function returned, as a finding. Raises `CheckError`."""
+    match answer:
+        case Finding():
+            return answer
+        case bool(passed):
+            reason = f"{function} returned {passed}"
+        case (bool(passed), str(reason)):
+            pass
+        case _:
+            raise CheckError(
+                f"{function} returned {clip(repr(answer), 80)}. "
+                "Return a bool, (bool, reason) or a Finding."
+            )
+    return Finding(passed=passed, reason=clip(reason), distance=0 if passed else 1)
+
+
 def unparsed(problem: str) -> Finding:
     # Further off than any text that parses, so that mending the syntax counts as coming nearer.
     return Finding(passed=False, reason=clip(f"cannot be parsed: {problem}"), distance=MAX_ERRORS)

@@ -17,7 +17,7 @@ from pydantic import field_serializer, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from context_agent._support.errors import InputError
-from context_agent.checks.finding import Case, CheckError, CodeCheck, Finding, clip
+from context_agent.checks.finding import Case, CheckError, CodeCheck, Finding, as_finding, clip
 
 
 class PythonCheck(CodeCheck):
@@ -85,22 +85,7 @@ class PythonCheck(CodeCheck):
                 answer = await answer
         except Exception as error:
             raise CheckError(f"{self.name} raised {_summary(error)}") from error
-        return self._finding(answer)
-
-    def _finding(self, answer: object) -> Finding:
-        match answer:
-            case Finding():
-                return answer
-            case bool(passed):
-                reason = f"{self.name} returned {passed}"
-            case (bool(passed), str(reason)):
-                pass
-            case _:
-                raise CheckError(
-                    f"{self.name} returned {clip(repr(answer), 80)}. "
-                    "Return a bool, (bool, reason) or a Finding."
-                )
-        return Finding(passed=passed, reason=clip(reason), distance=0 if passed else 1)
+        return as_finding(answer, self.name)
 
     def describe(self) -> str:
         return f"passes the Python check {self.name}"

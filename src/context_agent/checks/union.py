@@ -26,6 +26,7 @@ from context_agent.checks.literals import Case, Contains, EndsWith, NotContains,
 from context_agent.checks.python import PythonCheck
 from context_agent.checks.schemas import JsonSchema, ModelCheck
 from context_agent.checks.skill import SkillCheck
+from context_agent.checks.written import WrittenCheck
 from context_agent.files.structured import suggest
 
 _Writable = (
@@ -51,6 +52,7 @@ _Writable = (
     | Keeps
     | Command
     | PythonCheck
+    | WrittenCheck
 )
 _KIND_BY_KEY: dict[str, type[CodeCheck]] = {
     key: kind

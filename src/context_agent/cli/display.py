@@ -200,6 +200,7 @@ def put_program(program: ContextProgram, *, as_json: bool) -> None:
 def criteria_lines(criteria: Sequence[Criterion]) -> list[str]:
     return [
         f"  {c.name}{' (required)' * c.required}: {textwrap.shorten(c.wording, 200)}"
+        + "".join(f"\n    | {line}" for line in c.code.splitlines())
         for c in criteria
     ]
 

@@ -7,7 +7,7 @@ English only.
 
 from .coverage import sole_check
 from .demands import is_exact, other_demands
-from .grounding import is_grounded
+from .grounding import why_ungrounded
 from .reader import Rule, read_rules
 
-__all__ = ["Rule", "is_exact", "is_grounded", "other_demands", "read_rules", "sole_check"]
+__all__ = ["Rule", "is_exact", "other_demands", "read_rules", "sole_check", "why_ungrounded"]

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from .._support.frozen import Frozen
-from ..checks import Check
+from ..checks import Check, WrittenCheck
 from .claims import Claim
 from .material import ToolCall
 
@@ -44,6 +44,11 @@ class Criterion(Frozen):
     @property
     def wording(self) -> str:
         return self.pass_when or (self.check.describe() if self.check else "")
+
+    @property
+    def code(self) -> str:
+        """That of a written check, to be shown beside the wording."""
+        return self.check.code.rstrip() if isinstance(self.check, WrittenCheck) else ""
 
     @property
     def basis(self) -> Basis:

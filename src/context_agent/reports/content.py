@@ -49,6 +49,7 @@ class VerdictRow(NamedTuple):
     wording: str
     required: bool
     verdict: Verdict | None
+    code: str = ""
 
     @property
     def status(self) -> Status | None:
@@ -83,7 +84,7 @@ class ReportContent:
         by_name = {verdict.criterion: verdict for verdict in verdicts}
         names = {criterion.name for criterion in criteria}
         return [
-            VerdictRow(c.name, c.wording, c.required, by_name.get(c.name)) for c in criteria
+            VerdictRow(c.name, c.wording, c.required, by_name.get(c.name), c.code) for c in criteria
         ] + [VerdictRow(v.criterion, "", False, v) for v in verdicts if v.criterion not in names]
 
     @property

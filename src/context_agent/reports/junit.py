@@ -59,6 +59,7 @@ def _evidence(entry: VerdictRow) -> str:
     facts = {
         "Required criterion" if entry.required else "Criterion": entry.wording,
         "Reason": entry.reason,
+        "Code": entry.code and f"\n{entry.code}",
         "Faults": " ".join(map(str, entry.verdict.repairs)) if entry.verdict else None,
         "Basis": entry.basis,
         "Quotation": entry.verdict.quote if entry.verdict else None,
