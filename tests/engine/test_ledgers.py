@@ -193,3 +193,23 @@ async def test_a_python_check_can_see_the_sources(agent):
     program = FACTS.replace(criteria=[Criterion(name="cites", check={"python": cites})])
     [verdict] = (await agent.evaluate(program, LETTER)).verdicts
     assert (verdict.status, verdict.reason) == ("PASS", "record")
+
+
+@pytest.mark.parametrize("flags", [[], ["--verbose"]])
+def test_only_verbose_lists_the_claims_that_hold(cli, server, flags):
+    Path("record.txt").write_text(RECORD.text)
+    Path("letter.txt").write_text(LETTER.replace("500", "850"))
+    server.roles["judge"] = keeping()
+    given = "--input", "letter.txt", "--source", "record.txt"
+    ran = cli("--eval-only", "--criterion", "Is kind", *given, *flags)
+    assert ran.out.count("Take metformin 850 mg.") == 1
+    assert ("Supported: " in ran.out) == bool(flags)
+
+
+def test_a_batch_report_has_every_failing_claim_of_an_item(cli, server):
+    Path("record.txt").write_text(RECORD.text)
+    Path("letter.txt").write_text(LETTER.replace("500", "850").replace("6.1%", "7.1%"))
+    server.roles["judge"] = keeping()
+    given = "--source", "record.txt", "--report", "r.csv", "--report", "r.xml"
+    cli("batch", "letter.txt", "--eval-only", "--criterion", "Is kind", *given)
+    assert [Path(name).read_text().count("Contradicted: ") for name in ("r.csv", "r.xml")] == [2, 2]

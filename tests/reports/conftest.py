@@ -1,6 +1,8 @@
 import pytest
 
+from context_agent.core.claims import Claim, Passage
 from context_agent.core.criteria import Candidate, Criterion, Verdict
+from context_agent.core.material import Source
 from context_agent.core.state import CycleResult, Mutation, ProgramResult, Usage
 
 DRAFT = """\
@@ -143,7 +145,13 @@ def saying():
 
     def build(text):
         verdict = Verdict(criterion="c", status="FAIL", basis="quoted", reason=text, quote=text)
-        verdict = verdict.model_copy(update={"criterion": text})
+        said = {"statement": text, "note": text, "passages": [Passage(source=text, text=text)]}
+        claims = (
+            Claim(status="contradicted", place=text, start=0, **said),
+            Claim(status="missing", of="source", **said),
+            Claim(status="supported", place=text, start=0, **said),
+        )
+        verdict = verdict.model_copy(update={"criterion": text, "claims": claims, "warning": text})
         criterion = CRITERIA[0].model_copy(update={"name": text, "pass_when": text})
         candidates = (
             Candidate(text=text, task=text, verdicts=(verdict,), model=text),
@@ -165,6 +173,7 @@ def saying():
             verdicts=(verdict,),
             criteria=(criterion,),
             draft="",
+            sources=(Source(name=text, text=text),),
             history=(cycle,),
             models={text: text},
             answered_by={text: 1},

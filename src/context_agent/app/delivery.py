@@ -77,7 +77,8 @@ def deliver(
     result: ProgramResult, output: Output, file: TextFile | None, *, eval_only: bool
 ) -> Delivery:
     """Write the text and the report. A run that did not finish overwrites no text."""
-    text = verdicts_text(result.verdicts) if eval_only else result.best_output
+    verdicts = verdicts_text(result.verdicts, every_claim=output.verbose)
+    text = verdicts if eval_only else result.best_output
     code = ExitCode.of_result(result, output.fail_on)
     finished = code <= ExitCode.FAILED
     delivery = Delivery(result, output, file, eval_only, text, code)

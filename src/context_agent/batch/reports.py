@@ -17,6 +17,7 @@ from pydantic_core import to_json
 
 from .. import reports
 from .._support.errors import InputError
+from ..core.claim_listing import whole_reason
 from ..files.writing import check_writable, write_atomically
 from ..reports.characters import printable
 from ..reports.html import templates
@@ -71,7 +72,7 @@ def _csv(result: BatchSummary, _: Path) -> Iterator[str]:
     header += ["calls", "cost", "run_id", "output", "left_out", *["text"] * result.has_rows]
     yield "\ufeff" + _csv_row(header)  # Without the mark, Excel does not read UTF-8.
     for item in result.items():
-        verdicts = {v.criterion: [v.status, v.reason] for v in item.verdicts}
+        verdicts = {v.criterion: [v.status, whole_reason(v)] for v in item.verdicts}
         passes_before = [*item.before.values()].count("PASS")
         scores = [*[passes_before] * improves, item.score, len(names)]
         row: list[object] = [item.name, item.status]
@@ -132,7 +133,7 @@ def _junit(result: BatchSummary, _: Path) -> Iterator[str]:
         case.set("time", f"{item.usage.seconds:.3f}")
         if item.status == "FAIL":
             failure = SubElement(case, "failure", message=wording.failing(item))
-            failure.text = "\n".join(f"{v.criterion}: {v.reason}" for v in item.failures)
+            failure.text = "\n".join(f"{v.criterion}: {whole_reason(v)}" for v in item.failures)
         elif item.status != "PASS":
             SubElement(case, "error", message=item.error or "The batch did not finish this item.")
         yield f"  {printable(tostring(case, 'unicode'))}\n"

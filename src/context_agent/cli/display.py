@@ -143,11 +143,13 @@ def named(models: dict[str, str]) -> str:
     return models["generator"] + (f" ({', '.join(others)})" if others else "")
 
 
-def verdict_lines(verdicts: Sequence[Verdict]) -> Text:
-    lines = Text(verdicts_text(verdicts))
+def verdict_lines(verdicts: Sequence[Verdict], *, every_claim: bool = False) -> Text:
+    lines = Text(verdicts_text(verdicts, every_claim=every_claim))
     for status, colour in STYLES.items():
         lines.highlight_regex(f"(?m)^{status}", f"bold {colour}")
     lines.highlight_regex('(?m)^ {6}".*"$', "dim")
+    lines.highlight_regex("(?m)^ {6}- (Contradicted|Unsupported|Missing):", STYLES["FAIL"])
+    lines.highlight_regex("(?m)^ {6}- Undecided:", STYLES["ERROR"])
     return lines
 
 

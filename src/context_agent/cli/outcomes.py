@@ -127,7 +127,8 @@ def show_delivery(
     """A text that could not be written to its file is printed, even without `prints`."""
     result, output, file = delivery.result, delivery.output, delivery.file
     if result.verdicts and not output.quiet and not delivery.eval_only:
-        console.print(display.verdict_lines(result.verdicts), soft_wrap=True)
+        verdicts = display.verdict_lines(result.verdicts, every_claim=output.verbose)
+        console.print(verdicts, soft_wrap=True)
     _tell(output, display.outcome(result))
     for warning in delivery.warnings:
         warn(warning)

@@ -6,8 +6,8 @@ from typing import Literal
 from .._support.frozen import Frozen
 from .._support.prompt_parts import framed, paragraphs
 
-THE_INPUT, THE_REQUEST = "the input", "the request"
-"""Their names where they serve as sources."""
+THE_INPUT, THE_REQUEST, ORIGINAL = "the input", "the request", "the original"
+"""The names of the input, the request and the draft, where they serve as sources."""
 
 
 class Source(Frozen):

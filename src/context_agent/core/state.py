@@ -160,6 +160,8 @@ class ProgramResult(Frozen, Generic[OutputT]):
     history: tuple[CycleResult, ...] = ()
     sources: tuple[Source, ...] = ()
     """As the writer and the judge read them."""
+    given: tuple[Source, ...] = ()
+    """With a ledger, the request and an input that is material, which claims may cite too."""
     connections: tuple[str, ...] = ()
     tool_calls: tuple[ToolCall, ...] = ()
     """Those of every candidate."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import cast
 
 from .._support.prompt_parts import framed, paragraphs
-from ..ledger.lines import ORIGINAL
+from ..core.material import ORIGINAL
 from ..ledger.worksheet import Worksheet
 from ..models.schemas import Schema, choice, record, several, string
 

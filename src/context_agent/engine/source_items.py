@@ -9,8 +9,7 @@ from .._support.concurrency import side_by_side
 from .._support.prompt_parts import framed, paragraphs
 from ..core.claims import Claim
 from ..core.criteria import Criterion
-from ..core.material import Source, quoted_sources
-from ..ledger.lines import ORIGINAL
+from ..core.material import ORIGINAL, Source, quoted_sources
 from ..ledger.search import find_passage
 from ..models.endpoint import CHARACTERS_PER_TOKEN, estimate_tokens
 from ..models.schemas import record, several, string

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 
 from ..core.claims import Claim, Passage
 from ..core.criteria import Verdict
-from ..core.material import Source
+from ..core.material import ORIGINAL, Source
 from .figures import in_its_place, not_borne_out
 from .search import index_of
 from .sentences import sentences
 from .worksheet import with_odd_figure
-
-ORIGINAL = "the original"
 
 
 def lines_of_the_text(text: str, is_code: bool) -> list[Claim]:

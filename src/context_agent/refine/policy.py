@@ -255,6 +255,9 @@ class RefinePolicy:
         if best and best.mended:
             notes.append(f"Code changed the model's text to meet {', '.join(best.mended)}.")
         result = self.run.result(self.plan, self._vouched_for(state))
+        if any(verdict.claims for verdict in result.verdicts):
+            given = tuple(s for s in self.rubric.evidence if s.text and s not in self.sources)
+            result = result.model_copy(update={"given": given})
         return with_unusable_answers(result.model_copy(update={"notes": tuple(notes)}))
 
     def _vouched_for(self, state: LoopState) -> LoopState:

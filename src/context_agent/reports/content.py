@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from ..core.claim_listing import Listing, listing
 from ..core.criteria import Candidate, Status, Verdict
 from ..core.state import PAUSES, CycleResult, ProgramResult, why_stopped
 from .grid import Cell, criteria_by_cycle
+from .side_by_side import SideBySide, side_by_side
 
 ROLES = {"generator": "the writer", "evaluator": "the judge", "mutator": "sets the strategy"}
 BASES = {
@@ -60,6 +62,14 @@ class VerdictRow(NamedTuple):
         return self.verdict.reason if self.verdict else "The run ended before this was decided."
 
     @property
+    def listing(self) -> Listing:
+        return listing(self.verdict) if self.verdict else Listing(self.reason, [], [], None)
+
+    @property
+    def warning(self) -> str:
+        return self.verdict.warning if self.verdict else ""
+
+    @property
     def basis(self) -> str:
         """What the verdict rests on. An error decides nothing, so it rests on nothing."""
         if self.verdict is None or self.verdict.status == "ERROR":
@@ -86,6 +96,16 @@ class ReportContent:
         return [
             VerdictRow(c.name, c.wording, c.required, by_name.get(c.name), c.code) for c in criteria
         ] + [VerdictRow(v.criterion, "", False, v) for v in verdicts if v.criterion not in names]
+
+    @cached_property
+    def ledger(self) -> SideBySide | None:
+        """A validation row's claims are about its answer, not about the result's text."""
+        return side_by_side(self.result) if self.kind is CRITERIA else None
+
+    @property
+    def shows_plain_text(self) -> bool:
+        """The ledger has the text too, so it is repeated only for what other verdicts quote."""
+        return not self.ledger or any(v.quote and not v.claims for v in self.result.verdicts)
 
     @property
     def paused(self) -> bool:

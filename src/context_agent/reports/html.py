@@ -7,6 +7,7 @@ from hashlib import sha256
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from ..core.claim_listing import subject
 from ..core.criteria import Verdict
 from ..core.state import ProgramResult
 from .characters import printable
@@ -23,6 +24,7 @@ templates = Environment(
 )
 # A report gives a criterion's name as its program has it. The web page words it for people.
 templates.filters["named"] = lambda name: name
+templates.globals["subject"] = subject
 
 
 def highlighted(text: str, verdicts: Sequence[Verdict]) -> Markup:
@@ -43,16 +45,27 @@ def pieces_style() -> Markup:
 def render(result: ProgramResult) -> str:
     content = ReportContent(result)
     style = _filled("report.css") + pieces_style()
+    script = Markup("")
+    if content.ledger:
+        style += _filled("ledger.css")
+        script = _filled("ledger.js") + Markup("\nledgersIn(document)();")
     page = _filled(
         f"{content.kind.template}.html.jinja",
         result=result,
         content=content,
         style=style,
-        style_hash=b64encode(sha256(style.encode()).digest()).decode(),
+        style_hash=_hash(style),
+        script=script,
+        script_hash=_hash(script),
         highlighted=highlighted,
         compared=compared,
     )
     return f"{page}\n"
+
+
+def _hash(code: str) -> str:
+    """By which the content security policy allows this style or script, and no other."""
+    return b64encode(sha256(code.encode()).digest()).decode()
 
 
 def _filled(template: str, **values: object) -> Markup:

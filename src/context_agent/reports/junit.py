@@ -56,12 +56,15 @@ def _properties(result: ProgramResult) -> dict[str, str]:
 
 
 def _evidence(entry: VerdictRow) -> str:
+    claims = entry.listing
     facts = {
         "Required criterion" if entry.required else "Criterion": entry.wording,
-        "Reason": entry.reason,
+        "Reason": claims.reason,
         "Code": entry.code and f"\n{entry.code}",
         "Faults": " ".join(map(str, entry.verdict.repairs)) if entry.verdict else None,
         "Basis": entry.basis,
-        "Quotation": entry.verdict.quote if entry.verdict else None,
+        "Quotation": entry.verdict.quote if entry.verdict and not claims.listed else claims.quote,
+        "Warning": entry.warning,
     }
-    return "\n".join(f"{label}: {fact}" for label, fact in facts.items() if fact)
+    lines = [f"{label}: {fact}" for label, fact in facts.items() if fact]
+    return "\n".join(filter(None, [*lines, *map(str, claims.listed), claims.count_of_others]))

@@ -4,6 +4,7 @@ import re
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ..core.claim_listing import subject
 from ..core.state import ProgramResult
 from .characters import printable
 from .content import ReportContent
@@ -39,6 +40,7 @@ _templates = Environment(
 )
 _templates.filters["fenced"] = _fenced
 _templates.globals["unified_diff"] = unified_diff
+_templates.globals["subject"] = subject
 
 
 def render(result: ProgramResult) -> str:

@@ -2,6 +2,10 @@
 const root = () => element.firstElementChild?.dataset ?? {};
 let shown = {};
 
+{% include "ledger.js" %}
+
+const showFirstChoice = ledgersIn(element);
+
 element.addEventListener("submit", (event) => {
   if (event.target.hasAttribute("action")) return;
   event.preventDefault();
@@ -21,6 +25,7 @@ const settle = () => {
     const style = { dateStyle: "medium", timeStyle: "short" };
     time.textContent = new Date(time.dateTime).toLocaleString(undefined, style);
   }
+  showFirstChoice();
   const now = { ...root() };
   if (now.run !== shown.run || now.stage !== shown.stage) {
     trigger("settled", now);
