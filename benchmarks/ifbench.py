@@ -62,6 +62,12 @@ async def compare(arm, rows, checks_by_row, left_to_the_judge):
         if len(checks) >= len(row["instruction_id_list"]) and not left
     ]
     print(f"{arm}:\n  prompts with a check: {share(sum(map(bool, checks_by_row)), len(rows))}")
+    rules = [len(row["instruction_id_list"]) for row in rows]
+    checked = sum(
+        max(0, min(len(checks), count - left))
+        for checks, count, left in zip(checks_by_row, rules, left_to_the_judge, strict=True)
+    )
+    print(f"  demands with a check: {share(checked, sum(rules))}")
     print(f"  prompts with a check for every demand: {share(len(covered), len(rows))}")
     agreed = sum(ours == official for _, ours, official in covered)
     print(f"  of those, agree with the official verdict: {share(agreed, len(covered))}")
@@ -71,10 +77,10 @@ async def compare(arm, rows, checks_by_row, left_to_the_judge):
 
 async def measure_checks(args, rows):
     read = [[rule.check for rule in read_rules(row["prompt"])] for row in rows]
-    await compare("the reader alone", rows, read, [False] * len(rows))
+    await compare("the reader alone", rows, read, [0] * len(rows))
     criteria = [ContextProgram(**fields).criteria for fields in await programs(args, rows)]
     checks = [[c.check for c in listed if c.check] for listed in criteria]
-    left = [any(c.required and not c.check for c in listed) for listed in criteria]
+    left = [sum(c.required and not c.check for c in listed) for listed in criteria]
     await compare("bootstrap", rows, checks, left)
     written = [isinstance(check, WrittenCheck) for listed in checks for check in listed]
     print(f"  {sum(written)} of its {len(written)} checks are written code")

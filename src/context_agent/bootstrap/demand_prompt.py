@@ -17,7 +17,8 @@ Most requests have none. Each is:
 {"words": "...", "name": "snake_case", "pass_when": "It ...", "check": "", "code": "", \
 "passes": "", "fails": ""}
 words: the words of the request that make the demand, copied exactly.
-pass_when: the rule in plain words, complete, since the writer sees this and not the code.
+pass_when: the rule in plain words, complete, since the writer sees this and not the code. Add no \
+condition that the request does not set, not even a minimum.
 Then take the first of these three that decides the whole demand, and leave the other fields empty.
 1. check: one built-in check of the whole result, as a JSON string such as \
 "{\\"max_words\\": 120}". There are min_ and max_ with words, characters, sentences, lines, \
@@ -32,14 +33,16 @@ text make the code raise. A closed class of words, such as pronouns, can be list
 texts, as short as can be, on which it will be tried: "passes" meets the demand, and "fails" \
 narrowly misses it.
 The code runs in a subset of Python, with re, json, math, unicodedata, collections, itertools, csv \
-and datetime only. There is no string, io or str.translate, and re.sub takes no function. \
-Split with these, which like Finding need no import, and return lists of strings: \
-split_words(text), without the punctuation around each, and without list marks or lone \
-symbols; split_sentences(text), each up to its closing mark or the end of its paragraph or list \
-item, and without headings; split_paragraphs(text), at blank lines; split_bullets(text), \
-without their marks; split_lines(text), without blank ones; split_characters(text).
+and datetime only. There is no string, io or str.translate, and re.sub takes no function. Split \
+with these, which like Finding need no import, and return lists of strings: split_words(text), \
+without the punctuation around each, without list marks or lone symbols, and with each Chinese or \
+Japanese character as a word; split_sentences(text), each up to its closing mark or the end of its \
+paragraph or list item, and without headings; split_paragraphs(text), at blank lines; \
+split_bullets(text), without their marks; split_lines(text), without blank ones; \
+split_characters(text). Where they do not fit the demand, split it yourself.
 3. Neither, if code could only guess, because the demand takes an understanding of the text or \
-something that was not given. The reviewer then decides it."""
+something that was not given. The reviewer then decides it. If code can decide a part of it, \
+list that part as a demand of its own."""
 
 REPAIR = f"""\
 You are a senior expert in checking texts with code. You listed the demands of a request, and \
