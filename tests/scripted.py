@@ -169,6 +169,7 @@ class Server:
             "generator": write,
             "judge": judge,
             "confirm": confirm,
+            "items": lambda call: '{"items": []}',
             "mutator": lambda call: "Name more fruit.",
         }
         self.intercept = lambda call: None

@@ -114,7 +114,7 @@ def test_the_drawn_graph_is_the_one_that_runs():
 def test_the_layers_are_those_that_are_enforced():
     contract = tomllib.loads(read("pyproject.toml"))["tool"]["importlinter"]["contracts"][0]
     tree = read("docs/architecture.md").partition("```text\n")[2].partition("```")[0]
-    rows = [row[:36].split() for row in tree.splitlines()[1:]]
+    rows = [row.strip().partition("  ")[0].split() for row in tree.splitlines()[1:]]
     drawn = [{name.rstrip("/").removesuffix(".py") for name in row} for row in rows]
     assert drawn[::-1] == [set(layer.split(" | ")) for layer in contract["layers"]]
 
