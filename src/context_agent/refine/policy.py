@@ -27,7 +27,7 @@ from ..models.code_blocks import stopped_too_soon
 from ..models.endpoint import estimate_tokens
 from ..models.profile import Profile
 from ..models.replies import AFTER_A_FILE, CUT_OFF, EMPTY, result_in
-from . import edits, prompts, skill_parts
+from . import attempts, edits, prompts, skill_parts
 from .fixes import mended
 from .length import ANSWER_TOKENS, asked_tokens
 from .meaning import vetoes_for
@@ -128,6 +128,13 @@ class RefinePolicy:
         is_free = self.run.models["generator"].free
         return self.run.fixed("candidates", 1 if is_free else self._writer.candidates)
 
+    @property
+    def _combines(self) -> bool:
+        """Whether the first cycle makes one candidate out of two attempts."""
+        is_plain_writing = self.program.request and not (self.toolbox or self._edits)
+        is_ours_to_choose = not self.program.candidates and self.candidates(1) > 1
+        return bool(is_plain_writing and is_ours_to_choose and self.judged)
+
     @cached_property
     def _mutates(self) -> bool:
         is_chosen = bool(self.run.models.mutator_model)
@@ -136,7 +143,10 @@ class RefinePolicy:
     @cached_property
     def plan(self) -> Planned:
         cycles, models = self.program.max_cycles, self.run.models
-        written = sum(map(self.candidates, range(1, cycles + 1)))
+        texts = written = sum(map(self.candidates, range(1, cycles + 1)))
+        if cycles and self._combines:
+            later = texts - self.candidates(1)
+            texts, written = later + 1, later + attempts.CALLS
         text = estimate_tokens(self.draft or "") or self._usual_answer
         opening = self.briefing.opening if cycles or self.judged else ""
         prompt = estimate_tokens(opening, prompts.GENERATOR) + text
@@ -146,7 +156,7 @@ class RefinePolicy:
                 "generator", calls, calls * prompt, written * self._usual_answer
             )
         if self.judged:
-            texts = written + bool(self.draft)
+            texts += bool(self.draft)
             calls = texts * judge.most_calls(self.judged, models.confirms_passes)
             prompt += estimate_tokens(self.rubric.reference) * self.rubric.reference_is_draft
             verdicts = texts * self.judged * judge.tokens_per_verdict(self.run) // 3
@@ -183,6 +193,10 @@ class RefinePolicy:
             stop=AFTER_A_FILE if stops else None,
             must_pass=frozenset(state.best.names("PASS") & self.required if state.best else ()),
         )
+        if state.cycle == 1 and self._combines:
+            first = state.nearest and self._revision(afresh, state, state.nearest, more_room)
+            unbriefed = self.briefing.unbriefed(self.draft or "")
+            return [attempts.Attempts(self.run, first or afresh, unbriefed).task()]
         if (base := state.nearest) is None:
             return [afresh]
         criteria = self.rubric.criteria

@@ -39,11 +39,11 @@ Write the best result that an expert in the field could hand over, ready to use.
 request and its reader, and get right what such an expert would think of unasked. The best result \
 is no longer than its job needs: say each thing once, in its place, and leave out what its reader \
 knows. Decide where you can, and work out what follows from the facts. The criteria are tests, \
-and no outline: do not echo their wording or write for the reviewer. The user may have \
-edited them since making the request, so where the two conflict, the criteria win. \
-Keep the language of the draft, or else of the request, unless another is asked \
-for. Use your professional knowledge freely, but invent no facts about this case: where one is \
-needed and not given, leave a plainly marked gap, and as few as you can."""
+and no outline: do not echo their wording or write for the reviewer. The user may have edited \
+them since making the request, so where the two conflict, the criteria win. Keep the language of \
+the draft, or else of the request, unless another is asked for. Use your professional knowledge \
+freely, but invent no facts about this case: where one is needed and not given, leave a plainly \
+marked gap, and as few as you can."""
 ONE_FILE = """\
 The result is one file, and nothing outside it reaches the user. It works as it stands, with safe \
 defaults. Its comments are the few short ones that an expert would commit: an assumption, a \
@@ -118,6 +118,9 @@ class Briefing:
 
     def afresh(self, state: LoopState) -> str:
         return paragraphs(self.opening, _strategy(state), "" if self.is_plain else WRITE)
+
+    def unbriefed(self, draft: str) -> str:
+        return paragraphs(self._framed(self.request), self.rubric.material, framed("draft", draft))
 
     def revision(self, state: LoopState, base: Candidate, order: str) -> str:
         last = state.history[-1].candidates
