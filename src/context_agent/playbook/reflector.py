@@ -35,7 +35,8 @@ Find the root cause: what did the attempt not know, or do wrongly? Then give one
 thing that this case shows, mostly one, and at most four. A lesson is a rule as general as the \
 evidence allows, without this question's own numbers or names, and complete enough to apply: the \
 whole formula, the exact format, what tells this case from its neighbours. Test it on this case. \
-Leave out what a capable reader knows already.
+Leave out what a capable reader knows already. Its halves are joined as "When ..., ...", so \
+begin each in lower case, and keep each short.
 
 Reply with JSON only:
 {"diagnosis": "...", "lessons": [{"when": "what such questions ask", "then": "what to do", \
