@@ -54,6 +54,9 @@ class Keeps(CodeCheck):
         reason = f"lost or changed from the {self._what}: {shown}{more}"
         return Finding(passed=False, reason=reason, distance=len(lost))
 
+    def protected_in(self, reference: str) -> list[str]:
+        return [item for item in items_of(self.keeps, reference) if not self._exempts(item)]
+
     def describe(self) -> str:
         return f"keeps the {self._what}" + ", apart from requested changes" * bool(self.exempt)
 

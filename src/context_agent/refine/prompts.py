@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .._support.prompt_parts import framed, listed, paragraphs
+from ..checks import Keeps
 from ..core.criteria import Candidate, Criterion, Verdict
 from ..core.material import quoted_calls
 from ..core.state import CycleResult, LoopState
@@ -30,6 +31,11 @@ give the writer a new strategy: at most three concrete instructions, of one shor
 would make the failing criteria pass without losing the others. Do not write the text itself, and \
 suggest no facts of your own. Answer with those lines alone."""
 
+KEEP_RULES = """\
+Code looks for each of these rules by its words. You may move one or add to it, but keep its main \
+words together in one sentence, even where it repeats another:"""
+
+MOST_RULES = 100
 REMEMBERED_CYCLES = 3
 MOST_FAILED_TEXTS = 3
 
@@ -136,6 +142,7 @@ class Briefing:
             framed("original", self.rubric.reference if guards & base.names("FAIL") else ""),
             quoted_calls(base.tool_calls),
             framed("draft", base.text),
+            listed(KEEP_RULES, self._protected_rules[:MOST_RULES]),
             listed("The draft has these faults:", [self._fault(v) for v in base.faults]),
             listed(
                 "The last try went wrong here, so take care:",
@@ -168,6 +175,17 @@ class Briefing:
         known = self.rubric.reference, self.opening, *told
         lines = (line for line in strategy.splitlines() if not figures_only_in(line, *known))
         return "\n".join(lines).strip()
+
+    @cached_property
+    def _protected_rules(self) -> list[str]:
+        """A large writer merges and rewords rules freely, and code then takes them for lost."""
+        vetoes = (veto for vetoes in self.rubric.vetoes.values() for veto in vetoes)
+        return [
+            rule
+            for check in (*(criterion.check for criterion in self.rubric.criteria), *vetoes)
+            if self.wording.is_full and isinstance(check, Keeps) and check.keeps == "rules"
+            for rule in check.protected_in(self.rubric.reference)
+        ]
 
     def _framed(self, request: str) -> str:
         return request if self.is_plain else framed("request", request)

@@ -58,6 +58,14 @@ _JUDGED = (
         against="draft",
     ),
 )
+# A large judge would take a repeated rule for filler, and the criteria on keeping forbid its cut.
+_NO_PADDING = Criterion(
+    name="no_padding",
+    pass_when="The skill has only sentences that help to do the task",
+    fail_when="The skill has filler, such as platitudes. An order to the agent is never filler, "
+    "even if it is repeated",
+    must="lack",
+)
 _FOR_A_LARGE_JUDGE = (
     Criterion(
         name="no_guessing",
@@ -95,7 +103,9 @@ def skill_program(original: str, request: str | None = None) -> ContextProgram:
 
 def for_a_large_model(program: ContextProgram) -> ContextProgram:
     """The rubric, with what only a large model can judge, and leave to restructure the skill."""
-    return program.with_criteria(_FOR_A_LARGE_JUDGE).replace(
+    criteria = [_NO_PADDING if c.name == _NO_PADDING.name else c for c in program.criteria]
+    return program.replace(
+        criteria=[*criteria, *_FOR_A_LARGE_JUDGE],
         generator_instructions="You are an expert author of SKILL.md files, which AI agents "
         "follow to the letter. Keep every rule, name, command and link of the skill. Invent no "
         "commands, files or facts: build examples from what the skill says.",
