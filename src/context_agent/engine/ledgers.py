@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import anyio
 
 from .._support.concurrency import side_by_side
+from ..checks import Keeps
 from ..core.claims import Claim
 from ..core.criteria import Candidate, Criterion, Verdict
 from ..core.material import Source
@@ -37,13 +38,17 @@ class Ledgers:
     _items: dict[_Subject, list[Claim] | None] = field(default_factory=dict)
     _listing: dict[_Subject, anyio.Lock] = field(default_factory=lambda: defaultdict(anyio.Lock))
 
+    @property
+    def are_kept(self) -> bool:
+        return self.run.profile("evaluator").keeps_a_ledger
+
     async def judge(
         self, key: str, rubric: Rubric, criteria: Sequence[Criterion], text: str
     ) -> list[Verdict]:
         """A verdict on each of these criteria. Raises `RunPaused`."""
         if not criteria:
             return []
-        if any(c.against for c in criteria) and self.run.profile("evaluator").keeps_a_ledger:
+        if any(c.against for c in criteria) and self.are_kept:
             return await self._with_ledgers(key, rubric, criteria, text)
         shown = self._shown(rubric, text, lines_of_the_text(text, rubric.is_code))
         verdicts = await judge(self.run, key, shown, criteria, text, {})
@@ -66,8 +71,9 @@ class Ledgers:
             if (lines := await self._lines(rubric, criterion, text)) is None:
                 unlisted.add(criterion.name)
             known[criterion.name], lines = self._memory(rubric, criterion).recall(text, lines or [])
+            rules = await _rules_among(lines, rubric, criterion, text)
             parts = (lines[n : n + LINES_IN_A_CALL] for n in range(0, len(lines), LINES_IN_A_CALL))
-            sheets[criterion] = [Worksheet(text, rubric.evidence, part) for part in parts]
+            sheets[criterion] = [Worksheet(text, rubric.evidence, part, rules) for part in parts]
 
         # The first part of each ledger goes with all the criteria, and any further part alone.
         calls = [(criteria, {c.name: parts[0] for c, parts in sheets.items() if parts})]
@@ -119,6 +125,17 @@ class Ledgers:
 
     def _memory(self, rubric: Rubric, criterion: Criterion) -> Memory:
         return self._memories.setdefault(_subject(rubric, criterion), Memory(rubric.is_code))
+
+
+async def _rules_among(
+    lines: Sequence[Claim], rubric: Rubric, criterion: Criterion, text: str
+) -> set[Claim]:
+    """The draft's changed rules, if code cannot find them all in the text by their words."""
+    rules: set[Claim] = set()
+    for veto in rubric.vetoes.get(criterion.name, ()):
+        if isinstance(veto, Keeps) and not (await veto.evaluate(rubric.case(text))).passed:
+            rules |= {line for line in lines if veto.protected_in(line.statement)}
+    return rules
 
 
 def _subject(rubric: Rubric, criterion: Criterion) -> _Subject:

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 from .._support.concurrency import side_by_side
 from .._support.errors import RunPaused
-from ..checks import CheckError
+from ..checks import CheckError, Keeps
 from ..checks.finding import Case
 from ..core.criteria import Candidate, Criterion, Status, Verdict
 from ..core.material import ToolCall
@@ -171,7 +171,9 @@ class Scorer:
         if criterion.against == "draft" and text == rubric.reference:
             return _verdict(criterion, "PASS", "it is the original")
         for veto in rubric.vetoes.get(criterion.name, ()):
-            if not (finding := await veto.run(text, rubric.reference)).passed:
+            finding = await veto.run(text, rubric.reference)
+            # A rule may only have been reworded, which a ledger can show.
+            if not (finding.passed or (isinstance(veto, Keeps) and self._ledgers.are_kept)):
                 return _verdict(criterion, "FAIL", finding.reason)
         has_sources = criterion.against == "sources" and (rubric.sources or rubric.has_tools)
         if criterion.against and rubric.reference in ("", text) and not has_sources:

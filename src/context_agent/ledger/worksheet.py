@@ -1,6 +1,6 @@
 """The lines of a ledger that a judge must account for, and code's audit of what it enters."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -34,6 +34,8 @@ class Worksheet:
     evidence: Sequence[Source]
     lines: Sequence[Claim]
     """Undecided."""
+    rules: Collection[Claim] = ()
+    """The lines that the judge may not call exempt."""
     _entered: dict[int, list[Claim]] = field(default_factory=dict)
     _settled: set[int] = field(default_factory=set)
 
@@ -85,6 +87,8 @@ class Worksheet:
         claim = _entered(line, entry, "missing", **where)
         if claim.status in ("supported", "contradicted") and not places:
             return _overruled(claim, "missing", "no quoted passage stands in the text")
+        if claim.status == "exempt" and line in self.rules:
+            return _overruled(claim, "missing", "it is a rule, and no passage is shown to keep it")
         if claim.status != "supported":
             return claim
         # A figure may be left out, but not replaced by another of its kind.

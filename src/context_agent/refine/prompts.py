@@ -44,7 +44,7 @@ LARGE_GENERATOR = f"""{GENERATOR}
 Write the best result that an expert in the field could hand over, ready to use. Start from the \
 request and its reader, and get right what such an expert would think of unasked. The best result \
 is no longer than its job needs: say each thing once, in its place, and leave out what its reader \
-knows. Decide where you can, and work out what follows from the facts. The criteria are tests, \
+knows. Work out what follows from the facts. The criteria are tests, \
 and no outline: do not echo their wording or write for the reviewer. The user may have edited \
 them since making the request, so where the two conflict, the criteria win. Keep the language of \
 the draft, or else of the request, unless another is asked for. Use your professional knowledge \
@@ -179,10 +179,9 @@ class Briefing:
     @cached_property
     def _protected_rules(self) -> list[str]:
         """A large writer merges and rewords rules freely, and code then takes them for lost."""
-        vetoes = (veto for vetoes in self.rubric.vetoes.values() for veto in vetoes)
         return [
             rule
-            for check in (*(criterion.check for criterion in self.rubric.criteria), *vetoes)
+            for check in (criterion.check for criterion in self.rubric.criteria)
             if self.wording.is_full and isinstance(check, Keeps) and check.keeps == "rules"
             for rule in check.protected_in(self.rubric.reference)
         ]
