@@ -1,5 +1,7 @@
+import json
+
 import pytest
-from scripted import proposal
+from scripted import judge, proposal
 
 PROMPT = "You answer customers of a shop. Never promise a refund."
 GERMAN = "Bitte zahlen Sie die Miete bis Freitag, sonst müssen wir Sie mahnen."
@@ -55,3 +57,17 @@ async def test_a_draft_keeps_its_rules_and_its_language(revised, request_, draft
 )
 async def test_what_is_reworded_or_asked_for_may_change(revised, request_, draft, text):
     assert (await revised(request_, draft, text)).best_output == text
+
+
+async def test_a_wholly_reworded_rule_stands_if_the_judge_shows_its_passage(revised, server):
+    text = "You sell apples. Money back is for staff to offer."
+
+    def shows_it(call):
+        verdicts = json.loads(judge(call))
+        for line in call.ledger("keeps_meaning"):
+            entry = {"line": line, "status": "supported", "quotes": ["Money back is for staff"]}
+            verdicts["keeps_meaning"]["claims"][line - 1] = entry
+        return json.dumps(verdicts)
+
+    server.roles["judge"] = shows_it
+    assert (await revised("Improve this prompt", PROMPT, text)).best_output == text

@@ -48,7 +48,8 @@ def with_claims(verdict: Verdict, claims: Sequence[Claim]) -> Verdict:
     changes: dict[str, object] = {"claims": in_order}
     if failing:
         changes |= {"status": "FAIL", "reason": _counted(failing), "distance": len(failing)}
-        changes |= {"quote": failing[0].place, "basis": "asserted"}
+        basis = "checked" if any(claim.decided_by == "code" for claim in failing) else "asserted"
+        changes |= {"quote": failing[0].place, "basis": basis}
     elif verdict.status == "PASS" and undecided:
         changes |= {"status": "ERROR", "reason": _counted(undecided), "basis": "asserted"}
     elif verdict.status == "PASS" and any(claim.status == "supported" for claim in claims):

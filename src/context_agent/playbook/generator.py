@@ -92,7 +92,7 @@ def task_for(
         schema=record(fields),
         steady=is_bare,
         tries=2,
-        read=partial(_read, playbook, shown, is_bare),
+        read=partial(_read, playbook, shown, question),
     )
 
 
@@ -102,8 +102,8 @@ def task_description(playbook: Playbook) -> str:
     return paragraphs(playbook.instructions, choices)
 
 
-def _read(playbook: Playbook, shown: Sequence[ShownBullet], is_bare: bool, reply: str) -> Candidate:
-    said = Reply(reply, "").parse(_Answer)
+def _read(playbook: Playbook, shown: Sequence[ShownBullet], question: str, reply: str) -> Candidate:
+    said = Reply(reply, "", asked=question).parse(_Answer)
     if said is None and ("{" in reply or "\n" in reply):
         return Candidate(text=reply, defect="the reply had no readable answer")
     said = said or _Answer(answer=reply)  # One bare line is an answer too.
@@ -115,7 +115,7 @@ def _read(playbook: Playbook, shown: Sequence[ShownBullet], is_bare: bool, reply
         for bullet in shown
         if (
             answer in playbook.choices_in(bullet.text)
-            if is_bare
+            if playbook.is_bare_choice
             else bullet.id in as_text(said.used)
         )
     )

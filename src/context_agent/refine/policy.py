@@ -133,7 +133,7 @@ class RefinePolicy:
         """Whether the first cycle makes one candidate out of two attempts."""
         is_plain_writing = self.program.request and not (self.toolbox or self._edits)
         is_ours_to_choose = not self.program.candidates and self.candidates(1) > 1
-        return bool(is_plain_writing and is_ours_to_choose and self.judged)
+        return bool(is_plain_writing and is_ours_to_choose and self.judged and not self.run.carried)
 
     @cached_property
     def _mutates(self) -> bool:
