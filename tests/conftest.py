@@ -12,7 +12,7 @@ from scripted import FRUIT, Server
 
 from context_agent import ContextAgent, ContextProgram, Criterion
 from context_agent.cli import main
-from context_agent.models import endpoint, faults
+from context_agent.models import endpoint, entailment, faults
 
 pytest_plugins = ["postgres"]
 
@@ -34,6 +34,7 @@ def own_environment(tmp_path, monkeypatch):
     }
     monkeypatch.setattr(faults, "FIRST_WAIT", 0.0001)
     monkeypatch.setattr(faults, "SLOW_WAIT", 0.0001)
+    monkeypatch.setattr(entailment, "installed", lambda: False)
     endpoint._FREE_STARTS.clear()
     with mock.patch.dict(os.environ, kept | own, clear=True):
         yield

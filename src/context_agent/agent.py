@@ -78,12 +78,11 @@ class ContextAgent:
         fallback_model: Takes over when another model fails for good.
         base_url: An OpenAI-compatible server for the models that are given by name.
         settings: pydantic-ai settings for each role, such as `generator` or `evaluator`.
-        profile: Ask every model as a `small` or a `large` one, or choose for each role. By
-            default it follows from the model's size.
+        profile: Ask models as `small` or `large` ones, all or by role. By default, by their size.
         effort: How hard a model reasons: `none`, `low`, `medium` or `high`. By default, its own.
-        timeout: The most seconds that one call waits for its answer. By default 900, or 3,600
-            for a model on this machine.
+        timeout: The most seconds for one call. By default 900, or 3,600 on this machine.
         careful: Confirm every judged pass. By default only a small judge does.
+        verifier: Check facts with the entailment model. By default only for a small judge.
         budget: The limits of each run.
         prices: Dollars a million input and output tokens, for models of unknown price.
         rpm: The most requests a minute to each model, over all runs.
@@ -107,6 +106,7 @@ class ContextAgent:
         effort: Effort | None = None,
         timeout: float | None = None,
         careful: bool | None = None,
+        verifier: bool | None = None,
         budget: Budget | None = None,
         prices: tuple[float, float] | None = None,
         rpm: int | None = None,
@@ -127,6 +127,7 @@ class ContextAgent:
             effort=effort,
             timeout=timeout,
             careful=careful,
+            verifier=verifier,
             prices=prices,
             rpm=rpm,
             context_window=context_window,

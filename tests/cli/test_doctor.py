@@ -101,7 +101,7 @@ def test_each_extra_is_known_by_what_it_installs(extra):
     names = {Requirement(line).name for line in PROJECT["optional-dependencies"][extra]}
     looked_for = setup_checks.EXTRAS[extra][1].split()
     assert names - {"pydantic-ai-slim"} <= {*looked_for}
-    assert all(map(metadata.version, looked_for))
+    assert extra == "verifier" or all(map(metadata.version, looked_for))  # It is not in `dev`.
 
 
 def test_on_request_each_model_gets_one_call_and_its_profile_is_shown(cli, server, tmp_path):

@@ -67,6 +67,7 @@ class Settings(FromEnvironment):
     effort: Effort | None = None
     timeout: PositiveFloat | None = None
     careful: bool | None = None
+    verifier: bool | None = None
     max_calls: NonNegativeInt | None = None
     max_tokens: NonNegativeInt | None = None
     max_cost: NonNegativeFloat | None = None

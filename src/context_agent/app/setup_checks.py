@@ -15,6 +15,7 @@ from .._support.errors import ContextAgentError, missing_extra
 from .._support.problems import Naming
 from ..connections import load_connections
 from ..files.writing import check_writable
+from ..models import entailment
 from ..models.budget import Budget, RunLedger
 from ..models.endpoint import Endpoint
 from ..models.local import source
@@ -29,6 +30,7 @@ from .trial_calls import try_model
 # Each extra's purpose, and the distributions that show that it is installed.
 EXTRAS = {
     "local": ("A model on this machine", "xllamacpp gguf huggingface-hub loky tqdm fastembed"),
+    "verifier": ("Checking facts with the verifier", "torch transformers huggingface-hub"),
     "documents": (
         "Reading PDF, Word and HTML",
         "pypdf python-docx lxml beautifulsoup4 markdownify",
@@ -97,9 +99,22 @@ def _models(settings: Settings) -> Iterator[Finding]:
         yield Finding("-", "The provider of a free model may keep your prompts.")
     if local_only():
         yield Finding("ok", "CONTEXT_AGENT_LOCAL_ONLY keeps every call on this machine.")
+    yield from _verifier(models)
     models.refuse_unpriced(Budget(max_cost=settings.max_cost))
     if settings.trace and not _has("tracing"):
         raise missing_extra("tracing", "Tracing")
+
+
+def _verifier(models: Models) -> Iterator[Finding]:
+    is_needed = not models.profile_of("evaluator").keeps_a_ledger
+    if models.verifier:
+        entailment.require()
+    if models.verifier or (is_needed and models.verifier is None and entailment.installed()):
+        part = "decides the facts" if is_needed else "gives a second opinion on the facts"
+        where = "on this machine. Its first use downloads it from Hugging Face."
+        yield Finding("ok", f"{entailment.MODEL} {part} of English texts, {where}")
+    elif is_needed:
+        yield Finding("-", "With no verifier, this small judge's word on facts is a guess.")
 
 
 def _models_of(settings: Settings) -> Models:

@@ -9,7 +9,7 @@ from ..models.resolve import default_model
 from ..models.roles import Models
 
 _ROLES = ("model", "judge_model", "mutator_model", "fallback_model")
-_WAYS_TO_ASK = ("settings", "profile", "effort", "careful")
+_WAYS_TO_ASK = ("settings", "profile", "effort", "careful", "verifier")
 CHOICES = (*_ROLES, *_WAYS_TO_ASK, "prices", "rpm", "context_window", "timeout")
 """What a batch decides of a worker's agent. Addresses and keys are the worker's own."""
 
@@ -23,7 +23,8 @@ def identity(models: Models) -> list[object]:
     chosen = writer, models.judge_model, models.mutator_model
     names = [m.model_id if isinstance(m, Model) else m for m in chosen]
     # Only those that are set, so that a batch from before these settings keeps its id.
-    return [*names, models.careful, *filter(None, (models.profile, models.effort))]
+    verifier = None if models.verifier is None else f"verifier={models.verifier}"
+    return [*names, models.careful, *filter(None, (models.profile, models.effort, verifier))]
 
 
 def has_local(models: Models) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import TypeVar
 
+from ..core.claims import FACTS
 from ..core.criteria import Criterion
 from ..core.material import Source
 from ..core.program import Program
@@ -21,7 +22,7 @@ KEEPS_MEANING = Criterion(
     against="draft",
 )
 FACTS_SUPPORTED = Criterion(
-    name="facts_supported",
+    name=FACTS,
     pass_when="The text agrees with the material",
     fail_when="The text contradicts the material, or adds a fact that is not there",
     required=True,

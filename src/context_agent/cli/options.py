@@ -81,6 +81,10 @@ class ModelFlags:
     careful: Annotated[
         bool | None, flag("Confirm every judged pass. The default for a small judge.", "Model")
     ] = None
+    verifier: Annotated[
+        bool | None,
+        flag("Check facts with the verifier. Beside a large judge, a second opinion.", "Model"),
+    ] = None
     rpm: Annotated[int | None, flag("The most requests a minute.", "Model")] = None
     concurrency: Annotated[int | None, flag("The most calls in flight (8).", "Model")] = None
     max_output_tokens: Annotated[int | None, flag("The limit on each text.", "Model")] = None

@@ -1,10 +1,19 @@
 """One line of a ledger of facts: a statement, and where its evidence stands."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from .._support.frozen import Frozen
 
 ClaimStatus = Literal["supported", "contradicted", "unsupported", "missing", "exempt", "undecided"]
+FACTS = "facts_supported"
+"""The name of the criterion that holds a text to its sources."""
+
+
+class Odds(NamedTuple):
+    """The verifier's chances, from 0 to 1, for a statement given a passage."""
+
+    follows: float
+    contradicts: float
 
 
 class Passage(Frozen):
@@ -33,10 +42,18 @@ class Claim(Frozen):
     note: str = ""
     """What is wrong, why it is exempt, or how it follows from the passages."""
     decided_by: Literal["judge", "code", "verifier"] = "judge"
+    second_opinion: ClaimStatus | None = None
+    """The verifier's status for a claim that the judge decided, if it was asked."""
 
     @property
     def fails(self) -> bool:
         return self.status in ("contradicted", "unsupported", "missing")
+
+    @property
+    def is_disputed(self) -> bool:
+        """One of the judge and the verifier passes it, and the other fails it."""
+        views = {self.status, self.second_opinion}
+        return "supported" in views and bool(views & {"contradicted", "unsupported"})
 
     def __str__(self) -> str:
         said = f'"{self.place}"' if self.place else ""

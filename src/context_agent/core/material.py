@@ -34,6 +34,14 @@ class ToolCall(Frozen):
         return f"{self.tool}({self.arguments})"
 
 
+def by_name(sources: Sequence[Source]) -> dict[str, str]:
+    """Their texts. Those of one name are joined."""
+    named: dict[str, str] = {}
+    for source in sources:
+        named[source.name] = paragraphs(named.get(source.name, ""), source.text)
+    return named
+
+
 def quoted_sources(sources: Sequence[Source]) -> str:
     return paragraphs(*(framed("source", f"{source.name}\n{source.text}") for source in sources))
 

@@ -8,7 +8,7 @@ import anyio
 
 from .._support.concurrency import side_by_side
 from ..checks import Keeps
-from ..core.claims import Claim
+from ..core.claims import FACTS, Claim
 from ..core.criteria import Candidate, Criterion, Verdict
 from ..core.material import Source
 from ..ledger.lines import by_code, lines_of_the_draft, lines_of_the_text, with_claims
@@ -19,6 +19,7 @@ from .policy import Rubric
 from .run import Run
 from .source_items import items_of
 from .source_room import fitted
+from .verifying import in_place_of_the_judge, is_for_the_verifier, with_second_opinion, with_warning
 
 LINES_IN_A_CALL = 50
 A_GUESS = (
@@ -49,10 +50,21 @@ class Ledgers:
         if not criteria:
             return []
         if any(c.against for c in criteria) and self.are_kept:
-            return await self._with_ledgers(key, rubric, criteria, text)
-        shown = self._shown(rubric, text, lines_of_the_text(text, rubric.is_code))
-        verdicts = await judge(self.run, key, shown, criteria, text, {})
-        return [_guessed(c, v, rubric, text) for c, v in zip(criteria, verdicts, strict=True)]
+            verdicts = await self._with_ledgers(key, rubric, criteria, text)
+            return [
+                await with_second_opinion(self.run, f"{key}/second-opinion", rubric, text, verdict)
+                if is_for_the_verifier(criterion)
+                else verdict
+                for criterion, verdict in zip(criteria, verdicts, strict=True)
+            ]
+        if not any(map(is_for_the_verifier, criteria)):
+            return await self._without_ledgers(key, rubric, criteria, text)
+        facts = await in_place_of_the_judge(self.run, f"{key}/verifier", rubric, text)
+        if isinstance(facts, str):
+            verdicts = await self._without_ledgers(key, rubric, criteria, text)
+            return [with_warning(v, facts) if v.criterion == FACTS else v for v in verdicts]
+        others = [criterion for criterion in criteria if not is_for_the_verifier(criterion)]
+        return [facts, *await self._without_ledgers(key, rubric, others, text)]
 
     def learn(self, rubric: Rubric, candidate: Candidate) -> None:
         """Call it between cycles, so that a replay knows the same at each point."""
@@ -60,6 +72,13 @@ class Ledgers:
         for criterion in rubric.criteria:
             if claims.get(criterion.name):
                 self._memory(rubric, criterion).learn(candidate.text, claims[criterion.name])
+
+    async def _without_ledgers(
+        self, key: str, rubric: Rubric, criteria: Sequence[Criterion], text: str
+    ) -> list[Verdict]:
+        shown = self._shown(rubric, text, lines_of_the_text(text, rubric.is_code))
+        verdicts = await judge(self.run, key, shown, criteria, text, {})
+        return [_guessed(c, v, rubric, text) for c, v in zip(criteria, verdicts, strict=True)]
 
     async def _with_ledgers(
         self, key: str, rubric: Rubric, criteria: Sequence[Criterion], text: str

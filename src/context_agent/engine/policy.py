@@ -9,7 +9,15 @@ from .._support.frozen import Frozen
 from .._support.prompt_parts import framed, paragraphs
 from ..checks.finding import Case, CodeCheck
 from ..core.criteria import Candidate, Criterion, Verdict
-from ..core.material import THE_INPUT, THE_REQUEST, Source, ToolCall, quoted_calls, quoted_sources
+from ..core.material import (
+    THE_INPUT,
+    THE_REQUEST,
+    Source,
+    ToolCall,
+    by_name,
+    quoted_calls,
+    quoted_sources,
+)
 from ..core.program import Program
 from ..core.state import LoopState, Mutation, ProgramResult, StopReason
 from ..events import Planned
@@ -87,10 +95,7 @@ class Rubric:
         return *self.sources, *(Source(name=str(c), text=c.result) for c in self.calls or ())
 
     def case(self, text: str) -> Case:
-        named: dict[str, str] = {}
-        for source in self._beside_the_input:
-            named[source.name] = paragraphs(named.get(source.name, ""), source.text)
-        return Case(text, self.reference, named)
+        return Case(text, self.reference, by_name(self._beside_the_input))
 
     def with_sources(self, sources: tuple[Source, ...]) -> "Rubric":
         return replace(self, sources=sources)

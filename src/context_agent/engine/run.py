@@ -32,6 +32,7 @@ from ..core.journal import CHARGES, HEADER, Charge, Journal, Journals
 from ..core.material import Source, ToolCall
 from ..core.state import LoopState, ProgramResult, Usage
 from ..events import Event, Notice, Planned, Progress, Started, Watcher
+from ..models import entailment
 from ..models.budget import Budget, Ledger, Meter
 from ..models.call import ModelCall
 from ..models.caller import Caller
@@ -111,6 +112,8 @@ class Run:
         if self._model_names:
             return
         self.models.refuse_unpriced(self.meter.budget)
+        if self.models.verifier:
+            entailment.require()
         for part, endpoint in self.models.endpoints.items():
             self._model_names[part] = endpoint.name
             await self.resources.enter_async_context(endpoint.model)

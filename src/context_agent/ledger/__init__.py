@@ -1,1 +1,1 @@
-"""The ledger of facts: what code can settle about a text and its sources, with no model."""
+"""The ledger of facts: what can be settled about a text and its sources, with no judge."""

@@ -1,9 +1,11 @@
 """Finding the passages of the sources that a statement is about."""
 
+import math
 import sqlite3
 import weakref
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import groupby, zip_longest
 
 import regex
@@ -12,6 +14,7 @@ from ..checks.splitting import UNSPACED
 from ..core.claims import Passage
 from ..core.material import Source
 from ..core.quotations import find_quotation
+from .figures import Figure, figures_in
 from .sentences import sentences
 
 GAP = "\n[…]\n"
@@ -42,6 +45,26 @@ class Index:
         """The best first."""
         return [self._passage(number) for number in self._ranked(statement, most)]
 
+    def covering(
+        self, words: Sequence[str], figures: Sequence[Figure], characters: int
+    ) -> list[tuple[str, Passage]]:
+        """Few passages that have most of these between them, in order, each with its heading."""
+        lacking = [set(self._ranked(word, len(self._pieces))) for word in words]
+        lacking += [
+            {n for n, given in enumerate(self._figures) if any(map(figure.follows_from, given))}
+            for figure in figures
+        ]
+        # A passage gains by every word that it has, but most by the rare ones that still lack.
+        everything, chosen = self._gains(lacking), list[int]()
+        while gains := self._gains(lacking):
+            best = max(sorted(gains), key=lambda number: gains[number] + everything[number] / 10)
+            characters -= len(self._passage(best).text)
+            if chosen and characters < 0:
+                break
+            chosen.append(best)
+            lacking = [having for having in lacking if best not in having]
+        return [(self._pieces[number][3], self._passage(number)) for number in sorted(chosen)]
+
     def excerpts(self, statements: Sequence[str], characters: int) -> tuple[Source, ...]:
         """The sources cut down to what these statements are about. Each gets its turn."""
         most = characters // (100 * max(len(statements), 1)) + 1
@@ -56,6 +79,17 @@ class Index:
                     characters -= cost
         by_source = groupby(sorted(chosen), key=lambda number: self._pieces[number][0])
         return tuple(Source(name=s.name, text=self._joined(list(ns))) for s, ns in by_source)
+
+    @cached_property
+    def _figures(self) -> list[list[Figure]]:
+        return [figures_in(self._passage(number).text) for number in range(len(self._pieces))]
+
+    def _gains(self, wanted: Sequence[set[int]]) -> dict[int, float]:
+        gains: dict[int, float] = defaultdict(float)
+        for having in wanted:
+            for number in having:
+                gains[number] += math.log(1 + len(self._pieces) / len(having))
+        return gains
 
     def _joined(self, numbers: list[int]) -> str:
         stretches = []

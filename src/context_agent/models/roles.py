@@ -41,6 +41,7 @@ class Models:
     effort: Effort | None = None
     timeout: float | None = None
     careful: bool | None = None
+    verifier: bool | None = None
     prices: tuple[float, float] | None = None
     rpm: int | None = None
     context_window: int | None = None
