@@ -39,7 +39,7 @@ def test_a_whole_run_from_the_request_to_its_downloads_and_a_revision(user, serv
     assert {call.role for call in server.calls} == {"bootstrap"}
 
     panel = user.run()
-    expect(panel).to_contain_text("4 of 4 criteria passed")
+    expect(panel).to_contain_text("5 of 5 criteria passed")
     expect(row(panel, "Pears")).to_have_text(["✗ FAIL", "✗ FAIL", "✓ PASS", "✓ PASS"])
     expect(panel.get_by_title("Plums: PASS")).to_have_text("plums")
     expect(panel.locator("ins")).to_have_text("We sell apples. We sell pears. We sell plums.")
@@ -48,7 +48,7 @@ def test_a_whole_run_from_the_request_to_its_downloads_and_a_revision(user, serv
 
     best = "Our stall opens on Saturday. We sell apples. We sell pears. We sell plums."
     assert user.download("Download result") == ("fruit.txt", f"{best}\n".encode())
-    assert b"4 of 4 criteria passed" in user.download("Download report")[1]
+    assert b"5 of 5 criteria passed" in user.download("Download report")[1]
     name, program = user.download("Download program")
     assert "sources" not in yaml.safe_load(program)
 
@@ -57,21 +57,21 @@ def test_a_whole_run_from_the_request_to_its_downloads_and_a_revision(user, serv
     assert box["x"] + box["width"] <= 360  # On a phone the grid scrolls, and nothing is cut off.
 
     user.go_to("Past runs")
-    user.tab.get_by_role("button", name="4 of 4 passed").click()
+    user.tab.get_by_role("button", name="5 of 5 passed").click()
     expect(user.stage("ended")).to_contain_text("Improve this note about our fruit")
     user.field("What should be different?").fill("It mentions figs")
     user.press("Revise")
     user.stage("review")
     expect(user.run().locator(".ca-text")).to_have_text(f"{best} We sell figs.")
     user.press("Delete")
-    expect(user.tab.get_by_role("button", name="passed")).to_have_text([re.compile("4 of 4")])
+    expect(user.tab.get_by_role("button", name="passed")).to_have_text([re.compile("5 of 5")])
 
     user.go_to("New run")
     user.attach("Use a saved program", name, program)
     user.tab.get_by_label("Only check").check()
     written = len(server.of("generator"))
     user.propose("", "Only plums.")
-    expect(user.run()).to_contain_text("2 of 4 criteria passed")
+    expect(user.run()).to_contain_text("3 of 5 criteria passed")
     assert (len(server.of("generator")), len(server.of("bootstrap"))) == (written, 1)
     assert [url for url in user.asked if not url.startswith((user.address, "data:", "blob:"))] == []
 
