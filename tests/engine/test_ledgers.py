@@ -213,3 +213,11 @@ def test_a_batch_report_has_every_failing_claim_of_an_item(cli, server):
     given = "--source", "record.txt", "--report", "r.csv", "--report", "r.xml"
     cli("batch", "letter.txt", "--eval-only", "--criterion", "Is kind", *given)
     assert [Path(name).read_text().count("Contradicted: ") for name in ("r.csv", "r.xml")] == [2, 2]
+
+
+async def test_a_pass_on_no_items_says_so_and_their_listing_is_in_the_estimate(agent, server):
+    server.says("items", '{"items": []}')
+    program = FACTS.replace(criteria=[EVERY]).for_evaluation()
+    result = await agent.run_program(program, LETTER)
+    assert (result.passed, result.notes) == (True, ("The judge found no item for all.",))
+    assert (await agent.estimate(program, LETTER)).calls == len(server.calls) == 2

@@ -111,6 +111,8 @@ class Ledgers:
             elif criterion.against:
                 entered = (claim for sheet in sheets[criterion] for claim in sheet.claims)
                 verdict = with_claims(verdict, [*known[criterion.name], *entered])
+            if criterion.covers and verdict.status == "PASS" and not verdict.claims:
+                verdict = with_warning(verdict, f"The judge found no item for {criterion.name}.")
             verdicts.append(verdict)
         return verdicts
 

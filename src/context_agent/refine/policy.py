@@ -15,7 +15,7 @@ from ..core.criteria import Candidate
 from ..core.material import Source
 from ..core.program import Program
 from ..core.ranking import nearest_miss, winner
-from ..core.state import LoopState, Mutation, ProgramResult, StopReason, Usage
+from ..core.state import LoopState, Mutation, ProgramResult, StopReason
 from ..engine import judge
 from ..engine.policy import Decision, Input, Rubric, Task
 from ..engine.read_sources import read_sources
@@ -28,6 +28,7 @@ from ..models.endpoint import estimate_tokens
 from ..models.profile import Profile
 from ..models.replies import AFTER_A_FILE, CUT_OFF, EMPTY, result_in
 from . import attempts, edits, prompts, skill_parts
+from .estimate import Workload
 from .fixes import mended
 from .length import ANSWER_TOKENS, asked_tokens
 from .meaning import vetoes_for
@@ -142,25 +143,20 @@ class RefinePolicy:
 
     @cached_property
     def plan(self) -> Planned:
-        cycles, models = self.program.max_cycles, self.run.models
+        cycles = self.program.max_cycles
         texts = written = sum(map(self.candidates, range(1, cycles + 1)))
         if cycles and self._combines:
             later = texts - self.candidates(1)
             texts, written = later + 1, later + attempts.CALLS
-        text = estimate_tokens(self.draft or "") or self._usual_answer
         opening = self.briefing.opening if cycles or self.judged else ""
-        prompt = estimate_tokens(opening, prompts.GENERATOR) + text
-        estimate = Usage()
-        if calls := written + (cycles - 1 if cycles and self._mutates else 0):
-            estimate += models.priced(
-                "generator", calls, calls * prompt, written * self._usual_answer
-            )
-        if self.judged:
-            texts += bool(self.draft)
-            calls = texts * judge.most_calls(self.judged, models.confirms_passes)
-            prompt += estimate_tokens(self.rubric.reference) * self.rubric.reference_is_draft
-            verdicts = texts * self.judged * judge.tokens_per_verdict(self.run) // 3
-            estimate += models.priced("evaluator", calls, calls * prompt, verdicts)
+        workload = Workload(
+            written=written,
+            mutations=cycles - 1 if cycles and self._mutates else 0,
+            scored=texts + bool(self.draft),
+            opening=estimate_tokens(opening, prompts.GENERATOR),
+            text=estimate_tokens(self.draft or "") or self._usual_answer,
+            answer=self._usual_answer,
+        )
         return Planned(
             name=self.program.name,
             criteria=tuple(self.program.criteria),
@@ -168,7 +164,7 @@ class RefinePolicy:
             sources=self.sources,
             connections=tuple(self.toolbox.connections if self.toolbox else ()),
             max_cycles=cycles,
-            estimate=estimate,
+            estimate=workload.priced(self.run, self.rubric),
         )
 
     async def tasks(self, state: LoopState) -> Sequence[Task]:
