@@ -71,8 +71,7 @@ class ContextAgent:
     """Runs programs, any number at once.
 
     Args:
-        model: A pydantic-ai model or its name, or `local:` and a model to run on this machine.
-            By default it follows from the keys in the environment.
+        model: A pydantic-ai model, its name, or `local:NAME`. By default, by the keys that are set.
         judge_model: Judges in place of `model`.
         mutator_model: Writes strategies, and reflects and curates, in place of `model`.
         fallback_model: Takes over when another model fails for good.

@@ -79,6 +79,25 @@ async def test_a_wrong_claim_fails_and_a_doubtful_one_is_no_pass(make_agent, ask
     assert result.verdicts[0].status == status
 
 
+@pytest.mark.parametrize(
+    ("draft", "written", "is_taken"),
+    [
+        (f"{DOUBTFUL} Take metformin 850 mg.", f"{DOUBTFUL} Take metformin 500 mg.", True),
+        (f"{DOUBTFUL} {ALLERGY} {ALLERGY} {ALLERGY}", DOUBTFUL, True),
+        (f"{DOUBTFUL} {ALLERGY} {ALLERGY} {ALLERGY}", f"{DOUBTFUL} You own a parrot.", False),
+        (f"{ALLERGY} {ALLERGY} {ALLERGY} {ALLERGY}", DOUBTFUL, False),
+    ],
+)
+async def test_its_doubt_holds_back_only_a_text_with_more_open_claims(
+    make_agent, server, asked, draft, written, is_taken
+):
+    server.roles["generator"] = lambda call: written
+    short = Criterion(name="short", check={"max_words": 12})
+    program = FACTS.with_criteria([short]).replace(max_cycles=1)
+    result = await make_agent(profile="small").run_program(program, draft)
+    assert (result.best_output == written, result.passed) == (is_taken, False)
+
+
 async def test_the_judge_keeps_every_other_criterion(make_agent, server, asked):
     tone = Criterion(name="tone", pass_when="It has the record's tone", against="sources")
     result = await make_agent(profile="small").evaluate(FACTS.with_criteria([tone]), LETTER)

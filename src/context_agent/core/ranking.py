@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence, Set
 
-from .criteria import Candidate
+from .claims import Claim
+from .criteria import Candidate, Verdict
 
 
 def beats(challenger: Candidate, incumbent: Candidate, required: Set[str]) -> bool:
@@ -23,7 +24,10 @@ def winner(
     Among equals the incumbent stays, then the earliest challenger.
     """
     usable = [c for c in challengers if c.text.strip() and not c.defect]
+    as_scored = {}
     if incumbent is not None:
+        excused = [_with_doubt_excused(c, incumbent) for c in usable]
+        as_scored, usable = dict(zip(map(id, excused), usable, strict=True)), excused
         usable = [c for c in usable if _may_replace(c, required, has_draft)]
     best = max(
         (c for c in usable if incumbent is None or beats(c, incumbent, required)),
@@ -33,7 +37,7 @@ def winner(
     for other in usable:
         if best and _is_as_good(other, best) and _is_nearer(other, best, required):
             best = other
-    return best
+    return as_scored.get(id(best), best)
 
 
 def nearest_miss(
@@ -48,6 +52,27 @@ def nearest_miss(
 
 def lost_passes(before: Candidate | None, after: Candidate | None) -> tuple[str, ...]:
     return tuple(sorted(before.names("PASS") - after.names("PASS"))) if before and after else ()
+
+
+def _with_doubt_excused(challenger: Candidate, incumbent: Candidate) -> Candidate:
+    """For ranking only, the verifier's doubt is a pass if the incumbent has as many open claims.
+
+    It doubts some claim of most texts. Taken for an outage, that would keep every first text.
+    """
+    open_before = {v.criterion: len(_open_claims(v)) for v in incumbent.verdicts}
+
+    def excused(verdict: Verdict) -> Verdict:
+        doubts = _open_claims(verdict) if verdict.status == "ERROR" else []
+        is_no_worse = 0 < len(doubts) <= open_before.get(verdict.criterion, 0)
+        if is_no_worse and all(claim.decided_by == "verifier" for claim in doubts):
+            return verdict.model_copy(update={"status": "PASS"})
+        return verdict
+
+    return challenger.model_copy(update={"verdicts": tuple(map(excused, challenger.verdicts))})
+
+
+def _open_claims(verdict: Verdict) -> list[Claim]:
+    return [claim for claim in verdict.claims if claim.fails or claim.status == "undecided"]
 
 
 def _may_replace(challenger: Candidate, required: Set[str], has_draft: bool) -> bool:
