@@ -99,6 +99,8 @@ def official(args, answers):
 async def looped(args, row, program):
     folder = saved_as(args.name, args.model, row["key"])
     folder.mkdir(exist_ok=True)
+    if args.only_checks and (checked := [c for c in program["criteria"] if "check" in c]):
+        program = program | {"criteria": checked}
     (path := folder / "program.json").write_text(json.dumps(program), "utf-8")
     flags = "--model", args.writer, "--json", "--verbose", *args.flags.split()
     result = json.loads(await command(args.command, folder, "--program", path, *flags))
@@ -116,7 +118,7 @@ async def looped(args, row, program):
 async def measure_loop(args, rows):
     official(args, [])  # A checker that cannot start is found before the hours are spent.
     shots = Saved("ifbench one shot", args.writer)
-    loops = Saved(args.name, args.model, args.writer, args.flags)
+    loops = Saved(args.name, args.model, args.writer, args.flags, "checks" * args.only_checks)
     arms = {"one shot": [], "the loop": []}
     for row, program in zip(rows, await programs(args, rows), strict=True):
         key = row["key"]
@@ -154,6 +156,7 @@ if __name__ == "__main__":
     parser.add_argument("--command", default="context-agent")
     parser.add_argument("--writer", help="the model that writes and judges in the loop")
     parser.add_argument("--flags", default="", help="more for the loop, as --flags='--cycles 2'")
+    parser.add_argument("--only-checks", action="store_true", help="skip the slow judged criteria")
     parser.add_argument("--checker", help="the Python that has the official checker's packages")
     arguments = parser.parse_args()
     if arguments.measure == "loop" and not (arguments.writer and arguments.checker):
