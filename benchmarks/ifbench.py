@@ -22,6 +22,9 @@ from context_agent import ContextProgram
 from context_agent.checks import CheckError, WrittenCheck
 from context_agent.constraints import read_rules
 
+WRITING_AT_ONCE = 4
+"""The slots of a llama.cpp server."""
+
 
 def read_half(folder, half):
     """In the order of a hash, since the file is sorted by the kind of demand."""
@@ -120,12 +123,19 @@ async def measure_loop(args, rows):
     shots = Saved("ifbench one shot", args.writer)
     loops = Saved(args.name, args.model, args.writer, args.flags, "checks" * args.only_checks)
     arms = {"one shot": [], "the loop": []}
-    for row, program in zip(rows, await programs(args, rows), strict=True):
+    bare = Bare(args.writer)
+
+    async def answered(job):
+        row, program = job
         key = row["key"]
-        text = await shots.once(key, Bare(args.writer).ask, row["prompt"], ANSWER_TOKENS)
+        text = await shots.once(key, bare.ask, row["prompt"], ANSWER_TOKENS)
         pair = {"text": text, "calls": 1}, await loops.once(key, looped, args, row, program)
         verdicts = official(args, [(key, answer["text"]) for answer in pair])
         print(key, *row["instruction_id_list"], *verdicts, flush=True)
+        return pair, verdicts
+
+    jobs = zip(rows, await programs(args, rows), strict=True)
+    for pair, verdicts in await each(answered, jobs, WRITING_AT_ONCE):
         if None in verdicts:
             print("  left out: the checker lacks the data for this row")
             continue
