@@ -74,6 +74,7 @@ class ContextAgent:
         model: A pydantic-ai model, its name, or `local:NAME`. By default, by the keys that are set.
         judge_model: Judges in place of `model`.
         mutator_model: Writes strategies, and reflects and curates, in place of `model`.
+        target_model: Answers rows, as a playbook is trained or scored, in place of `model`.
         fallback_model: Takes over when another model fails for good.
         base_url: An OpenAI-compatible server for the models that are given by name.
         settings: pydantic-ai settings for each role, such as `generator` or `evaluator`.
@@ -98,6 +99,7 @@ class ContextAgent:
         *,
         judge_model: str | Model | None = None,
         mutator_model: str | Model | None = None,
+        target_model: str | Model | None = None,
         fallback_model: str | Model | None = None,
         base_url: str | None = None,
         settings: Mapping[Role, ModelSettings] | None = None,
@@ -119,6 +121,7 @@ class ContextAgent:
             model=model,
             judge_model=judge_model,
             mutator_model=mutator_model,
+            target_model=target_model,
             fallback_model=fallback_model,
             base_url=base_url,
             settings=settings or {},

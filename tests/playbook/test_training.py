@@ -193,10 +193,10 @@ async def test_the_task_is_kept_with_the_playbook(make_ace, pupil, rows, locatio
     [
         ({"reasoning": False}, 0),
         ({"reasoning": False, "settings": {"generator": {"temperature": 0.9}}}, 0.9),
-        ({"reasoning": True}, None),
+        ({"reasoning": True}, 0),
     ],
 )
-async def test_a_bare_choice_is_not_sampled(make_ace, pupil, rows, options, temperature):
+async def test_an_answer_is_not_sampled(make_ace, pupil, rows, options, temperature):
     await make_ace(choices=[label for _, label in rows], **options).run(rows[0][0])
     assert pupil.of("generator")[-1].body.get("temperature") == temperature
 

@@ -27,6 +27,7 @@ from ..models.resolve import default_model, is_compatible
 from ..models.roles import Effort, Role
 
 WITHHELD = "withheld"
+_WRITERS: tuple[Role, ...] = ("generator", "target")
 
 
 def _provider(model: str) -> str:
@@ -59,6 +60,7 @@ class Settings(FromEnvironment):
     model: str | None = None
     judge_model: str | None = None
     mutator_model: str | None = None
+    target_model: str | None = None
     fallback_model: str | None = None
     base_url: str | None = None
     profile: Annotated[
@@ -102,7 +104,8 @@ class Settings(FromEnvironment):
             # These describe the earlier model. Its server is kept for another of its models.
             kept.pop("prices", None)
             kept.pop("context_window", None)
-            if _provider(model) != _provider(kept.get("model", "")):
+            serves_target = "target_model" in kept and is_compatible(kept["target_model"])
+            if _provider(model) != _provider(kept.get("model", "")) and not serves_target:
                 kept.pop("base_url", None)
         if url := kept.get("base_url"):
             kept["base_url"] = None if url == WITHHELD else os.path.expandvars(url)
@@ -137,7 +140,7 @@ class Settings(FromEnvironment):
         limit = self.max_output_tokens
         return ContextAgent(
             **self.model_dump(exclude={*Budget.model_fields, "max_output_tokens"}),
-            settings={"generator": {"max_tokens": limit}} if limit else None,
+            settings={role: {"max_tokens": limit} for role in _WRITERS} if limit else None,
             budget=Budget(**self.model_dump(include={*Budget.model_fields})),
             store=store,
             connections=connections,

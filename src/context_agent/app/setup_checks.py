@@ -47,6 +47,7 @@ EXTRAS = {
 _OUR_KEY = re.compile(r"\w+_API_KEY|HF_TOKEN|CONTEXT_AGENT_\w+")
 _PARTS = {
     "generator": "writes",
+    "target": "answers rows",
     "evaluator": "judges",
     "mutator": "coaches",
     "fallback": "takes over on a fault",
@@ -142,7 +143,7 @@ def _calls(settings: Settings, name: Naming) -> Iterator[Finding]:
 def _profiles(models: Models, endpoint: Endpoint) -> str:
     roles: dict[str, list[str]] = {}
     for role in get_args(Role):
-        if endpoint is models[role] or endpoint is models.fallback:
+        if endpoint is models[role] or endpoint is models.fallback_for(role):
             roles.setdefault(models.profile_of(role, endpoint).name, []).append(role)
     size = f"has {endpoint.parameters / 1e9:.3g}B parameters, and " if endpoint.parameters else ""
     given = (f"the {profile} profile as {', '.join(roles[profile])}" for profile in roles)

@@ -26,7 +26,7 @@ _KEYS_OF_ADDRESS = {
     "OLLAMA_BASE_URL": {"OLLAMA_API_KEY"},
     "VLLM_BASE_URL": {"VLLM_API_KEY"},
 }
-_MODEL_FLAGS = ("model", "judge_model", "mutator_model", "fallback_model")
+_MODEL_FLAGS = ("model", "judge_model", "mutator_model", "target_model", "fallback_model")
 # A provider's variables begin with its name, except for these.
 _PREFIXES = {"bedrock": "AWS", "cohere": "CO", "gateway": "PYDANTIC_AI_GATEWAY", "local": "HF"}
 # Another program's `.env` may set PATH or LD_PRELOAD, which our command checks would inherit.

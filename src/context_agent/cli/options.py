@@ -103,6 +103,15 @@ class ModelFlags:
 
 
 @dataclass(frozen=True)
+class RowModelFlags(ModelFlags):
+    """For the commands that run rows."""
+
+    target_model: Annotated[
+        str | None, flag("The model that answers the rows, if another.", "Model")
+    ] = None
+
+
+@dataclass(frozen=True)
 class StoreFlag:
     store: Annotated[
         str | None, flag("A file or a database URL. By default, in your data folder.", "Store")

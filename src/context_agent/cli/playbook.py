@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from .._support.errors import InputError
-from .options import ModelFlags, StoreFlag, flag, with_groups
+from .options import ModelFlags, RowModelFlags, StoreFlag, flag, with_groups
 
 if TYPE_CHECKING:
     from ..app.jobs.playbook import Verb
@@ -89,7 +89,7 @@ def train(
     table: TableFlags,
     learning: LearningFlags,
     show: ShowFlags,
-    models: ModelFlags,
+    models: RowModelFlags,
     where: PlaybookFlags,
     rows: Rows,
     validation: Annotated[
@@ -111,7 +111,7 @@ def rollout(
     table: TableFlags,
     learning: LearningFlags,
     show: ShowFlags,
-    models: ModelFlags,
+    models: RowModelFlags,
     where: PlaybookFlags,
     rows: Rows,
 ) -> None:
@@ -126,7 +126,7 @@ def evaluate(
     task: TaskFlags,
     table: TableFlags,
     show: ShowFlags,
-    models: ModelFlags,
+    models: RowModelFlags,
     where: PlaybookFlags,
     rows: Rows,
     compare: Annotated[bool, flag("Answer with no playbook too.", "Task", "--compare")] = False,
@@ -139,7 +139,11 @@ def evaluate(
 @app.command()
 @with_groups
 def ask(
-    task: TaskFlags, show: ShowFlags, models: ModelFlags, where: PlaybookFlags, question: Question
+    task: TaskFlags,
+    show: ShowFlags,
+    models: RowModelFlags,
+    where: PlaybookFlags,
+    question: Question,
 ) -> None:
     """Answer one question with the playbook."""
     fields = {"schedule": "evaluate", "rows": [question]}
@@ -178,7 +182,7 @@ def _start(
     fields: dict[str, Any],
     task: TaskFlags,
     show: ShowFlags,
-    models: ModelFlags,
+    models: RowModelFlags,
     where: PlaybookFlags,
     table: TableFlags | None = None,
     learning: LearningFlags | None = None,

@@ -10,7 +10,7 @@ import typer
 
 from .._support.errors import InputError
 from .flag_names import as_flag
-from .options import ModelFlags, OutputFlags, StoreFlag, with_groups
+from .options import ModelFlags, OutputFlags, RowModelFlags, StoreFlag, with_groups
 
 if TYPE_CHECKING:
     from ..app.service import JobService
@@ -102,7 +102,7 @@ def report(
 
 @app.command()
 @with_groups
-def resume(output: OutputFlags, models: ModelFlags, storing: StoreFlag, run_id: RunId) -> None:
+def resume(output: OutputFlags, models: RowModelFlags, storing: StoreFlag, run_id: RunId) -> None:
     """Go on with a run that was stopped. It repeats no finished call."""
     from .terminal import finish
 

@@ -6,14 +6,14 @@ from typing import Annotated
 
 import typer
 
-from .options import LoopFlags, ModelFlags, OutputFlags, StoreFlags, flag, with_groups
+from .options import LoopFlags, OutputFlags, RowModelFlags, StoreFlags, flag, with_groups
 
 
 @with_groups
 def improve_skill(
     loop: LoopFlags,
     output: OutputFlags,
-    models: ModelFlags,
+    models: RowModelFlags,
     storing: StoreFlags,
     target: Annotated[Path, flag("A SKILL.md, its folder, or a folder of skills.", "Task")],
     prompt: Annotated[str | None, typer.Argument(help="What you want changed, in quotes.")] = None,

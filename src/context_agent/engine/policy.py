@@ -21,6 +21,7 @@ from ..core.material import (
 from ..core.program import Program
 from ..core.state import LoopState, Mutation, ProgramResult, StopReason
 from ..events import Planned
+from ..models.roles import Role
 from ..models.schemas import Schema
 from .toolbox import Toolbox
 
@@ -130,6 +131,8 @@ class Task:
     rubric: Rubric
     given: str | None = None
     """Score this text, and generate nothing."""
+    role: Role = "generator"
+    """Who writes it."""
     instructions: str = ""
     prompt: str = ""
     answer_tokens: int = 1024

@@ -55,7 +55,7 @@ async def generate(run: Run, task: Task, key: str, attempt: int = 1) -> Candidat
     else:
         reply = await run.ask(
             f"{key}/{attempt}",
-            "generator",
+            task.role,
             task.instructions,
             task.prompt,
             answer_tokens=task.answer_tokens * attempt,

@@ -51,7 +51,7 @@ class Caller:
             raise
 
     async def _from_either(self, request: ModelCall) -> tuple[ModelResponse, Endpoint]:
-        first, second = self.models[request.role], self.models.fallback
+        first, second = self.models[request.role], self.models.fallback_for(request.role)
         if second is None or first.name not in self._given_up:
             try:
                 return await self._with_retries(first, request), first

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Literal, TypeVar, get_args
 
 import anyio
 from pydantic_ai.capabilities import Instrumentation
@@ -22,9 +22,17 @@ from .endpoint import FREE_CALLS_A_DAY, Endpoint, Prices
 from .profile import PROFILES, Profile, ProfileName, profile_for
 from .resolve import choose, default_model, served_at
 
-Role = Literal["bootstrap", "generator", "evaluator", "mutator", "reflector", "curator"]
+T = TypeVar("T")
+Role = Literal["bootstrap", "generator", "evaluator", "mutator", "reflector", "curator", "target"]
+"""The target answers rows, with the prompt or the playbook that is being tried."""
 Effort = Literal["none", "low", "medium", "high"]
-_TEMPERATURES = {"bootstrap": 0.2, "evaluator": 0.0, "reflector": 0.2, "curator": 0.0}
+_TEMPERATURES = {
+    "bootstrap": 0.2,
+    "evaluator": 0.0,
+    "reflector": 0.2,
+    "curator": 0.0,
+    "target": 0.0,
+}
 
 
 @dataclass
@@ -34,6 +42,7 @@ class Models:
     model: str | Model | None = None
     judge_model: str | Model | None = None
     mutator_model: str | Model | None = None
+    target_model: str | Model | None = None
     fallback_model: str | Model | None = None
     base_url: str | None = None
     settings: Mapping[Role, ModelSettings] = field(default_factory=dict)
@@ -73,9 +82,12 @@ class Models:
         wanted = {"generator": writer, "evaluator": self.judge_model or writer}
         if self.mutator_model:
             wanted["mutator"] = self.mutator_model
+        if self.target_model:
+            wanted["target"] = self.target_model
         if self.fallback_model:
             wanted["fallback"] = self.fallback_model
         served = served_at(self.base_url, list(wanted.values()))
+        _refuse_unclear_server(served, self.target_model)
         chosen: dict[str, Endpoint] = {}
         for part, model in wanted.items():
             same = (chosen[other] for other in chosen if wanted[other] == model)
@@ -98,6 +110,15 @@ class Models:
     def fallback(self) -> Endpoint | None:
         return self.endpoints.get("fallback")
 
+    def fallback_for(self, role: Role) -> Endpoint | None:
+        """A target that was named has none: another model's answers would be scored as its own."""
+        return None if role == "target" and self.target_model else self.fallback
+
+    def _chosen_for(self, role: Role, by_role: Mapping[Role, T]) -> T | None:
+        """A target that is the generator's model shares what the user chose for the generator."""
+        is_shared = role == "target" and role not in by_role and not self.target_model
+        return by_role.get("generator" if is_shared else role)
+
     @property
     def _profiles(self) -> Mapping[Role, ProfileName]:
         """The user's choice, by role."""
@@ -107,7 +128,7 @@ class Models:
 
     def profile_of(self, role: Role, endpoint: Endpoint | None = None) -> Profile:
         """For the role's own model, or for another that answers in its place."""
-        if chosen := self._profiles.get(role):
+        if chosen := self._chosen_for(role, self._profiles):
             return PROFILES[chosen]
         endpoint = endpoint or self[role]
         return profile_for(endpoint.name, endpoint.parameters)
@@ -136,7 +157,7 @@ class Models:
     def settings_for(self, role: Role, stop: str | None, steady: bool) -> ModelSettings:
         """The user's settings, over a low temperature for the answers that should be steady."""
         model = self[role].model
-        chosen = (model.settings or {}) | self.settings.get(role, {})
+        chosen = (model.settings or {}) | (self._chosen_for(role, self.settings) or {})
         defaults = ModelSettings()
         if self.effort:
             defaults["thinking"] = False if self.effort == "none" else self.effort
@@ -180,6 +201,18 @@ class Models:
                 f"tokens of context, and it has {endpoint.context_window:,}. "
                 "Split the input, or choose a model with more."
             )
+
+
+def _refuse_unclear_server(served: list[str], target: str | Model | None) -> None:
+    """A server that ignores names would answer with the small target in OpenAI's place."""
+    at_openai = [name for name in served if name.startswith("openai:")]
+    if at_openai and target in served and target not in at_openai:
+        name = at_openai[0].removeprefix("openai:")
+        raise InputError(
+            f"The server's address is for {target}, and it is unclear whether it is for "
+            f"{at_openai[0]} too. Write openai-responses:{name} for OpenAI's own address, or "
+            f"openai-chat:{name} for that server."
+        )
 
 
 def _takes_temperature(model: Model, settings: ModelSettings) -> bool:

@@ -36,6 +36,7 @@ class ACE:
 
     Args:
         model: As for `ContextAgent`, which also takes any further options.
+        target_model: Answers the rows and questions. `model` then reflects, curates and judges.
         playbook: Its name in the store, or a `Playbook` to start from in memory.
         store: Without one, the playbook lasts as long as this object.
         instructions: What the task is. This and the next two are kept with the playbook.
@@ -51,6 +52,7 @@ class ACE:
         self,
         model: str | Model | None = None,
         *,
+        target_model: str | Model | None = None,
         playbook: str | Playbook = "default",
         store: Store | None = None,
         instructions: str = "",
@@ -62,11 +64,13 @@ class ACE:
         **options: Any,
     ) -> None:
         if generator and generator.model:
+            if target_model:
+                raise InputError("The generator has a model of its own, so give no target_model.")
             options = {"judge_model": model, "mutator_model": model} | options
             model = generator.model
         elif not isinstance(model, Model):
             options["base_url"] = options.get("base_url") or os.environ.get("ACE_BASE_URL") or None
-        self._agent = ContextAgent(model, store=store, **options)
+        self._agent = ContextAgent(model, target_model=target_model, store=store, **options)
         tell = logging.getLogger(__package__).info
         self._opened = OpenPlaybook(playbook, store, Tuning.of(**tuning or {}), tell)
         self._fields = {

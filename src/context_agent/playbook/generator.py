@@ -84,13 +84,13 @@ def task_for(
     return Task(
         id=id,
         rubric=rubric,
+        role="target",
         instructions=paragraphs(
             task_description(playbook) or "Answer the question.", bullets and PLAYBOOK, form
         ),
         prompt=paragraphs(framed("playbook", bullets), framed("question", question)),
         answer_tokens=ANSWER_TOKENS,
         schema=record(fields),
-        steady=is_bare,
         tries=2,
         read=partial(_read, playbook, shown, question),
     )
@@ -131,7 +131,7 @@ async def answer_with_agent(
     key: str,
 ) -> Candidate:
     """The user's own agent as the Generator."""
-    model = run.model(key, "generator", ANSWER_TOKENS)
+    model = run.model(key, "target", ANSWER_TOKENS)
     capabilities = [RecordedTools(run, key), *run.models.instrumentation]
     try:
         result = await agent.run(

@@ -96,7 +96,7 @@ class Training:
             run.outlive_refusals()
         longest = max(questions, key=len)
         run.models.refuse_oversized(
-            "generator", estimate_tokens(longest, training.working.instructions)
+            "target", estimate_tokens(longest, training.working.instructions)
         )
         return training
 
@@ -118,9 +118,7 @@ class Training:
             name=program.name,
             criteria=(),
             max_cycles=len(self.steps) - 1,
-            estimate=self.run.models.priced(
-                "generator", calls, calls * (question + 400), calls * 120
-            ),
+            estimate=self.run.models.priced("target", calls, calls * (question + 400), calls * 120),
         )
 
     async def tasks(self, state: LoopState) -> Sequence[Task]:
@@ -297,7 +295,7 @@ class Training:
                 else "",
                 instructions=program.evaluator_instructions,
             )
-        small = self.run.profile("generator").needs_schema
+        small = self.run.profile("target").needs_schema
         task = generator.task_for(id, self._rubrics[id], self.working, row.question, shown, small)
         if program.episodes and id.startswith("row"):
             episode = program.episodes[int(id.removeprefix("row ")) - 1]

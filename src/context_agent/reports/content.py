@@ -10,7 +10,12 @@ from ..core.state import PAUSES, CycleResult, ProgramResult, why_stopped
 from .grid import Cell, criteria_by_cycle
 from .side_by_side import SideBySide, side_by_side
 
-ROLES = {"generator": "the writer", "evaluator": "the judge", "mutator": "sets the strategy"}
+ROLES = {
+    "generator": "the writer",
+    "evaluator": "the judge",
+    "mutator": "sets the strategy",
+    "target": "answers the rows",
+}
 BASES = {
     "checked": ("Checked by code", "A program decided this, without asking the judge."),
     "quoted": (
