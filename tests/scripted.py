@@ -51,6 +51,7 @@ class Call:
             "You choose tools": "choice",
             "You list what": "items",
             "You coach": "mutator",
+            "You improve a prompt": "proposer",
             "You study": "reflector",
             "You keep a playbook": "curator",
         }
@@ -171,6 +172,7 @@ class Server:
             "confirm": confirm,
             "items": lambda call: '{"items": []}',
             "mutator": lambda call: "Name more fruit.",
+            "proposer": lambda call: '{"candidates": [{"add": "Be brief."}]}',
         }
         self.intercept = lambda call: None
         self.tokens = 0

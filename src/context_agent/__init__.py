@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .core.state import LoopState as LoopState
     from .core.state import ProgramResult as ProgramResult
     from .models.budget import Budget as Budget
+    from .optimize.program import PromptProgram as PromptProgram
     from .playbook.ace import ACE as ACE
     from .playbook.bullets import Playbook as Playbook
     from .playbook.generator import Episode as Episode
@@ -46,6 +47,7 @@ _HOMES = {
     "Playbook": "playbook.bullets",
     "PlaybookProgram": "playbook.program",
     "ProgramResult": "core.state",
+    "PromptProgram": "optimize.program",
     "RunPaused": "_support.errors",
     "Source": "core.material",
     "Store": "store",

@@ -74,12 +74,20 @@ class Delivery:
 
 
 def deliver(
-    result: ProgramResult, output: Output, file: TextFile | None, *, eval_only: bool
+    result: ProgramResult,
+    output: Output,
+    file: TextFile | None,
+    *,
+    eval_only: bool,
+    code: ExitCode | None = None,
 ) -> Delivery:
-    """Write the text and the report. A run that did not finish overwrites no text."""
+    """Write the text and the report. A run that did not finish overwrites no text.
+
+    `code` is for a job whose verdicts do not decide how it exits.
+    """
     verdicts = verdicts_text(result.verdicts, every_claim=output.verbose)
     text = verdicts if eval_only else result.best_output
-    code = ExitCode.of_result(result, output.fail_on)
+    code = ExitCode.of_result(result, output.fail_on) if code is None else code
     finished = code <= ExitCode.FAILED
     delivery = Delivery(result, output, file, eval_only, text, code)
     if output.in_place and file and finished:

@@ -13,6 +13,9 @@ from .._support.errors import InputError
 from ..files.structured import dump_yaml, explain, parse_yaml
 from ..files.text import read_text
 from ..files.writing import write_atomically
+from ..optimize.cases import read_cases
+from ..optimize.program import PromptProgram
+from ..optimize.spec import TABLES
 from ..playbook.program import PlaybookProgram
 from ..refine.program import ContextProgram
 from ..rows.reading import read_rows
@@ -35,6 +38,12 @@ def load_program(
         for table in ("rows", "validation"):  # A table is found from the file that names it.
             if isinstance(fields.get(table), str):
                 fields[table] = read_rows(Path(path).parent / fields[table], labelled=False)
+    if isinstance(fields, dict) and fields.get("kind") == "optimize":
+        kind = PromptProgram
+        asks, says = (str(fields.get(f"{c}_column") or "") for c in ("question", "answer"))
+        for table in TABLES:
+            if isinstance(fields.get(table), str):
+                fields[table] = read_cases(Path(path).parent / fields[table], asks, says)
     try:
         program = kind.model_validate(fields)
     except ValidationError as error:
@@ -80,4 +89,7 @@ def _with_paths(program: ContextProgram, move: Callable[[Path], str]) -> Context
 
 
 def _fields(program: ContextProgram) -> dict[str, object]:
-    return {"version": program.version} | program.model_dump(mode="json", exclude_defaults=True)
+    kind = {} if program.kind == "refine" else {"kind": program.kind}
+    return (
+        {"version": program.version} | kind | program.model_dump(mode="json", exclude_defaults=True)
+    )

@@ -16,6 +16,7 @@ from ..store import PART, Store
 from .jobs.audit import AuditJob
 from .jobs.batch import BatchJob
 from .jobs.job import Job, Outcome
+from .jobs.optimize import OptimizeJob
 from .jobs.playbook import PlaybookJob
 from .jobs.refine import RefineJob
 from .jobs.skill import SkillJob
@@ -24,7 +25,8 @@ from .session import COMMAND, Front, Session, StoredJob
 from .settings import Settings
 
 AnyJob = Annotated[
-    RefineJob | AuditJob | BatchJob | PlaybookJob | SkillJob, Field(discriminator="kind")
+    RefineJob | AuditJob | BatchJob | OptimizeJob | PlaybookJob | SkillJob,
+    Field(discriminator="kind"),
 ]
 
 
@@ -44,8 +46,8 @@ class JobService:
     async def start(
         self, job: Job, settings: Settings, *, dry_run: bool = False, fresh: bool = False
     ) -> Outcome:
-        """`dry_run` is for a text or a batch, and `fresh` is for a batch."""
-        if dry_run and not isinstance(job, RefineJob | BatchJob):
+        """`dry_run` is for a text, a prompt or a batch, and `fresh` is for a batch."""
+        if dry_run and not isinstance(job, RefineJob | BatchJob | OptimizeJob):
             raise InputError("This kind of job has no dry run.")
         session = Session(
             settings,

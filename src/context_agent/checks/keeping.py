@@ -46,13 +46,15 @@ class Keeps(CodeCheck):
     """What may change. A key stands for its value too, and a phrase for its rule or block."""
 
     async def run(self, text: str, reference: str) -> Finding:
-        lost = [item for item in _lost(self.keeps, text, reference) if not self._exempts(item)]
-        if not lost:
+        if not (lost := self.lost(text, reference)):
             return Finding(passed=True, reason=self.describe())
         shown = quoted(*(clip(item, 200) for item in lost[:_SHOWN]))
         more = f" and {len(lost) - _SHOWN} more" if len(lost) > _SHOWN else ""
         reason = f"lost or changed from the {self._what}: {shown}{more}"
         return Finding(passed=False, reason=reason, distance=len(lost))
+
+    def lost(self, text: str, reference: str) -> list[str]:
+        return [item for item in _lost(self.keeps, text, reference) if not self._exempts(item)]
 
     def protected_in(self, reference: str) -> list[str]:
         return [item for item in items_of(self.keeps, reference) if not self._exempts(item)]

@@ -11,7 +11,7 @@ import typer
 from .._support.errors import InputError, RunPaused
 from .._support.notices import notices_to
 from ..app.exit_codes import ExitCode
-from . import audit, batch, doctor, playbook_store, refine, runs, skill, worker
+from . import audit, batch, doctor, optimize, playbook_store, refine, runs, skill, worker
 from .flag_names import as_flag
 from .repeats import refuse_repeats
 
@@ -19,11 +19,12 @@ commands = typer.Typer(add_completion=False, no_args_is_help=True, pretty_except
 commands.add_typer(runs.app, name="runs")
 commands.command()(audit.audit)
 commands.add_typer(playbook_store.app, name="playbook")
+commands.command()(optimize.optimize)
 commands.command()(skill.improve_skill)
 commands.command()(batch.batch)
 commands.command()(worker.worker)
 commands.command()(doctor.doctor)
-NAMES = ["runs", "playbook", "improve-skill", "audit", "batch", "worker", "doctor"]
+NAMES = ["runs", "playbook", "optimize", "improve-skill", "audit", "batch", "worker", "doctor"]
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
 
 import typer
 
+from .._support.errors import InputError
 from ..app.output import FailOn, Output
 
 if TYPE_CHECKING:
@@ -177,7 +178,13 @@ class LoopFlags:
 
         if self.program is None:
             return None
-        return load_program(self.program, allow_exec=self.allow_exec or confirm)
+        program = load_program(self.program, allow_exec=self.allow_exec or confirm)
+        if program.kind == "optimize":
+            raise InputError(
+                f"{self.program} optimises a prompt. "
+                f"Run it with: context-agent optimize FILE --program {self.program}"
+            )
+        return program
 
     def for_job(self) -> dict[str, Any]:
         return {

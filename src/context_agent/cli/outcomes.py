@@ -12,6 +12,7 @@ from ..app.exit_codes import ExitCode
 from ..app.jobs.audit import AuditOutcome
 from ..app.jobs.batch import BatchOutcome
 from ..app.jobs.job import Outcome
+from ..app.jobs.optimize import OptimizeOutcome
 from ..app.jobs.playbook import PlaybookJob, PlaybookOutcome
 from ..app.jobs.refine import Preview, RefineOutcome
 from ..app.jobs.skill import SkillFolderOutcome, SkillOutcome
@@ -94,6 +95,14 @@ def _playbook(outcome: PlaybookOutcome) -> None:
 
 
 @show.register
+def _optimized(outcome: OptimizeOutcome) -> None:
+    delivery, result = outcome.delivery, outcome.delivery.result
+    _tell(delivery.output, "\n".join([*result.notes, str(result.usage)]))
+    _hand_over(delivery)
+    offer_next_step(outcome.session, result)
+
+
+@show.register
 def _batch(outcome: BatchOutcome) -> None:
     session, job, result, output = outcome.session, outcome.job, outcome.result, outcome.job.output
     if result.stop_reason in ("interrupted", "completed") and not outcome.began:
@@ -124,12 +133,21 @@ def _batch(outcome: BatchOutcome) -> None:
 def show_delivery(
     delivery: Delivery, *, comparison: BaseModel | None = None, prints: bool = True
 ) -> None:
-    """A text that could not be written to its file is printed, even without `prints`."""
-    result, output, file = delivery.result, delivery.output, delivery.file
+    result, output = delivery.result, delivery.output
     if result.verdicts and not output.quiet and not delivery.eval_only:
         verdicts = display.verdict_lines(result.verdicts, every_claim=output.verbose)
         console.print(verdicts, soft_wrap=True)
     _tell(output, display.outcome(result))
+    _hand_over(delivery, comparison=comparison, prints=prints)
+    if not result.error and (undecided := why_undecided(result)):
+        _say_problems([undecided])
+
+
+def _hand_over(
+    delivery: Delivery, *, comparison: BaseModel | None = None, prints: bool = True
+) -> None:
+    """A text that could not be written to its file is printed, even without `prints`."""
+    result, output, file = delivery.result, delivery.output, delivery.file
     for warning in delivery.warnings:
         warn(warning)
     for written in delivery.written:
@@ -142,8 +160,6 @@ def show_delivery(
     elif not delivery.saved and (prints or delivery.problems):
         put(delivery.text)
     _say_errors(result, delivery.problems)
-    if not result.error and (undecided := why_undecided(result)):
-        _say_problems([undecided])
 
 
 def _playbook_answer(job: PlaybookJob, result: ProgramResult) -> str:

@@ -12,8 +12,8 @@ from .options import LoopFlags, ModelFlags, OutputFlags, StoreFlags, flag, with_
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 EPILOG = """\
-Other commands, each with its own --help: runs, playbook, improve-skill, audit, batch, worker, \
-doctor. --version prints the version.
+Other commands, each with its own --help: runs, playbook, optimize, improve-skill, audit, batch, \
+worker, doctor. --version prints the version.
 
 Exit 0: every criterion passes. 1: some fail. 2: bad usage or input. 3: could not finish. \
 130: interrupted."""

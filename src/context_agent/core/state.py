@@ -10,6 +10,7 @@ from .._support.frozen import Frozen
 from .._support.problems import Naming, Problem
 from .criteria import Candidate, Criterion, Verdict
 from .material import Source, ToolCall
+from .optimization import Optimization
 
 OutputT = TypeVar("OutputT", default=Any)
 
@@ -151,7 +152,9 @@ class ProgramResult(Frozen, Generic[OutputT]):
     max_score: int = 0
     verdicts: tuple[Verdict, ...] = ()
     baseline: tuple[Verdict, ...] | None = None
-    """In training, the same rows answered with no playbook."""
+    """In training, the same rows answered with no playbook; for a prompt, with the seed."""
+    optimization: Optimization | None = Field(default=None, exclude_if=lambda it: it is None)
+    """For a prompt that was optimised: every candidate with its answers, and the gain."""
     notes: tuple[str, ...] = ()
     """What else the reader of the scores should know."""
     criteria: tuple[Criterion, ...] = ()

@@ -19,11 +19,12 @@ from .._support.errors import InputError, RunPaused
 from ..agent import ContextAgent, RunOptions
 from ..core.criteria import Criterion
 from ..core.state import ProgramResult
+from ..rows.own_agent import as_text, trace_of
 from ..rows.reading import read_rows
 from ..store import Store
 from . import formats
 from .bullets import Playbook
-from .generator import Episode, as_text, playbook_instructions, trace_of
+from .generator import Episode, playbook_instructions
 from .open_playbook import OpenPlaybook
 from .program import PlaybookProgram
 from .spec import Rows

@@ -5,21 +5,14 @@ from functools import partial
 from typing import Any
 
 from pydantic import BaseModel, Field, JsonValue
-from pydantic_ai.agent import AbstractAgent
-from pydantic_ai.exceptions import AgentRunError
-from pydantic_ai.messages import ModelMessage, ToolCallPart, ToolReturnPart
-from pydantic_core import to_json
 
-from .._support import keys
 from .._support.frozen import Frozen
 from .._support.prompt_parts import framed, paragraphs
 from ..core.criteria import Candidate
 from ..engine.policy import Rubric, Task
-from ..engine.recorded_tools import RecordedTools, ToolCrashed
-from ..engine.run import Run
-from ..models.refused_request import why_refused
 from ..models.replies import Reply
 from ..models.schemas import choice, record, several, string, string_or_number
+from ..rows.own_agent import as_text
 from .bullets import Playbook, normalized
 from .open_playbook import ShownBullet
 
@@ -34,7 +27,6 @@ FIELDS = {
 ANSWER_TOKENS = 1024
 SHORTEST_WORKING = 200
 """The fewest characters of reasoning asked of a small model, which would otherwise guess."""
-LONGEST_TOOL_RESULT = 1000
 
 
 class Episode(Frozen):
@@ -122,57 +114,6 @@ def _read(playbook: Playbook, shown: Sequence[ShownBullet], question: str, reply
     return Candidate(text=answer, trace=as_text(said.reasoning), used=tuple(used))
 
 
-async def answer_with_agent(
-    agent: AbstractAgent[Any, Any],
-    deps: object,
-    run: Run,
-    instructions: str,
-    question: str,
-    key: str,
-) -> Candidate:
-    """The user's own agent as the Generator."""
-    model = run.model(key, "target", ANSWER_TOKENS)
-    capabilities = [RecordedTools(run, key), *run.models.instrumentation]
-    try:
-        result = await agent.run(
-            question,
-            deps=deps,
-            model=model,
-            instructions=instructions or None,
-            capabilities=capabilities,
-        )
-    except (AgentRunError, ToolCrashed) as error:
-        refused = why_refused(model.answers[-1].response) if model.answers else None
-        defect = refused or keys.redact_message(f"the agent failed: {error}")
-        return Candidate(text="", defect=defect)
-    reply = Reply.of(model.answers[-1].response, model.answers[-1].model, model.asked)
-    is_text = isinstance(result.output, str) and bool(result.response.text)
-    return Candidate(
-        text=reply.text if is_text and reply.text in result.output else as_text(result.output),
-        trace=trace_of(result.new_messages()),
-        output=result.output,
-        model=reply.model,
-        defect=reply.defect if is_text else None,
-    )
-
-
 async def recorded_answer(episode: Episode, key: str) -> Candidate:
     """An answer that was given before the run, as a candidate. No model is called."""
     return Candidate(text=episode.answer, trace=episode.reasoning, used=episode.used)
-
-
-def trace_of(messages: Sequence[ModelMessage]) -> str:
-    """An agent's tool calls and their results, for the Reflector."""
-    lines = []
-    for part in (part for message in messages for part in message.parts):
-        if isinstance(part, ToolCallPart):
-            lines.append(f"Called {part.tool_name}({part.args_as_json_str()})")
-        elif isinstance(part, ToolReturnPart):
-            lines.append(
-                f"{part.tool_name} gave: {part.model_response_str()[:LONGEST_TOOL_RESULT]}"
-            )
-    return "\n".join(lines)
-
-
-def as_text(value: object) -> str:
-    return value if isinstance(value, str) else to_json(value, fallback=str).decode()

@@ -20,6 +20,7 @@ from ..engine.run import Run
 from ..events import Notice, Planned, Progress
 from ..models.endpoint import estimate_tokens
 from ..rows.overlap import warn_of_overlap
+from ..rows.own_agent import answer_with_agent
 from ..rows.reading import Row
 from ..rows.scores import Score, row_verdicts, score
 from ..store import Store
@@ -306,7 +307,7 @@ class Training:
                 generator.playbook_instructions(shown),
             )
             write = partial(
-                generator.answer_with_agent,
+                answer_with_agent,
                 program.generator,
                 program.deps,
                 self.run,

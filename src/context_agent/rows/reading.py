@@ -1,4 +1,4 @@
-"""The examples that a playbook learns from, and reading them from a table or from Python."""
+"""The examples for a playbook or a prompt, and reading them from a table or from Python."""
 
 import json
 import math
@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, Self, get_args
+from typing import Literal, NamedTuple, Self, get_args
 
 from pydantic import ValidationError, field_validator, model_validator
 
@@ -27,7 +27,7 @@ _USUAL_COLUMNS = (
     ("input", "target"),
     ("context", "target"),
 )
-_SETTINGS = ("evaluator", "tolerance", "feedback", "decimal_comma")
+SETTINGS = ("evaluator", "tolerance", "feedback", "decimal_comma")
 # Only these join the question: any other column, such as an explanation, may give the answer away.
 _CONTEXT_COLUMNS = ("context", "passage", "document", "input", "options", "choices")
 _FAILED_FORMULA = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!)")
@@ -98,6 +98,17 @@ Example = Row | Sequence[object] | Mapping[str, object]
 _Columns = list[tuple[str, ...]]
 
 
+class ReadRow(NamedTuple):
+    """A row, with what it was made from."""
+
+    row: Row
+    where: str
+    cells: Mapping[str, str]
+    """By `column_key`. A pair has none."""
+    columns: tuple[str, ...]
+    """That of the question, and that of the answer if there is one."""
+
+
 def read_rows(
     source: str | os.PathLike[str] | Iterable[Example],
     *,
@@ -111,19 +122,46 @@ def read_rows(
     are named. A column such as `context` is added to the question, and the user is told of any
     that is left out. With `labelled=False` a row needs no answer.
     """
+    wanted = _wanted(question_column, answer_column, labelled)
+    return [read.row for read in _read(source, wanted, labelled, names_unused=True)]
+
+
+def read_with_cells(
+    source: str | os.PathLike[str] | Iterable[Example],
+    *,
+    question_column: str | None = None,
+    answer_column: str | None = None,
+) -> list[ReadRow]:
+    """As `read_rows` with no need of labels, for a caller that has a use for the other columns."""
+    wanted = _wanted(question_column, answer_column, labelled=False)
+    return _read(source, wanted, labelled=False, names_unused=False)
+
+
+def _wanted(question_column: str | None, answer_column: str | None, labelled: bool) -> _Columns:
     named = ((question_column or asks, answer_column or says) for asks, says in _USUAL_COLUMNS)
     wanted: _Columns = list(dict.fromkeys(named))
     if not labelled and not answer_column:
         wanted += dict.fromkeys(columns[:1] for columns in wanted)
+    return wanted
+
+
+def _read(
+    source: str | os.PathLike[str] | Iterable[Example],
+    wanted: _Columns,
+    labelled: bool,
+    names_unused: bool,
+) -> list[ReadRow]:
     if isinstance(source, str | os.PathLike):
-        return _from_table(Path(source), wanted, labelled)
-    rows = [_from_python(each, at, wanted, labelled) for at, each in enumerate(source, 1)]
+        return _from_table(Path(source), wanted, labelled, names_unused)
+    rows = [
+        _from_python(each, at, wanted, labelled, names_unused) for at, each in enumerate(source, 1)
+    ]
     if not rows:
         raise InputError("There are no rows. Give at least one (question, answer) pair.")
     return rows
 
 
-def _from_table(path: Path, wanted: _Columns, labelled: bool) -> list[Row]:
+def _from_table(path: Path, wanted: _Columns, labelled: bool, names_unused: bool) -> list[ReadRow]:
     table = read_table(path, wanted)
     if not table.records:
         raise InputError(f"{path} has a header but no rows. Add at least one.")
@@ -141,12 +179,20 @@ def _from_table(path: Path, wanted: _Columns, labelled: bool) -> list[Row]:
             row[name] = marks.with_point(row[name], where)
         elif not row.get("decimal_comma") and marks.has_decimal_comma(row[name], where):
             row["decimal_comma"] = "true"
-    _name_unused_columns(str(path), table.header, table.records, table.columns)
-    return [_row(fields, where, labelled) for where, fields in rows.items()]
+    if names_unused:
+        _name_unused_columns(str(path), table.header, table.records, table.columns)
+    return [
+        ReadRow(_row(fields, where, labelled), where, record.cells, table.columns)
+        for (where, fields), record in zip(rows.items(), table.records, strict=True)
+    ]
 
 
-def _from_python(example: Example, position: int, wanted: _Columns, labelled: bool) -> Row:
+def _from_python(
+    example: Example, position: int, wanted: _Columns, labelled: bool, names_unused: bool
+) -> ReadRow:
     where = f"Row {position}"
+    cells: dict[str, str] = {}
+    columns: tuple[str, ...] | None = None
     match example:
         case Row():
             fields = {name: _cell(value) for name, value in example if value is not None}
@@ -160,19 +206,20 @@ def _from_python(example: Example, position: int, wanted: _Columns, labelled: bo
                 )
             record = Record(position, cells)
             fields = _fields(record, columns)
-            _name_unused_columns("The rows", map(str, example), [record], columns)
+            if names_unused:
+                _name_unused_columns("The rows", map(str, example), [record], columns)
         case [question, answer]:
             fields = {"question": _cell(question), "answer": _cell(answer)}
         case [question] | str(question) if not labelled:
             fields = {"question": _cell(question)}
         case _:
             raise InputError(f"{where} is not a (question, answer) pair: {example!r:.60}.")
-    return _row(fields, where, labelled)
+    return ReadRow(_row(fields, where, labelled), where, cells, columns or _USUAL_COLUMNS[0])
 
 
 def _fields(record: Record, columns: tuple[str, ...]) -> dict[str, str]:
     taken = set(map(column_key, columns))
-    names = {name: name for name in _SETTINGS if column_key(name) not in taken}
+    names = {name: name for name in SETTINGS if column_key(name) not in taken}
     names |= zip(("question", "answer"), columns, strict=False)
     fields = {field: record.get(column).strip() for field, column in names.items()}
     for name in _CONTEXT_COLUMNS:
@@ -184,7 +231,7 @@ def _fields(record: Record, columns: tuple[str, ...]) -> dict[str, str]:
 def _name_unused_columns(
     source: str, header: Iterable[str], records: Iterable[Record], columns: tuple[str, ...]
 ) -> None:
-    used = set(map(column_key, (*columns, *_SETTINGS, *_CONTEXT_COLUMNS)))
+    used = set(map(column_key, (*columns, *SETTINGS, *_CONTEXT_COLUMNS)))
     filled = {key for record in records for key, cell in record.cells.items() if cell.strip()}
     names = {column_key(name): name for name in header} | {"": "(no name)"}
     if unused := [name for key, name in names.items() if key in filled and key not in used]:

@@ -1,0 +1,44 @@
+"""Optimising one prompt on rows."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..._support import keys
+from ...agent import RunOptions
+from ...core.state import ProgramResult
+from ...files.text import TextFile
+from ...optimize.program import PromptProgram
+from ..delivery import Delivery, check_destinations, deliver
+from ..exit_codes import ExitCode
+from ..session import Session, job_as_json
+from .job import Job, Outcome
+from .refine import Preview
+
+
+@dataclass(frozen=True)
+class OptimizeOutcome(Outcome):
+    delivery: Delivery
+
+
+class OptimizeJob(Job):
+    kind: Literal["optimize"] = "optimize"
+    program: PromptProgram
+    file: TextFile
+
+    async def run(self, session: Session) -> OptimizeOutcome | Preview:
+        keys.refuse_in(job_as_json(self))
+        check_destinations(self.output, self.file)
+
+        async def work(options: RunOptions) -> ProgramResult | Preview:
+            if not session.dry_run:
+                return await session.agent.run_program(self.program, self.file.text, **options)
+            estimate = await session.agent.estimate(self.program, self.file.text, **options)
+            return Preview(session, ExitCode.PASSED, self.program, estimate)
+
+        ended = await session.watch(self, work)
+        if isinstance(ended, Preview):
+            return ended
+        # Rows that are still wrong do not fail the run.
+        code = ExitCode.of_outcome(ended.stop_reason, unfinished=bool(ended.error))
+        delivery = deliver(ended, self.output, self.file, eval_only=False, code=code)
+        return OptimizeOutcome(session, delivery.code, delivery)

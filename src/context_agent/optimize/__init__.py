@@ -1,0 +1,1 @@
+"""Optimising a prompt by how a model answers rows with it."""
