@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from .._support.errors import InputError
-from .options import ModelFlags, OutputFlags, StoreFlags, flag, with_groups
+from .options import OutputFlags, RowModelFlags, StoreFlags, flag, with_groups
 
 if TYPE_CHECKING:
     from ..refine.program import ContextProgram
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @with_groups
 def optimize(
     output: OutputFlags,
-    models: ModelFlags,
+    models: RowModelFlags,
     storing: StoreFlags,
     prompt: Annotated[str, typer.Argument(help="The prompt's file; - for a pipe.", metavar="FILE")],
     tasks: Annotated[Path | None, flag("A table of questions and answers.", "Rows")] = None,
