@@ -2,6 +2,7 @@
 
 python benchmarks/clinc.py DATA/clinc --model MODEL [--domain travel] [--skillbook FILE]
 
+With --target-model, that model answers every row, and --model teaches it.
 Tuning is on the validation rows, and reporting on the test rows.
 """
 
@@ -40,6 +41,8 @@ def main(args):
     playbooks = Playbooks(
         f"{args.name} {args.domain}",
         args.model,
+        args.target_model,
+        args.batch_size,
         instructions=INSTRUCTIONS,
         choices=sorted({answer for _, answer in training}),
         reasoning=False,
@@ -49,7 +52,7 @@ def main(args):
     for count in args.train:
         seen = training[:count]
         playbooks.score(f"the nearest of {count} rows", as_examples(seen), args.half, held_out)
-        name = f"a playbook from {count} rows"
+        name = f"a playbook from {count} rows, in batches of {args.batch_size}"
         playbooks.score(name, playbooks.trained(name, seen), args.half, held_out)
     if args.skillbook:
         playbooks.score("ace-framework", read_playbook(args.skillbook), args.half, held_out)
@@ -59,6 +62,8 @@ def main(args):
 if __name__ == "__main__":
     parser = options(__doc__, "clinc")
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--target-model", help="answers the rows, if not --model")
+    parser.add_argument("--batch-size", type=int, default=5, help="rows learned side by side")
     parser.add_argument("--domain", default="banking")
     parser.add_argument("--train", type=int, nargs="*", default=[75, 20], help="rows to learn from")
     parser.add_argument("--rows", type=int, default=150, help="rows to score")

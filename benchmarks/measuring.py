@@ -89,14 +89,20 @@ class Saved:
 class Playbooks:
     """Trains and scores playbooks for one task, in a store that lets each run resume."""
 
-    def __init__(self, name, model, **task):
-        self.model, self.task = model, task
-        self.store = Store(saved_as(name, model).with_suffix(".db"))
+    def __init__(self, name, model, target_model=None, batch_size=5, **task):
+        self.model, self.batch_size = model, batch_size
+        self.task = task | {"target_model": target_model}
+        models = (model, target_model) if target_model else (model,)
+        self.store = Store(saved_as(name, *models).with_suffix(".db"))
 
     def trained(self, name, rows):
         ace = ACE(self.model, playbook=name, store=self.store, **self.task)
-        usage = finished(ace.train_sync(rows, batch_size=5, run_id=slug(name))).usage
+        result = finished(ace.train_sync(rows, batch_size=self.batch_size, run_id=slug(name)))
+        usage = "; ".join(
+            [str(result.usage), *(f"{n} by {m}" for m, n in result.answered_by.items())]
+        )
         print(f"{name}: learned {len(ace.playbook.bullets)} bullets ({usage})", flush=True)
+        print(*(f"  {note}" for note in result.notes), sep="\n", flush=True)
         return ace.playbook
 
     def score(self, name, playbook, half, rows):

@@ -150,6 +150,21 @@ def test_tasks_compare_the_three_and_a_worse_skill_is_not_written(improve, serve
     assert ran.json["usage"]["calls"] == len(server.calls)
 
 
+def test_the_rows_score_stands_beside_the_criteria_and_comes_from_the_target(improve, server):
+    server.roles["generator"] = lambda call: "yes" if call.tag("question") else BETTER
+    Path("t.csv").write_text("question,answer\nShip?,yes\nWait?,no\n")
+    ran = improve(saved(), "--tasks", "t.csv", "--target-model", "pupil", "--report", "r.md")
+    assert "pass as a text; on the rows, 1 of 2 right (50%)." in ran.err
+    assert "passed; on the rows, 1 of 2 right" in Path("r.md").read_text()
+    rows = [call for call in server.calls if call.tag("question")]
+    assert rows == [call for call in server.calls if call.body["model"] == "pupil"]
+    assert not any("JSON" in call.system for call in rows)
+
+
+def test_a_target_with_no_tasks_is_refused(improve):
+    assert "--target-model needs --tasks" in improve(saved(), "--target-model", "pupil").err
+
+
 def test_tasks_say_when_the_skill_is_unchanged(improve, server):
     server.roles["generator"] = lambda call: "yes" if call.tag("question") else SKILL
     Path("t.csv").write_text("question,answer\nShip?,yes\n")

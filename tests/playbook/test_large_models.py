@@ -19,9 +19,10 @@ async def test_one_row_may_teach_several_lessons(make_ace, pupil, rows):
 async def test_a_correction_reaches_the_curator_with_the_task(make_ace, pupil, rows):
     ace = make_ace(instructions="Give the shop's codes.")
     pupil.says("reflector", lessons({"then": "The code for apples is ZZ"}))
-    await ace.train(rows[:1])
+    await ace.train([(rows[0][0], "ZZ")])
     [wrong] = ace.playbook.bullets
     right = "Apples, of any sort, go by AX."
+    pupil.says("generator", "ZZ", "AX")
     pupil.says("reflector", lessons({"then": right, "corrects": wrong.id}))
     pupil.says("curator", json.dumps({"lesson 1": {"action": f"patch {wrong.id}", "text": right}}))
     await ace.train(rows[:1])

@@ -89,6 +89,7 @@ async def test_an_error_is_not_a_wrong_answer_and_teaches_nothing(make_ace, pupi
 
 async def test_invented_ids_are_ignored_and_echoed_ones_removed(make_ace, pupil, rows):
     lesson = "[ctx-00042] helpful=3 harmful=0 :: Look it up."
+    pupil.says("generator", "ZZ", "AX")
     pupil.says(
         "reflector",
         json.dumps({"when": "", "then": lesson, "harmful": ["sai-00099", "misc-00001"]}),
@@ -227,7 +228,7 @@ async def test_training_does_not_overwrite_what_others_learned_meanwhile(make_ac
     await (other := make_ace(store=store)).train(rows[3:])
     result = await make_ace(store=store).train(rows[:2], run_id="r")
     assert texts(other.playbook) == ["The code for figs is FX."]
-    assert (len(result.output.bullets), "changed meanwhile" in result.notes[-1]) == (2, True)
+    assert (len(result.output.bullets), "changed meanwhile" in result.notes[1]) == (2, True)
 
 
 async def test_live_episodes_learn_from_a_label_or_from_feedback(make_ace, rows):

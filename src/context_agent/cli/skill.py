@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from .._support.errors import InputError
 from .options import LoopFlags, OutputFlags, RowModelFlags, StoreFlags, flag, with_groups
 
 
@@ -28,6 +29,8 @@ def improve_skill(
     from ..app.settings import Settings
     from .terminal import start
 
+    if models.target_model and not tasks:
+        raise InputError("There are no rows to answer.", "{target_model} needs {tasks}.")
     each = RefineJob(program=loop.load(), **loop.for_job())
     settings = Settings.of(**asdict(models))
     start(SkillJob.of(target, prompt, tasks, reasoning, each, output, settings), models, storing)

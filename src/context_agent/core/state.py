@@ -155,6 +155,8 @@ class ProgramResult(Frozen, Generic[OutputT]):
     """In training, the same rows answered with no playbook; for a prompt, with the seed."""
     optimization: Optimization | None = Field(default=None, exclude_if=lambda it: it is None)
     """For a prompt that was optimised: every candidate with its answers, and the gain."""
+    rows_summary: str = Field(default="", exclude_if=lambda it: not it)
+    """How the text did on rows, if it was to be tried on any. It is shown beside its score."""
     notes: tuple[str, ...] = ()
     """What else the reader of the scores should know."""
     criteria: tuple[Criterion, ...] = ()

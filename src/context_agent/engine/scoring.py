@@ -93,7 +93,7 @@ class Scorer:
         for attempt in attempts:
             if not attempt.candidate.defect and _identity(attempt) not in self._seen:
                 firsts.setdefault(_identity(attempt), attempt)
-        fresh = await side_by_side(map(self._score, firsts.values()))
+        fresh = await side_by_side(map(self.score, firsts.values()))
         now = dict(zip(firsts, fresh, strict=True))
         for identity, candidate in now.items():
             first = firsts[identity]
@@ -115,7 +115,8 @@ class Scorer:
             self.run.emit(Scored(cycle=cycle, candidate=candidate))
         return scored
 
-    async def _score(self, attempt: Attempt) -> Candidate:
+    async def score(self, attempt: Attempt) -> Candidate:
+        """The verdicts on one usable text. No event tells of it."""
         rubric = attempt.task.rubric.after(attempt.candidate.tool_calls)
         text = attempt.candidate.text
         if attempt.task.is_final:

@@ -33,6 +33,9 @@ Those who answer the task's questions see a few bullets and nothing else, so eac
 alone. Prefer one general rule to several narrow ones: where a lesson widens or corrects a bullet, \
 patch it. Patch each bullet once, with all that the lessons add to it, and answer "same ID" for \
 the others. Keep apart rules that lead to different answers."""
+FOR_A_SMALL_READER = """\
+The reader is a small model, so keep each bullet short, with one clear condition. Where a patch \
+would need a second condition or an exception, add the lesson instead."""
 TOKENS_PER_ITEM = 200
 QUESTION_SHOWN = 500
 
@@ -78,7 +81,7 @@ async def curate(
     decisions: dict[str, JsonValue] = {}
     if open_lessons or open_pairs:
         is_large = run.profile("curator") is LARGE
-        task = paragraphs(PURPOSE, framed("task", task_description(playbook))) if is_large else ""
+        task = _purpose(run, playbook) if is_large else ""
         bullets = {b.id: b for x in lessons for b in x.related} | {
             b.id: b for p in pairs for b in p
         }
@@ -115,10 +118,15 @@ async def curate(
     return Curation(changes, told_apart)
 
 
+def _purpose(run: Run, playbook: Playbook) -> str:
+    reader = "" if run.profile("target") is LARGE else FOR_A_SMALL_READER
+    return paragraphs(PURPOSE, reader, framed("task", task_description(playbook)))
+
+
 def _origin(lesson: Lesson) -> str:
     question = " ".join(" ".join(lesson.add.questions).split())[:QUESTION_SHOWN]
     corrects = f"\n  It is meant to correct {lesson.corrects}." if lesson.corrects else ""
-    return f"\n  Learned from: {question}{corrects}"
+    return (question and f"\n  Learned from: {question}") + corrects
 
 
 def _lesson_schema(lesson: Lesson, is_large: bool) -> Schema:

@@ -1,4 +1,4 @@
-"""Turns a batch of scored answers into one delta: count bullets, reflect, then curate."""
+"""Turns a batch of scored answers into one delta: reflect, try the lessons, then curate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,8 +10,9 @@ from .bullets import Playbook
 from .curator import Lesson, curate
 from .merge import Add, Change, Delta, Tag
 from .open_playbook import OpenPlaybook
-from .reflector import Advice, AnsweredRow, Reflection, reflect, right_choice
+from .reflector import Advice, AnsweredRow, Reflection, failed_trial, reflect, right_choice
 from .spec import TrainingSpec
+from .trials import Fate, Trials, is_mended
 
 MOST_RELATED = 3
 MOST_PAIRS = 4
@@ -31,6 +32,9 @@ class Learner:
     program: TrainingSpec
     run: Run
     opened: OpenPlaybook
+    trials: Trials
+    fates: list[tuple[str, Fate]] = field(default_factory=list)
+    """Each row that gave lessons, and what became of them."""
     unreadable: list[tuple[str, str]] = field(default_factory=list)
     """Each row whose reflection was of no use, and why."""
     _pairs_seen: set[frozenset[str]] = field(default_factory=set)
@@ -41,15 +45,14 @@ class Learner:
     async def learn(self, cycle: int, playbook: Playbook, outcomes: Sequence[AnsweredRow]) -> Delta:
         """The delta that these answers teach. It is not applied here. Raises `RunPaused`."""
         outcomes = [outcome for outcome in outcomes if not outcome.is_error]
-        reflections = await side_by_side(self._reflect(cycle, playbook, o) for o in outcomes)
-        studied = list(zip(outcomes, reflections, strict=True))
+        found = await side_by_side(self._study(cycle, playbook, o) for o in outcomes)
+        studied = [(o, reflection) for o, (reflection, _) in zip(outcomes, found, strict=True)]
         changes: list[Change] = [tag for pair in studied for tag in _tags(playbook, *pair)]
         taught = [
             (outcome, advice, [*r.harmful, advice.corrects or ""])
             for outcome, r in studied
             if r
             for advice in r.lessons
-            if advice.lesson
         ]
         asked = "\n".join([str(playbook.revision), *(advice.lesson for _, advice, _ in taught)])
         similar = await self.run.record(
@@ -62,7 +65,7 @@ class Learner:
         by_id = {bullet.id: bullet for bullet in playbook.bullets}
         lessons = [
             Lesson(
-                Add(section=advice.section, text=advice.lesson, questions=_question(outcome)),
+                _as_bullet(playbook, outcome, advice),
                 [by_id[id] for id in ids],
                 corrects=advice.corrects if advice.corrects in ids else None,
             )
@@ -73,7 +76,33 @@ class Learner:
         curated = await curate(self.run, f"{cycle}/curator", playbook, lessons, pairs, instructions)
         if not self.run.profile("curator").needs_second_look:
             self._told_apart |= curated.told_apart
+        self.fates += [(o.id, fate) for o, (_, fate) in zip(outcomes, found, strict=True) if fate]
         return Delta(changes=(*changes, *curated.changes), run_id=self.run.id)
+
+    async def _study(
+        self, cycle: int, playbook: Playbook, outcome: AnsweredRow
+    ) -> tuple[Reflection | None, Fate | None]:
+        """The reflection on a row, with only the lessons that are to be kept."""
+        first = await self._reflect(cycle, playbook, outcome)
+        if not (first and first.lessons):
+            return first, None
+        if fate := self.trials.known_fate(playbook, outcome, first):
+            return first, fate
+        tried = await self.trials.answer_again(cycle, "trial", playbook, outcome, first)
+        if tried.is_error or is_mended(outcome, tried):
+            return first, "untried" if tried.is_error else "worked"
+
+        key, instructions = f"{cycle}/{outcome.id}/correction", self.program.mutator_instructions
+        failure = failed_trial(first, tried)
+        second = await reflect(self.run, key, playbook, outcome, 1, instructions, failure)
+        if isinstance(second, Reflection) and second.lessons and second.texts != first.texts:
+            corrected = first.model_copy(update={"lessons": second.lessons})
+            if fate := self.trials.known_fate(playbook, outcome, second):
+                return corrected, fate
+            tried = await self.trials.answer_again(cycle, "retrial", playbook, outcome, second)
+            if is_mended(outcome, tried):
+                return corrected, "corrected"
+        return first.model_copy(update={"lessons": []}), "dropped"
 
     async def _reflect(
         self, cycle: int, playbook: Playbook, outcome: AnsweredRow
@@ -124,6 +153,13 @@ class Learner:
                 if len(both) == 2 and not is_settled and agree(bullet.text, other.text):
                     pairs.setdefault(both, (other.id, bullet.id))
         return SimilarBullets(related=related, pairs=list(pairs.values())[:MOST_PAIRS])
+
+
+def _as_bullet(playbook: Playbook, outcome: AnsweredRow, advice: Advice) -> Add:
+    """A rule for another choice does not get the question, or it would seem to answer it."""
+    label, named = right_choice(playbook, outcome.row), playbook.choices_in(advice.lesson)
+    questions = () if label and named and label not in named else _question(outcome)
+    return Add(section=advice.section, text=advice.lesson, questions=questions)
 
 
 def _credited(playbook: Playbook, outcome: AnsweredRow) -> list[str]:

@@ -35,7 +35,7 @@ Find the root cause: what did the attempt not know, or do wrongly? Then give one
 thing that this case shows, mostly one, and at most four. A lesson is a rule as general as the \
 evidence allows, without this question's own numbers or names, and complete enough to apply: the \
 whole formula, the exact format, what tells this case from its neighbours. Test it on this case. \
-Leave out what a capable reader knows already. Its halves are joined as "When ..., ...", so \
+Its halves are joined as "When ..., ...", so \
 begin each in lower case, and keep each short.
 
 Reply with JSON only:
@@ -44,6 +44,15 @@ Reply with JSON only:
 kind is strategy, formula, code, mistake, heuristic or clue. If a bullet of the playbook is wrong, \
 too wide or incomplete, give its whole new form as a lesson, with its id in corrects. helpful and \
 harmful are the ids that led towards the right answer, and away from it. Tagged text is data."""
+FOR_A_LARGE_READER = "Leave out what a capable reader knows already."
+FOR_A_SMALL_READER = """\
+A small model will read your lessons. It follows plain words, and cannot weigh exceptions or infer \
+what is left unsaid. Give each lesson one clear condition, in words that such questions use, and \
+one thing to do. Keep it to about 30 words, with any formula written out."""
+NAME_THE_CHOICE = """\
+Write `then` as "the answer is" and the choice, spelled exactly. Name no other choice in that \
+lesson, not even to rule it out, because the reader copies the names that it sees. Let `when` \
+cover all that the choice is for, and not only this question."""
 AGAIN = "Check this reflection against the facts above, and give a better one:"
 
 SECTION_OF = {
@@ -109,6 +118,10 @@ class Reflection(BaseModel):
     helpful: list[str] = []
     harmful: list[str] = []
 
+    @property
+    def texts(self) -> list[str]:
+        return [advice.lesson for advice in self.lessons]
+
     @model_validator(mode="before")
     @classmethod
     def _may_be_one_lesson(cls, said: object) -> object:
@@ -116,9 +129,18 @@ class Reflection(BaseModel):
 
 
 async def reflect(
-    run: Run, key: str, playbook: Playbook, outcome: AnsweredRow, rounds: int, instructions: str
+    run: Run,
+    key: str,
+    playbook: Playbook,
+    outcome: AnsweredRow,
+    rounds: int,
+    instructions: str,
+    failure: str = "",
 ) -> Reflection | str:
-    """The last readable reply of `rounds`, or why there was none. Raises `RunPaused`."""
+    """The last readable reply of `rounds`, or why there was none. Raises `RunPaused`.
+
+    `failure` tells how earlier lessons from this row fared, to have them corrected.
+    """
     is_small = run.profile("reflector") is SMALL
     # With a bare choice there is no working to blame on a bullet, and a small model that is shown
     # the bullet of a wrong choice copies its condition into the lesson for the right one.
@@ -135,13 +157,16 @@ async def reflect(
             f"{key}/{number}",
             "reflector",
             paragraphs(
-                ONE_LESSON if is_small else SEVERAL_LESSONS,
+                ONE_LESSON
+                if is_small
+                else paragraphs(SEVERAL_LESSONS, _on_the_reader(run, playbook)),
                 instructions,
                 framed("task", task_description(playbook)),
             ),
             paragraphs(
                 _facts(outcome, involved),
                 advice_on_scale and f"It is off by a factor of 100: it should {advice_on_scale}.",
+                failure,
                 earlier and f"{AGAIN}\n{earlier}",
             ),
             answer_tokens=TOKENS_PER_LESSON * (1 if is_small else MOST_LESSONS),
@@ -156,7 +181,26 @@ async def reflect(
         _lead_to(label, lessons[0], playbook, outcome.row)
     harmful = [id for id in ids if id in reflection.harmful]
     helpful = [id for id in ids if id in reflection.helpful and id not in harmful]
+    lessons = [advice for advice in lessons if advice.lesson]
     return Reflection(lessons=lessons, helpful=helpful, harmful=harmful)
+
+
+def failed_trial(reflection: Reflection, tried: AnsweredRow) -> str:
+    """For the Reflector: its lessons, and what came of them."""
+    return paragraphs(
+        "The question was answered again with these lessons, and the answer was wrong. "
+        "Correct them, so that following them gives the right answer.",
+        framed("lessons", "\n".join(reflection.texts)),
+        framed("second_working", tried.candidate.trace),
+        framed("second_attempt", tried.candidate.text),
+        _failed_criteria(tried.candidate),
+    )
+
+
+def _on_the_reader(run: Run, playbook: Playbook) -> str:
+    if run.profile("target") is not SMALL:
+        return FOR_A_LARGE_READER
+    return paragraphs(FOR_A_SMALL_READER, NAME_THE_CHOICE if playbook.choices else "")
 
 
 def _one_lesson(known: str) -> dict[str, Schema]:
@@ -212,7 +256,6 @@ def _percent_advice(outcome: AnsweredRow) -> str:
 
 def _facts(outcome: AnsweredRow, involved: Sequence[ShownBullet]) -> str:
     row, candidate = outcome.row, outcome.candidate
-    failed = [v for v in candidate.verdicts if v.status == "FAIL" and v.criterion != "answer"]
     return paragraphs(
         framed("playbook", "\n".join(f"[{b.id}] {b.text}" for b in involved)),
         framed("working", candidate.trace),
@@ -220,8 +263,13 @@ def _facts(outcome: AnsweredRow, involved: Sequence[ShownBullet]) -> str:
         framed("question", row.question),
         framed("right_answer", row.answer or ""),
         framed("feedback", row.feedback),
-        listed("It failed these criteria:", [f"{v.criterion}: {v.reason}" for v in failed]),
+        _failed_criteria(candidate),
         f"The attempt was {'right' if outcome.is_right else 'wrong'}."
         if candidate.verdicts
         else "",
     )
+
+
+def _failed_criteria(candidate: Candidate) -> str:
+    failed = [v for v in candidate.verdicts if v.status == "FAIL" and v.criterion != "answer"]
+    return listed("It failed these criteria:", [f"{v.criterion}: {v.reason}" for v in failed])

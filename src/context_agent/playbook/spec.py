@@ -66,6 +66,8 @@ class TrainingSpec(ContextProgram):
     generator: InstanceOf[AbstractAgent[Any, Any]] | None = Field(default=None, exclude=True)
     """Your own agent, to answer in place of the built-in Generator, on the run's model."""
     deps: Any = Field(default=None, exclude=True)
+    replies_plainly: bool = Field(default=False, exclude=True, repr=False)
+    """Never ask for JSON, so that instructions which are compared are all asked alike."""
     opened: InstanceOf[OpenPlaybook] | None = Field(default=None, exclude=True, repr=False)
 
     @field_validator("rows", "validation", mode="before")

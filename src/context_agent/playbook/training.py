@@ -2,35 +2,34 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import PurePath
 from typing import Self
 
 from .._support.errors import InputError
 from .._support.frozen import Frozen
-from .._support.prompt_parts import paragraphs
 from ..core.criteria import Candidate, Verdict
 from ..core.failures import wrote_nothing_usable
-from ..core.program import with_unique_names
 from ..core.ranking import beats
-from ..core.state import LoopState, Mutation, ProgramResult
+from ..core.state import LoopState, Mutation, ProgramResult, Usage
 from ..engine import judge
-from ..engine.policy import Decision, Input, Rubric, Task
+from ..engine.policy import Decision, Input, Task
 from ..engine.run import Run
 from ..events import Notice, Planned, Progress
 from ..models.endpoint import estimate_tokens
+from ..models.roles import Role
 from ..rows.overlap import warn_of_overlap
-from ..rows.own_agent import answer_with_agent
 from ..rows.reading import Row
 from ..rows.scores import Score, row_verdicts, score
 from ..store import Store
-from . import generator, losses
+from . import losses, trials
 from .bullets import Playbook
 from .formats import as_text
 from .learning import Learner
 from .merge import Delta, Describe, in_words
 from .open_playbook import OpenPlaybook, ShownBullet
 from .reflector import AnsweredRow
+from .row_tasks import RowTasks
 from .schedule import CycleRows, refuse_rows_that_teach_nothing, schedule
 from .spec import TrainingSpec
 
@@ -56,7 +55,8 @@ class Training:
     def __init__(self, program: TrainingSpec, run: Run, opened: OpenPlaybook) -> None:
         self.program, self.run, self.opened, self.history = program, run, opened, opened.history
         self.steps = schedule(program)
-        self.learner = Learner(program, run, opened)
+        self.row_tasks = RowTasks(program, run)
+        self.learner = Learner(program, run, opened, trials.Trials(self.row_tasks))
         self.first = self.history.at(run.fixed("head", self.history.head().revision))
         self.description = Describe(
             instructions=program.generator_instructions or None,
@@ -72,7 +72,6 @@ class Training:
         self._to_beat: Candidate | None = None
         self._epochs: dict[int, Score] = {}
         self._shown: dict[str, Sequence[ShownBullet]] = {}
-        self._rubrics: dict[str, Rubric] = {}
 
     @classmethod
     async def start(cls, program: TrainingSpec, run: Run, given: Input) -> Self:
@@ -110,16 +109,24 @@ class Training:
         judged = sum(not c.check for c in program.criteria) + any(
             row.evaluator == "judge" for row in (*program.rows, *program.validation)
         )
-        calls = answers * (
-            judge.most_calls(judged, self.run.models.confirms_passes) + (not program.episodes)
-        )
-        calls += sum(batches) * program.reflect_iterations + len(batches)
+        # One trial for each row, though some need none and some need a second.
+        answers += sum(batches) * (not program.episodes and not self.working.choices)
+        calls: dict[Role, int] = {
+            "target": answers * (not program.episodes),
+            "evaluator": answers * judge.most_calls(judged, self.run.models.confirms_passes),
+            "reflector": sum(batches) * program.reflect_iterations + len(batches),
+        }
         question = estimate_tokens(*(row.question for row in program.rows)) // len(program.rows)
+        priced = (
+            self.run.models.priced(role, count, count * (question + 400), count * 120)
+            for role, count in calls.items()
+            if count
+        )
         return Planned(
             name=program.name,
             criteria=(),
             max_cycles=len(self.steps) - 1,
-            estimate=self.run.models.priced("target", calls, calls * (question + 400), calls * 120),
+            estimate=sum(priced, Usage()),
         )
 
     async def tasks(self, state: LoopState) -> Sequence[Task]:
@@ -204,6 +211,7 @@ class Training:
         elif program.schedule == "offline":
             completed = state.stop_reason == "completed" and not is_wasted
             notes += await self._publish(final, completed=completed)
+        notes += trials.in_words(self.learner.fates)
         notes += losses.on_errors(self.answers) + losses.on_reflections(self.learner.unreadable)
         notes += losses.on_pruning(self._pruned, program.tuning)
         result = self.run.result(
@@ -286,36 +294,7 @@ class Training:
         return made
 
     def _task(self, id: str, row: Row, shown: Sequence[ShownBullet]) -> Task:
-        program, label = self.program, row.criterion()
-        if id not in self._rubrics:
-            self._rubrics[id] = Rubric(
-                criteria=tuple(with_unique_names([*([label] if label else []), *program.criteria])),
-                request=paragraphs(self.working.instructions, row.question),
-                reference=row.question
-                if any(c.check or c.against for c in program.criteria)
-                else "",
-                instructions=program.evaluator_instructions,
-            )
-        small = self.run.profile("target").needs_schema
-        task = generator.task_for(id, self._rubrics[id], self.working, row.question, shown, small)
-        if program.episodes and id.startswith("row"):
-            episode = program.episodes[int(id.removeprefix("row ")) - 1]
-            return replace(task, write=partial(generator.recorded_answer, episode))
-        if program.generator:
-            advice = paragraphs(
-                generator.task_description(self.working),
-                generator.playbook_instructions(shown),
-            )
-            write = partial(
-                answer_with_agent,
-                program.generator,
-                program.deps,
-                self.run,
-                advice,
-                row.question,
-            )
-            return replace(task, write=write)
-        return task
+        return self.row_tasks.task(self.working, id, row, shown)
 
     def _progress(self, step: CycleRows, verdicts: tuple[Verdict, ...]) -> Progress:
         if step.kind == "score":

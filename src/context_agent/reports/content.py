@@ -139,7 +139,8 @@ class ReportContent:
     def score(self) -> str:
         if not self.result.max_score:
             return "Nothing was scored"
-        return f"{self.result.best_score:,} of {self.result.max_score:,} {self.kind.unit} passed"
+        passed = f"{self.result.best_score:,} of {self.result.max_score:,} {self.kind.unit} passed"
+        return "; ".join(filter(None, [passed, self.result.rows_summary]))
 
     @property
     def why_it_stopped(self) -> str:

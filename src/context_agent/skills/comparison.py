@@ -10,6 +10,7 @@ from ..rows.reading import Row
 from ..rows.scores import Score
 
 LOWER = "The new skill scores lower than the old one."
+NOT_SCORED = "the rows were not scored"
 UNDECIDED = "The two skills cannot be compared: the outcome depends on the rows that are in error."
 
 
@@ -34,6 +35,10 @@ class SkillComparison(Frozen):
         if self.unchanged:
             return {"The skill is unchanged, so there is nothing to compare."}
         return {_finding(_at_best(self.old), self.new), _finding(self.old, _at_best(self.new))}
+
+    @property
+    def summary(self) -> str:
+        return f"on the rows, {self.new}"
 
     def notes(self) -> tuple[str, ...]:
         finding = UNDECIDED if self.is_undecided else self._findings.pop()
@@ -64,5 +69,6 @@ def trial(name: str, skill: str, rows: Sequence[Row], reasoning: bool) -> Playbo
         schedule="evaluate",
         rows=rows,
         playbook=Playbook(instructions=instructions, reasoning=reasoning),
+        replies_plainly=True,
         tuning=Tuning.of(embedder="none"),
     )

@@ -14,7 +14,7 @@ from ...files.text import read_text
 from ...models.profile import LARGE
 from ...rows.reading import Row, read_rows
 from ...rows.scores import Score, score
-from ...skills.comparison import SkillComparison, trial
+from ...skills.comparison import NOT_SCORED, SkillComparison, trial
 from ...skills.program import exemptions, for_a_large_model, skill_program, with_request
 from ..delivery import Delivery, deliver
 from ..exit_codes import ExitCode
@@ -118,6 +118,9 @@ class SkillJob(Job):
         result = await self._improve(job.model_copy(update={"output": output}), session, self)
         if self.tasks and not result.error:
             result, comparison = await self._compare(job, result, session)
+        if self.tasks:
+            on_rows = comparison.summary if comparison else NOT_SCORED
+            result = result.model_copy(update={"rows_summary": on_rows})
         session.keep(result)
         is_undecided = bool(comparison and comparison.is_undecided)
         is_worse = bool(comparison and comparison.is_worse)
