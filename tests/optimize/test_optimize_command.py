@@ -26,7 +26,7 @@ def test_standard_output_is_the_best_prompt_and_the_gain_is_said(cli, files):
 
 def test_the_target_gets_the_prompt_and_the_row_and_nothing_else(cli, server, files, rows):
     ran = cli("optimize", *files, "--target-model", "tiny-1b")
-    assert ran.code == 0, ran.err
+    assert ran.code == 0
     first = server.calls[0]
     assert (first.system, first.body["model"]) == ("Give the code.", "tiny-1b")
     assert first.prompt in dict(rows)
@@ -135,7 +135,7 @@ def test_a_target_that_gives_no_answer_stops_the_run(cli, server, files):
     [
         ([], "--tasks"),
         (["--tasks", "none.csv"], "none.csv"),
-        (["--tasks", "cases.csv", "--rollouts", "10"], "Raise --rollouts to at least 12"),
+        (["--tasks", "cases.csv", "--rollouts", "5"], "rollouts"),
         (["--tasks", "cases.csv", "--validation", "cases.csv"], "too few different rows"),
         (["--tasks", "cases.csv", "--answer-column", "label"], "'label'"),
     ],

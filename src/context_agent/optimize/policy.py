@@ -141,7 +141,7 @@ class Optimizing:
     async def finish(self, state: LoopState) -> ProgramResult:
         search = self.search
         record = summary.record(search, self.subject.whole)
-        rows = list(self.split.test if record.test else self.split.validation)
+        rows = list(self.split.validation)
         verdicts = self._verdicts_of(search.entrants[record.returned], rows)
         unreadable = self._proposer.unreadable if search.rounds else 0
         result = self.run.result(self.plan, state).model_copy(

@@ -10,7 +10,7 @@ from ..core.optimization import Part
 from .cases import Case
 
 SEED = 0
-VALIDATIONS = 5
+VALIDATIONS = 6
 """The budget must pay for this many passes over the validation rows, or fewer rows are used."""
 
 
