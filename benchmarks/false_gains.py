@@ -35,7 +35,8 @@ async def optimize(seed: int, right: float) -> Optimization:
     rows = [(f"question {n}", "yes") for n in range(TASKS + TESTS)]
     program = PromptProgram(rows=rows[:TASKS], test=rows[TASKS:], runner=target)
     result = await ContextAgent(FunctionModel(propose)).run_program(program, "Answer.")
-    assert result.optimization and not result.error, result.error
+    if result.error or not result.optimization:
+        raise SystemExit(result.error)
     return result.optimization
 
 

@@ -76,6 +76,7 @@ def test_diff_json_output_and_report_work_as_elsewhere(cli, files):
     assert ran.json["best_output"] == Path("best.txt").read_text()
     assert ran.json["optimization"]["validation"]["after"] == 20
     assert "fig is FX" in Path("report.md").read_text()
+    assert cli("runs", "show", ran.run_id).code == 0
     assert "playbook" not in Path("report.md").read_text()
     assert (
         cli("runs", "show", ran.run_id, "--json").json["optimization"] == ran.json["optimization"]

@@ -98,7 +98,7 @@ def test_a_split_is_fixed_and_gives_each_label_its_share():
 @pytest.mark.parametrize(
     ("text", "found"),
     [
-        ("If they ask to move the money to my savings, say transfer.", True),
+        ("For: Please move the money to my savings, say transfer.", True),
         ("Anything about Okafor is a transfer.", True),
         ("If you see 4,250 say balance.", True),
         ("The answer may be 1234.", True),

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-RUN_OF_WORDS = 6
-SHORT_QUESTION = 3
+RUN_OF_WORDS = 8
+"""Fewer would be met by chance, by a prompt that describes hundreds of everyday questions."""
+SHORT_QUESTION = 5
 """Words. One such question may be in a prompt by chance, and `SHORT_QUESTIONS` may not."""
 SHORT_QUESTIONS = 3
 RARE = 2
@@ -27,7 +28,7 @@ class Copying:
         self._known = _plain(known)
         questions = [_plain(question) for question, _ in rows]
         short = {q for q in questions if 0 < len(q.split()) <= SHORT_QUESTION}
-        self._short = sorted(short)
+        self._questions, self._short = questions, sorted(short)
         self._passages = _rare(_runs(q) for q in questions if q not in short)
         texts = [f"{question}\n{label}" for question, label in rows]
         common = {word for text in texts for word in _WORD.findall(text) if word.islower()}
@@ -38,7 +39,11 @@ class Copying:
     def found_in(self, text: str) -> list[str]:
         """The questions, names and numbers of rows that the text has and the seed has not."""
         plain, words = _plain(text), {*_WORD.findall(text), *_NUMBER.findall(text)}
-        short = self._new(question for question in self._short if question in plain)
+        short = self._new(
+            question
+            for question in self._short
+            if question in plain and sum(question in other for other in self._questions) <= RARE
+        )
         return [
             *self._new(passage for passage in self._passages if passage in plain),
             *(short if len(short) >= SHORT_QUESTIONS else ()),

@@ -41,7 +41,7 @@ EDITS = (
     '"replace": "what takes its place"}]'
 )
 NO_EXAMPLES = (
-    "Copy no question, run of six words, name or number from the rows. Labels may be named, and "
+    "Copy no question, run of eight words, name or number from the rows. Labels may be named, and "
     "so may typical key words. An example must be your own invention."
 )
 EXAMPLES = "You may use rows as examples."

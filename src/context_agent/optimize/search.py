@@ -144,11 +144,11 @@ class Search:
             return "it fails a required row"
         at_best = len(entrant.right(validation)) + len(entrant.unanswered(validation))
         if not stands.can_win or at_best < len(best.right(validation)):
-            return f"it cannot win: {stands}"
+            return f"it cannot beat prompt {best.number}: {stands}"
         if len(to_run) > self._left:
             return "too few rollouts were left to score it"
         if to_run and stands.fixes.tried and stands.chance < UNLIKELY:
-            return f"it is unlikely to win: {stands}"
+            return f"it is unlikely to beat prompt {best.number}: {stands}"
         return ""
 
     def _runner(self) -> Entrant:
