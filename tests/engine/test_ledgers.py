@@ -221,3 +221,13 @@ async def test_a_pass_on_no_items_says_so_and_their_listing_is_in_the_estimate(a
     result = await agent.run_program(program, LETTER)
     assert (result.passed, result.notes) == (True, ("The judge found no item for all.",))
     assert (await agent.estimate(program, LETTER)).calls == len(server.calls) == 2
+
+
+async def test_a_quotation_of_part_of_a_dose_does_not_bear_out_that_part(check):
+    record = Source(name="record", text="Metformin 1500 mg daily")
+    verdict = await check(
+        "Take metformin 500 mg daily.",
+        lambda _: {"status": "supported", "quotes": ["500 mg daily"]},
+        FACTS.replace(sources=[record]),
+    )
+    assert (verdict.status, verdict.claims[0].passages[0].text) == ("FAIL", "1500 mg daily")

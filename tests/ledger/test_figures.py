@@ -1,6 +1,6 @@
 import pytest
 
-from context_agent.ledger.figures import figures_only_in
+from context_agent.ledger.figures import figures_only_in, with_whole_figures
 
 
 @pytest.mark.parametrize(
@@ -25,6 +25,18 @@ from context_agent.ledger.figures import figures_only_in
         ("HbA1c and B12", "nothing"),
         ("1. Rest\n2) Drink", "nothing"),
         ("5-10 mg", "from 5 to 10 mg"),
+        ("0.5 mg", ".5 mg"),
+        ("5 mg/day", "5 mg daily"),
+        ("2:30 pm", "14:30"),
+        ("2:30", "2020-09-07T14:30:00Z"),
+        ("14.30 Uhr", "14:30"),
+        ("2-4 p.m.", "14:00 to 16:00"),
+        ("9 am", "nine o'clock"),
+        ("In May 20 mg was given", "20 mg"),
+        ("$2.5M", "2,500,000 dollars"),
+        ("over 100", "104"),
+        ("٥٠٠ mg", "500 mg"),
+        ("7" * 40, "7" * 40),
     ],
 )
 def test_an_honest_figure_is_borne_out(stated, given):
@@ -47,7 +59,46 @@ def test_an_honest_figure_is_borne_out(stated, given):
         ("7 September 2021", "2020-09-07"),
         ("7 mg", "2020-09-07"),
         ("500", "服用250毫克"),
+        ("5 mg", ".5 mg"),
+        (".5 mg", "5 mg"),
+        ("5 IU", "5 mg"),
+        ("5", "(-5)"),
+        ("5", '{"value":-5}'),
+        ("–5 °C", "5 °C"),
+        ("-$50", "$50"),
+        ("$5B", "$5M"),
+        ("USD850", "USD500"),
+        ("9 pm", "9 am"),
+        ("10 pm", "2020-09-07T10:00"),
+        ("10:15", "10:45 on the 15th"),
+        ("7 SEPTEMBER 2020", "2020-10-07"),
+        ("7 september 2020", "2020-10-07"),
+        ("7" * 40, "7" * 39 + "8"),
     ],
 )
 def test_another_value_unit_or_date_is_not(stated, given):
     assert figures_only_in(stated, given) == [stated]
+
+
+def test_a_unit_counts_also_where_it_is_per_something():
+    assert figures_only_in("5 mg/kg", "5 mcg/kg") == ["5 mg"]
+
+
+@pytest.mark.parametrize(("stated", "given"), [("over 100", "96"), ("under 100", "104")])
+def test_a_bound_is_not_borne_out_from_its_other_side(stated, given):
+    assert figures_only_in(stated, given) == ["100"]
+
+
+@pytest.mark.parametrize(
+    ("quoted", "text", "whole"),
+    [
+        ("500 mg daily", "Take 1500 mg daily.", "1500 mg daily"),
+        ("5 mg", "Take 0.5 mg.", "0.5 mg"),
+        ("5 °C", "It was -5 °C.", "-5 °C"),
+        ("Take 500", "Take 500 mcg.", "Take 500 mcg"),
+        ("500 mg", "First 1500 mg, then 500 mg.", "500 mg"),
+        ("90 kg", "She weighs about 90 kg.", "90 kg"),
+    ],
+)
+def test_a_passage_cuts_no_figure_in_two(quoted, text, whole):
+    assert with_whole_figures(quoted, text) == whole

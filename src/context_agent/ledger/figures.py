@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 from itertools import product
 
 import regex
@@ -11,21 +12,29 @@ import regex
 MOST_ROUNDING = Decimal("0.05")
 """As a share of the true value. 6.1 is honest for 6.12, and 1 is not for 0.5."""
 MOST_ROUNDING_WITH_ABOUT = Decimal("0.15")
+LONGEST_AMOUNT = 24
+"""Digits. A longer number is a code, which agrees only with itself."""
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(_MONTHS.split(), 1)}
 _MONTH_NAMES = [*_MONTHS.title().split(), "Sept", *map(str.title, _MONTH_NUMBERS)]
+_MONTH_NAMES += [*map(str.upper, _MONTH_NAMES), *sorted(set(_MONTHS.split()) - {"march", "may"})]
 _MONTH = rf"(?P<month>{'|'.join(_MONTH_NAMES)})\b\.?"
 _DAY = r"(?P<day>[0-3]?\d)(?!\d|[.,:]\d)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>[12]\d{3})(?!\d)"
+_UNIT = r"[\ -]?(?P<unit>(?i:\L<units>))s?(?!\p{L})"
 _DATE = rf"""{_YEAR}-(?P<month>[01]\d)-{_DAY}
     | (?P<either>[0-3]?\d)[./](?P<either>[0-3]?\d)[./]{_YEAR}
     | {_DAY}\.?\ (?:of\ )?{_MONTH}(?:,?\ {_YEAR})?
-    | {_MONTH}\ (?:{_YEAR}|{_DAY}(?:,?\ {_YEAR})?)"""
+    | {_MONTH}\ (?:{_YEAR}|{_DAY}(?!{_UNIT})(?:,?\ {_YEAR})?)"""
+_HALF_OF_DAY = r"\ ?(?P<half>[apAP])\.?[mM]\b"
+_TIME = rf"""(?P<hour>[01]?\d|2[0-4])[:h](?P<minute>[0-5]\d)(?::[0-5]\d)?(?!\d)(?:{_HALF_OF_DAY})?
+    | (?P<hour>0?\d|1[0-2])(?:\.(?P<minute>[0-5]\d))?{_HALF_OF_DAY}"""
 # Each unit as a multiple of the first on its line. Units of different lines never agree.
 _UNIT_TABLE = """\
 mg milligram, g gram=1000, kg kilogram=1000000, mcg μg ug microgram=0.001
 lb pound
+iu unit
 ml millilitre milliliter, l litre liter=1000
 mm, cm centimetre centimeter=10, metre meter=1000, km kilometre kilometer=1000000
 mile
@@ -48,19 +57,24 @@ _UNITS = {
     for name in unit.partition("=")[0].split()
 }
 _SCALES = {"k": 3, "thousand": 3, "million": 6, "bn": 9, "billion": 9}
+_SCALES_OF_MONEY = {"m": 6, "b": 9}
 _SMALL_NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _FIGURE = regex.compile(
-    rf"""(?<![\p{{Latin}}\d_]|\d[.,])(?:{_DATE}
+    rf"""(?:(?<![\p{{Latin}}\d_]|\d[.,])|(?<=-\d\dT))(?:{_DATE} | {_TIME}
     | (?P<about>(?i:about|around|roughly|nearly|almost|approximately|over|under)\ |[~≈]\ ?)?
-      (?:(?P<unit>[$€£])\ ?)? (?P<minus>(?<!\S)[-−])?
-      (?P<digits>\d{{1,3}}(?:[\ ']\d{{3}})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*)
-      (?:\ ?(?P<scale>(?i:\L<scales>))\b)?
-      (?:[\ -]?(?P<unit>(?i:\L<units>))s?(?![\p{{L}}/]))?)""",
+      (?P<minus>(?<![^\s(\[=:|])[-−–])?
+      (?:(?P<money>[$€£]|USD|EUR|GBP)\ ?(?P<minus>[-−–])?)?
+      (?P<digits>\d{{1,3}}(?:[\ ']\d{{3}})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*
+        |(?<![^\s(\[=:|$€£−–-])\.\d+)
+      (?:\ ?(?P<scale>(?i:\L<scales>))\b|(?(money)(?P<scale>[mMbB])\b))?
+      (?:{_UNIT})?)""",
     regex.VERBOSE,
     scales=list(_SCALES),
     units=list(_UNITS),
 )
 _LIST_MARKER = regex.compile(r"^[ \t#*]*\d+[.)](?=\s)", regex.MULTILINE)
+_REACH = 60
+"""Characters beside a passage in which the rest of a figure may stand."""
 
 Day = tuple[int | None, int, int | None]
 """Year, month and day."""
@@ -74,24 +88,34 @@ class Figure:
     values: tuple[Decimal, ...] = ()
     dates: tuple[Day, ...] = ()
     kind: str = ""
-    """The same for figures that can be compared: "date", a unit, or nothing."""
+    """The same for figures that can be compared: "date", "time", a unit, or nothing."""
     factor: Decimal = Decimal(1)
-    is_rough: bool = False
+    about: str = ""
+    """The word that makes it rough."""
 
     def follows_from(self, given: "Figure") -> bool:
         if self.dates:
             return any(_is_same_day(*pair) for pair in product(self.dates, given.dates))
         if given.dates:  # As in "since 2007", or where the month is named in another language.
             return not self.kind and any(v in date for v in self.values for date in given.dates)
+        if "time" in (self.kind, given.kind):  # The other may be "9 o'clock" or "14.30 h".
+            is_clock = {self.kind, given.kind} <= {"time", "", "second"}
+            is_clock &= all(0 <= value < 25 for value in (*self.values, *given.values))
+            return is_clock and bool(self._clock(given) & given._clock(self))
         if self.kind and given.kind and self.kind != given.kind:
             return False
         factor = given.factor / self.factor if self.kind and given.kind else 1
         return any(self._rounds(v, true * factor) for v, true in product(self.values, given.values))
 
+    def _clock(self, other: "Figure") -> set[Decimal]:
+        """A bare number names no half of the day, so beside one 14:00 is also 2."""
+        return set(self.values) if self.kind == other.kind else {v % 12 for v in self.values}
+
     def _rounds(self, value: Decimal, true: Decimal) -> bool:
-        last_digit = (value.normalize() if self.is_rough else value).as_tuple().exponent
+        is_rough = {"": False, "over": true > value, "under": true < value}.get(self.about, True)
+        last_digit = (value.normalize() if is_rough else value).as_tuple().exponent
         half_a_step = Decimal(1).scaleb(int(last_digit)) / 2
-        most = MOST_ROUNDING_WITH_ABOUT if self.is_rough else MOST_ROUNDING
+        most = MOST_ROUNDING_WITH_ABOUT if is_rough else MOST_ROUNDING
         return abs(value - true) <= min(half_a_step, most * abs(true))
 
 
@@ -119,28 +143,61 @@ def in_its_place(figure: Figure, evidence: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(o.written for o in given if figure.kind and o.kind == figure.kind))
 
 
-def _all_in(text: str) -> Iterator[Figure]:
-    yield from figures_in(text)
-    for word in set(regex.findall(r"(?i)\b\L<words>\b", text, words=_SMALL_NUMBERS)):
-        yield Figure(word, (Decimal(_SMALL_NUMBERS.index(word.casefold()) + 1),))
+def with_whole_figures(passage: str, text: str) -> str:
+    """A passage of the text, widened if it cuts a figure, as "5 mg" does in "0.5 mg"."""
+    widened = []
+    for place in regex.finditer(regex.escape(passage), text):
+        start, end = place.span()
+        for figure in _FIGURE.finditer(text, max(start - _REACH, 0), end + _REACH):
+            first = max(figure.start(), figure.end("about"))
+            if first < end and start < figure.end():
+                start, end = min(start, first), max(end, figure.end())
+        if (start, end) == place.span():
+            return passage
+        widened.append(text[start:end])
+    return next(iter(widened), passage)
+
+
+@lru_cache(maxsize=64)  # Each sentence of a text is compared with the same long sources.
+def _all_in(text: str) -> frozenset[Figure]:
+    words = set(regex.findall(r"(?i)\b\L<words>\b", text, words=_SMALL_NUMBERS))
+    spelled = (Figure(w, (Decimal(_SMALL_NUMBERS.index(w.casefold()) + 1),)) for w in words)
+    return frozenset((*figures_in(text), *spelled))
 
 
 def _read(found: regex.Match[str]) -> Iterator[Figure]:
-    if not found["digits"]:
+    if found["hour"]:
+        yield Figure(found[0], _times(found), kind="time")
+    elif not found["digits"]:
         yield Figure(found[0].rstrip("."), dates=_dates(found), kind="date")
+    elif regex.search(rf"\d{{{LONGEST_AMOUNT + 1}}}", found["digits"].partition(".")[0]):
+        yield Figure(found["digits"])
     elif values := _values(found["digits"]):
-        power = _SCALES.get((found["scale"] or "").casefold(), 0)
+        power = (_SCALES | _SCALES_OF_MONEY).get((found["scale"] or "").casefold(), 0)
         values = tuple((-v if found["minus"] else v).scaleb(power) for v in values)
-        kind, factor = _UNITS.get((found["unit"] or "").casefold(), ("", Decimal(1)))
-        written = found[0].removeprefix(found["about"] or "")
-        yield Figure(written, values, kind=kind, factor=factor, is_rough=bool(found["about"]))
+        unit = found["money"] or found["unit"] or ""
+        kind, factor = _UNITS.get(unit.casefold(), ("", Decimal(1)))
+        about = found["about"] or ""
+        written = found[0].removeprefix(about)
+        yield Figure(written, values, kind=kind, factor=factor, about=about.strip().lower())
     else:  # A version, an address, or a list with no spaces.
         yield from (Figure(n, (Decimal(n),)) for n in regex.findall(r"\d+", found["digits"]))
 
 
+def _times(found: regex.Match[str]) -> tuple[Decimal, ...]:
+    """14.30 for half past two. "2:30" may be in either half of the day, and "02:30" is not."""
+    hour, half = int(found["hour"]), (found["half"] or "").lower()
+    if half and hour <= 12:
+        hours = [hour % 12 + 12 * (half == "p")]
+    else:
+        is_of_24 = found["hour"][0] == "0" or found.string.endswith("T", 0, found.start())
+        hours = [hour] if is_of_24 or hour >= 12 else [hour, hour + 12]
+    return tuple(hour + Decimal(found["minute"] or 0) / 100 for hour in hours)
+
+
 def _values(digits: str) -> tuple[Decimal, ...]:
     """With a decimal point, and with a decimal comma, as far as each is possible."""
-    digits = regex.sub(r"[ ']", "", digits)
+    digits = regex.sub(r"^\.", "0.", regex.sub(r"[ ']", "", digits))
     readings = (
         Decimal(digits.replace(group, "").replace(point, "."))
         for group, point in (",.", ".,")

@@ -14,7 +14,7 @@ from ..checks.splitting import UNSPACED
 from ..core.claims import Passage
 from ..core.material import Source
 from ..core.quotations import find_quotation
-from .figures import Figure, figures_in
+from .figures import Figure, figures_in, with_whole_figures
 from .sentences import sentences
 
 GAP = "\n[…]\n"
@@ -115,5 +115,5 @@ index_of = lru_cache(maxsize=4)(Index)
 def find_passage(quotation: str, sources: Sequence[Source]) -> Passage | None:
     for source in sources:
         if found := find_quotation(quotation, source.text):
-            return Passage(source=source.name, text=found)
+            return Passage(source=source.name, text=with_whole_figures(found, source.text))
     return None

@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator
 from ..core.claims import Claim, ClaimStatus, Passage
 from ..core.material import Source
 from ..core.quotations import find_quotation
-from .figures import Figure, in_its_place, not_borne_out
+from .figures import Figure, in_its_place, not_borne_out, with_whole_figures
 from .search import find_passage
 
 
@@ -82,7 +82,8 @@ class Worksheet:
         return claim
 
     def _of_the_source(self, line: Claim, entry: Entry) -> Claim:
-        places = [p for quote in entry.quotes if (p := find_quotation(quote, self.text))]
+        found = filter(None, (find_quotation(quote, self.text) for quote in entry.quotes))
+        places = [with_whole_figures(place, self.text) for place in found]
         where = {"place": places[0], "start": self.text.index(places[0])} if places else {}
         claim = _entered(line, entry, "missing", **where)
         if claim.status in ("supported", "contradicted") and not places:
