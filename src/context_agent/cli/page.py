@@ -42,13 +42,16 @@ def serve(
     from ..app.settings import Settings
     from ..ui.settings import PageSettings
     from ..ui.site import Site
+    from .playbook import for_playbooks
     from .screen import say
 
     page = PageSettings.of(
         host=host, port=port, offer=offer, url=url, issuer=issuer, client_id=client_id, allow=allow
     )
     page.refuse_unsafe()
-    site = Site.of(Settings.of(**asdict(models)), page, storing.store)
+    site = Site.of(
+        Settings.of(**asdict(models)), page, storing.store, for_playbooks(models).base_url
+    )
     from ..ui import server  # Only now, so that a wrong flag is refused before Gradio loads.
 
     with server.listen(page) as listener:

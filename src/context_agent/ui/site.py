@@ -29,17 +29,29 @@ class Site:
     _workspaces: dict[str | None, Workspace] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, settings: Settings, page: PageSettings, store: str | None) -> Self:
+    def of(
+        cls,
+        settings: Settings,
+        page: PageSettings,
+        store: str | None,
+        playbook_url: str | None = None,
+    ) -> Self:
         """Raises `InputError` if there is no model, or the store cannot be used."""
         if settings.trace:
             start_tracing()
         connections = load_connections()
         first = settings.model or default_model(settings.base_url)
         common = settings.model_dump(exclude_none=True) | {"model": first}
-        offers = {}
-        for model in (first, *page.offer):
-            own = Settings.kept(common, model=model)
-            offers[model] = OfferedModel(own, own.agent(MemoryJournals(), connections))
+
+        def offered(model: str, kept: dict[str, object]) -> OfferedModel:
+            own = Settings.kept(kept, model=model)
+            return OfferedModel(own, own.agent(MemoryJournals(), connections))
+
+        offers = {model: offered(model, common) for model in (first, *page.offer)}
+        if playbook_url and playbook_url != settings.base_url:
+            for model, offer in offers.items():
+                for_playbooks = offered(model, common | {"base_url": playbook_url})
+                offers[model] = offer._replace(for_playbooks=for_playbooks)
         location = store or os.environ.get("CONTEXT_AGENT_STORE") or str(default_path())
         site = cls(offers, connections, _users_folder(location) if page.signs_in else location)
         if not page.signs_in:

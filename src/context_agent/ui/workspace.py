@@ -27,6 +27,8 @@ MOST_AT_ONCE = 3
 class OfferedModel(NamedTuple):
     settings: Settings
     agent: ContextAgent
+    for_playbooks: "OfferedModel | None" = None
+    """The same model, if playbooks have a server of their own."""
 
 
 class Workspace:
@@ -48,7 +50,7 @@ class Workspace:
 
     def propose(self, job: RefineJob, model: str) -> str:
         """Start working out the criteria for the job's prompt, and stop there. Returns the id."""
-        agent, run_id = self._agent(model), new_run_id()
+        agent, run_id = self._agent(model, job), new_run_id()
         text, options = input_of(job)
 
         async def work(live: LiveRun) -> None:
@@ -86,7 +88,7 @@ class Workspace:
 
     async def estimate(self, job: PageJob, model: str) -> Usage:
         text, options = input_of(job)
-        return await self._agent(model).estimate(program_of(job), text, **options)
+        return await self._agent(model, job).estimate(program_of(job), text, **options)
 
     async def start(self, run_id: str) -> None:
         """Start a run, or resume one: it repeats no finished call."""
@@ -94,8 +96,8 @@ class Workspace:
         await self.estimate(job, model)  # Fail now, while the user can still edit the run.
 
         async def work(_: LiveRun) -> None:
-            settings, agent = self._offer(model)
-            await self._service.resume_as(run_id, job, settings, agent)
+            offer = self._offer(model, job)
+            await self._service.resume_as(run_id, job, offer.settings, offer.agent)
 
         self._launch(run_id, "Starting", work)
 
@@ -111,7 +113,7 @@ class Workspace:
         """A run's job and its model's name. Raises `InputError` if the page may not run it."""
         job, model = read_job(self.store, run_id)
         refuse_server_access(program_of(job))
-        self._offer(model)
+        self._offer(model, job)
         return job, model
 
     def result(self, run_id: str) -> ProgramResult:
@@ -129,16 +131,17 @@ class Workspace:
         except InputError:  # Its message names the store's path.
             raise InputError("There is no such run. It may have been deleted.") from None
 
-    def _offer(self, model: str) -> OfferedModel:
+    def _offer(self, model: str, job: PageJob) -> OfferedModel:
         if model not in self._offers:
             raise InputError(f"This run needs the model {model}, which the page does not offer.")
-        return self._offers[model]
+        offer = self._offers[model]
+        return offer if isinstance(job, RefineJob) else offer.for_playbooks or offer
 
-    def _agent(self, model: str) -> ContextAgent:
-        return self._offer(model).agent.with_store(self.store)
+    def _agent(self, model: str, job: PageJob) -> ContextAgent:
+        return self._offer(model, job).agent.with_store(self.store)
 
     def _write(self, run_id: str, job: PageJob, model: str) -> None:
-        write_job(self.store, run_id, restricted(job), self._offer(model).settings)
+        write_job(self.store, run_id, restricted(job), self._offer(model, job).settings)
 
     def _launch(
         self, run_id: str, activity: str, work: Callable[[LiveRun], Awaitable[None]]
