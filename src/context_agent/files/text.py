@@ -138,14 +138,21 @@ def encoding_of(data: bytes, name: str) -> str:
     encoding = (guess["encoding"] or "").replace("-", "_")
     if encoding not in _ENCODING_NAMES:
         raise _not_text(name)
-    if encoding not in _UNICODE:
-        notify(
-            f"{name} is not Unicode, so it was read as {_ENCODING_NAMES[encoding]}. "
-            "If that is wrong, save it as UTF-8."
-        )
+    if note := assumed_encoding(name, encoding):
+        notify(note)
     if encoding == "utf_16":  # Named by its byte order, so that it is written back the same.
         return "utf_16_be" if data.startswith(codecs.BOM_UTF16_BE) else "utf_16_le"
     return encoding
+
+
+def assumed_encoding(name: str, encoding: str) -> str:
+    """What to tell the user of a file that was read so. Empty for Unicode."""
+    if encoding in _UNICODE or encoding not in _ENCODING_NAMES:
+        return ""
+    return (
+        f"{name} is not Unicode, so it was read as {_ENCODING_NAMES[encoding]}. "
+        "If that is wrong, save it as UTF-8."
+    )
 
 
 def _is_mostly_utf8(data: bytes) -> bool:

@@ -10,7 +10,7 @@ from ...agent import RunOptions
 from ...bootstrap.feedback import with_feedback
 from ...bootstrap.request import Request
 from ...core.state import ProgramResult, Usage
-from ...files.text import TextFile
+from ...files.text import TextFile, assumed_encoding
 from ...refine.program import ContextProgram
 from ..delivery import Delivery, check_destinations, deliver
 from ..exit_codes import ExitCode
@@ -69,6 +69,11 @@ class RefineJob(Request, Job):
             return Preview(session, ExitCode.PASSED, program, estimate)
 
         ended = await session.watch(record, work)
+        note = self.file and assumed_encoding(
+            str(self.file.path or "The input"), self.file.encoding
+        )
+        if note and isinstance(ended, ProgramResult) and note not in ended.notes:
+            session.keep(ended := ended.model_copy(update={"notes": (*ended.notes, note)}))
         if self.is_repaired and isinstance(ended, ProgramResult):
             notes = *ended.notes, "Code first repaired the frontmatter, and that text was scored."
             session.keep(ended := ended.model_copy(update={"draft": text, "notes": notes}))
