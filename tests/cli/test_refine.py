@@ -241,3 +241,20 @@ def test_help_does_not_import_pydantic():
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--eval-only" in ran.stdout
     assert "pydantic" not in ran.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "code"), [("Dockerfile", 1), ("query.sql", 1), (".profile", 1), ("note.md", 0)]
+)
+def test_a_comment_in_code_is_not_taken_for_a_heading(cli, tmp_path, name, code):
+    (file := tmp_path / name).write_text("# FROM here\nRUN ls\n")
+    (program := tmp_path / "p.yaml").write_text(
+        "name: p\ncriteria:\n- name: start\n  check: {starts_with: FROM}\n"
+    )
+    assert cli("--eval-only", "--program", program, "--input", file).code == code
+
+
+def test_the_result_says_which_encoding_was_assumed_for_the_input(cli, tmp_path):
+    (file := tmp_path / "de.txt").write_text("Ihre Kündigung ist für März bestätigt.", "cp1252")
+    ran = cli("--eval-only", "--criterion", "at most 50 words", "--input", file, "--json")
+    assert "was read as Windows-1252" in ran.json["notes"][0]

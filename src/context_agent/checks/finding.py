@@ -23,6 +23,7 @@ class Case:
     """The draft or the material that the run was given."""
     sources: Mapping[str, str] = field(default_factory=dict)
     """The text of each source and tool result, by its name."""
+    is_code: bool = False
 
 
 class Finding(Frozen):

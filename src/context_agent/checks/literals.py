@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import regex
 from pydantic import BeforeValidator, field_validator
 
+from context_agent.checks.finding import Case as TextCase
 from context_agent.checks.finding import CheckError, CodeCheck, Finding, clip
 from context_agent.checks.splitting import UNSPACED
 from context_agent.files.markdown import unmarked
@@ -126,13 +127,22 @@ class NotContains(CodeCheck):
         return f"does not contain {quoted(*_each(self.not_contains), joint='or')}{note}"
 
 
+def _forms(case: TextCase) -> tuple[str, ...]:
+    """In code, `#` begins a comment and `__` is part of a name, so they are no marks to skip."""
+    text = case.text.strip()
+    return (text,) if case.is_code else (text, unmarked(text))
+
+
 class StartsWith(CodeCheck):
     starts_with: _VisibleWording
     ignore_case: bool = False
 
     async def run(self, text: str, reference: str) -> Finding:
-        text, wanted = text.strip(), self.starts_with
-        forms = (_comparable(wanted, form, self.ignore_case) for form in (text, unmarked(text)))
+        return await self.evaluate(TextCase(text))
+
+    async def evaluate(self, case: TextCase) -> Finding:
+        text, wanted = case.text.strip(), self.starts_with
+        forms = (_comparable(wanted, form, self.ignore_case) for form in _forms(case))
         if any(whole.startswith(phrase) for phrase, whole in forms):
             return Finding(passed=True, reason=f"starts with {quoted(wanted)}")
         reason = f"starts with {quoted(text[: len(wanted) + 20])}, not {quoted(wanted)}"
@@ -147,8 +157,11 @@ class EndsWith(CodeCheck):
     ignore_case: bool = False
 
     async def run(self, text: str, reference: str) -> Finding:
-        text, wanted = text.strip(), self.ends_with
-        forms = (_comparable(wanted, form, self.ignore_case) for form in (text, unmarked(text)))
+        return await self.evaluate(TextCase(text))
+
+    async def evaluate(self, case: TextCase) -> Finding:
+        text, wanted = case.text.strip(), self.ends_with
+        forms = (_comparable(wanted, form, self.ignore_case) for form in _forms(case))
         if any(whole.endswith(phrase) for phrase, whole in forms):
             return Finding(passed=True, reason=f"ends with {quoted(wanted)}")
         reason = f"ends with {quoted(text[-len(wanted) - 20 :])}, not {quoted(wanted)}"

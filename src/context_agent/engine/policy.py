@@ -25,6 +25,7 @@ from ..models.roles import Role
 from ..models.schemas import Schema
 from .toolbox import Toolbox
 
+CODE_NAMES = ("dockerfile", "containerfile", "makefile", "jenkinsfile", "gemfile", "justfile")
 PROSE_EXTENSIONS = {
     "",
     ".txt",
@@ -51,7 +52,10 @@ class Input(Frozen):
 
     @property
     def is_prose(self) -> bool:
-        return PurePath(self.name).suffix.lower() in PROSE_EXTENSIONS
+        path = PurePath(self.name.lower())
+        if not path.suffix and (path.name in CODE_NAMES or path.name.startswith(".")):
+            return False
+        return path.suffix in PROSE_EXTENSIONS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,7 +100,7 @@ class Rubric:
         return *self.sources, *(Source(name=str(c), text=c.result) for c in self.calls or ())
 
     def case(self, text: str) -> Case:
-        return Case(text, self.reference, by_name(self._beside_the_input))
+        return Case(text, self.reference, by_name(self._beside_the_input), self.is_code)
 
     def with_sources(self, sources: tuple[Source, ...]) -> "Rubric":
         return replace(self, sources=sources)
