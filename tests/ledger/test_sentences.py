@@ -42,3 +42,9 @@ def test_no_letter_is_left_out(text, is_code):
     found = sentences(text, is_code)
     assert all(text[s.start : s.end] == s.text for s in found)
     assert re.findall("[aB]", "".join(s.text for s in found)) == re.findall("[aB]", text)
+
+
+def test_a_figure_that_was_wrapped_to_the_start_of_a_line_is_no_mark_of_a_list():
+    line = "After the visit to the clinic and all of the tests, your fee comes to"
+    assert sentences(f"{line}\n850. Pay it soon.")[0].text == f"{line}\n850."
+    assert [s.text for s in sentences(f"1. {line}\n2. Pay it")] == [line, "Pay it"]

@@ -11,6 +11,8 @@ from ..checks.splitting import item_mark, sentence_spans
 _WORDLIKE = regex.compile(r"[\p{L}\p{N}]")
 _STANDS_ALONE = regex.compile(r"\s*(?:#{1,6}\s|\||```|~~~)")
 _LEADS_IN = regex.compile(r"^\s*#{1,6}\s|[:：][*_]*\s*$|^\s*(\*\*|__).*\1\s*$")
+_MAY_END_A_SENTENCE = regex.compile(r"(?![01]\D)\d+[.)]")
+"""A list starts at 1, so in the middle of a paragraph "850." is a figure and not its mark."""
 _WRAPPED_AFTER = 60
 """Characters. A shorter line ends where its writer ended it, as in an address."""
 
@@ -52,16 +54,19 @@ def sentences(text: str, is_code: bool = False) -> tuple[Sentence, ...]:
 def _stretches(text: str, is_code: bool) -> Iterator[tuple[int, int]]:
     """Lines without their marks of a list, joined where they were only wrapped."""
     held: tuple[int, int] | None = None
-    last = ""
+    last, is_item = "", False
     for line in regex.finditer(r"(?m)^[^\S\n]*(.*\S)?", text):
         words = line[1] or ""
         mark = 0 if is_code else len(item_mark(words))
+        if not is_item and last[-1:].islower() and _MAY_END_A_SENTENCE.match(words):
+            mark = 0 if _runs_on(last, words) else mark
         if held and not (is_code or mark) and _runs_on(last, words):
             held = held[0], line.end()
         else:
             if held:
                 yield held
             held = (line.start(1) + mark, line.end()) if words else None
+            is_item = bool(mark)
         last = words
     if held:
         yield held
