@@ -10,6 +10,7 @@ from pathlib import Path
 from context_agent import ACE, Budget, Store
 from context_agent.core.journal import MemoryJournal, new_run_id
 from context_agent.engine.run import Run
+from context_agent.models.profile import LARGE
 from context_agent.models.roles import Models
 from context_agent.rows.scores import Score
 
@@ -122,6 +123,8 @@ class Bare:
 
     def __init__(self, model):
         self.models = Models(model=model)
+        # The small models here do not reason, and room for that would lift the cap on an answer.
+        self.models["generator"].may_reason &= self.models.profile_of("generator") is LARGE
 
     @asynccontextmanager
     async def running(self):

@@ -48,3 +48,9 @@ def test_a_figure_that_was_wrapped_to_the_start_of_a_line_is_no_mark_of_a_list()
     line = "After the visit to the clinic and all of the tests, your fee comes to"
     assert sentences(f"{line}\n850. Pay it soon.")[0].text == f"{line}\n850."
     assert [s.text for s in sentences(f"1. {line}\n2. Pay it")] == [line, "Pay it"]
+
+
+def test_a_row_means_something_else_under_another_header():
+    table = "| Drug | {} |\n|---|---|\n| Iron | 1 |\n| Aspirin | 2 |"
+    morning, evening = (sentences(table.format(when))[-1] for when in ("Morning", "Evening"))
+    assert morning.meaning != evening.meaning

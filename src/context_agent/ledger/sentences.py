@@ -21,7 +21,7 @@ class Sentence(NamedTuple):
     start: int
     text: str
     lead_in: str
-    """The heading or the "Stop taking:" that it stands under."""
+    """The heading, the "Stop taking:" or the table's header that it stands under."""
     before: str
 
     @property
@@ -38,7 +38,7 @@ class Sentence(NamedTuple):
 def sentences(text: str, is_code: bool = False) -> tuple[Sentence, ...]:
     """A heading, a row of a table and a line of code each count as one."""
     found: list[Sentence] = []
-    lead_in = ""
+    lead_in, in_a_table = "", False
     for start, end in _stretches(text, is_code):
         stretch = text[start:end]
         is_whole = is_code or _STANDS_ALONE.match(stretch)
@@ -48,6 +48,9 @@ def sentences(text: str, is_code: bool = False) -> tuple[Sentence, ...]:
                 found.append(Sentence(start + first, words, lead_in, before))
         if _LEADS_IN.search(stretch):
             lead_in = stretch
+        elif stretch.startswith("|") and not in_a_table:
+            lead_in = f"{lead_in.partition('|')[0].strip()}\n{stretch}".strip()
+        in_a_table = stretch.startswith("|")
     return tuple(found)
 
 
