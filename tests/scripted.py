@@ -154,6 +154,12 @@ def judge(call):
     return json.dumps(verdicts)
 
 
+def propose(call):
+    if "near_misses" in call.system:
+        return '{"should_trigger": ["Sell me apples"], "near_misses": ["Paint me apples"]}'
+    return '{"candidates": [{"add": "Be brief."}]}'
+
+
 def confirm(call):
     failure_first = re.search(
         r"^A\. (It omits|This is not true|The text (drops|contradicts))", call.prompt, re.M
@@ -172,7 +178,7 @@ class Server:
             "confirm": confirm,
             "items": lambda call: '{"items": []}',
             "mutator": lambda call: "Name more fruit.",
-            "proposer": lambda call: '{"candidates": [{"add": "Be brief."}]}',
+            "proposer": propose,
         }
         self.intercept = lambda call: None
         self.tokens = 0

@@ -17,6 +17,7 @@ from .jobs.audit import AuditJob
 from .jobs.batch import BatchJob
 from .jobs.job import Job, Outcome
 from .jobs.optimize import OptimizeJob
+from .jobs.optimize_skill import DraftTriggersJob
 from .jobs.playbook import PlaybookJob
 from .jobs.refine import RefineJob
 from .jobs.skill import SkillJob
@@ -25,7 +26,7 @@ from .session import COMMAND, Front, Session, StoredJob
 from .settings import Settings
 
 AnyJob = Annotated[
-    RefineJob | AuditJob | BatchJob | OptimizeJob | PlaybookJob | SkillJob,
+    RefineJob | AuditJob | BatchJob | OptimizeJob | DraftTriggersJob | PlaybookJob | SkillJob,
     Field(discriminator="kind"),
 ]
 

@@ -74,11 +74,11 @@ class SkillCheck(CodeCheck):
             case "description":
                 return _description_faults(skill), []
             case "links":
-                missing = [name for name in _named_files(skill) if self._exists(name) is False]
-                return _said_missing(missing), _said_missing(_named_files(original))
+                missing = [name for name in named_files(skill) if self._exists(name) is False]
+                return _said_missing(missing), _said_missing(named_files(original))
             case _:
-                old = _named_files(original)
-                new = [name for name in _named_files(skill) if name not in old]
+                old = named_files(original)
+                new = [name for name in named_files(skill) if name not in old]
                 new = [n for n in new if n in _relative_links(skill) or n not in original.body]
                 return _said_missing([n for n in new if not (self._file and self._exists(n))]), []
 
@@ -108,6 +108,13 @@ class SkillCheck(CodeCheck):
         if not target.is_relative_to(folder):
             return None
         return os.path.exists(target)  # noqa: PTH110  # Path.exists raises on an overlong name.
+
+
+def format_faults(text: str, path: Path) -> list[str]:
+    """Those of its frontmatter, its name and its description."""
+    skill = read_skill(text)
+    checks = (SkillCheck(skill=part) for part in ("frontmatter", "name", "description"))
+    return [fault for check in checks for fault in check.for_input(path)._faults(skill, skill)[0]]
 
 
 def not_portable(skill: Skill) -> str:
@@ -142,7 +149,7 @@ def _relative_links(skill: Skill) -> list[str]:
     return list(dict.fromkeys(os.path.normpath(path) for path in paths if path))
 
 
-def _named_files(skill: Skill) -> list[str]:
+def named_files(skill: Skill) -> list[str]:
     """Its links, and what its inline code names in the folders that skills bundle."""
     words = (word for span in outline(skill.body).spans for word in span.split())
     named = [found[1] for word in words if (found := _BUNDLED_FILE.fullmatch(word))]

@@ -13,6 +13,7 @@ from ..app.jobs.audit import AuditOutcome
 from ..app.jobs.batch import BatchOutcome
 from ..app.jobs.job import Outcome
 from ..app.jobs.optimize import OptimizeOutcome
+from ..app.jobs.optimize_skill import DraftOutcome
 from ..app.jobs.playbook import PlaybookJob, PlaybookOutcome
 from ..app.jobs.refine import Preview, RefineOutcome
 from ..app.jobs.skill import SkillFolderOutcome, SkillOutcome
@@ -95,7 +96,7 @@ def _playbook(outcome: PlaybookOutcome) -> None:
 
 
 @show.register
-def _optimized(outcome: OptimizeOutcome) -> None:
+def _optimized(outcome: OptimizeOutcome | DraftOutcome) -> None:
     delivery, result = outcome.delivery, outcome.delivery.result
     _tell(delivery.output, "\n".join([*result.notes, str(result.usage)]))
     _hand_over(delivery)

@@ -145,11 +145,18 @@ class Run:
         return model.reply
 
     def model(
-        self, key: str, role: Role, answer_tokens: int, schema: Schema | None = None
+        self,
+        key: str,
+        role: Role,
+        answer_tokens: int,
+        schema: Schema | None = None,
+        tries_tools: bool = False,
     ) -> RecordedModel:
         """The role's model for an agent that makes several requests, all recorded under `key`."""
         shape = OutputObjectDefinition(schema, name=OURS) if schema else None
-        template = ModelCall(role, [], {}, ModelRequestParameters(), answer_tokens, shape)
+        template = ModelCall(
+            role, [], {}, ModelRequestParameters(), answer_tokens, shape, tries_tools
+        )
         return RecordedModel(self.models[role].model, key, template, self._answer)
 
     async def record(

@@ -21,6 +21,8 @@ class ModelCall:
     answer_tokens: int
     schema: OutputObjectDefinition | None = None
     """Enforced where the server can. The prompt must ask for the same, for where it cannot."""
+    tries_tools: bool = False
+    """A server that takes no tools then gives a `refusal`, and the run goes on."""
 
     @property
     def text(self) -> str:

@@ -18,6 +18,7 @@ from .deadline import Deadline
 from .endpoint import Endpoint, estimate_tokens
 from .negotiation import Negotiation
 from .output_limit import TEMPLATE_TOKENS
+from .refusals import Refusal
 from .refused_request import refusal
 from .roles import Models
 from .truncation import refuse_truncated
@@ -73,6 +74,8 @@ class Caller:
                 response = await self._attempt(negotiation, limit, deadline)
             except (AgentRunError, UserError) as error:
                 if not negotiation.gives_way_to(error, limit):
+                    if request.tries_tools and Refusal(error).is_about_tools:
+                        return refusal(faults.reason(error))
                     failures += 1
                     await self._wait_to_retry(endpoint, error, failures)
                 continue

@@ -81,6 +81,11 @@ class Refusal:
         """Some servers refuse a schema without saying so."""
         return self._is_invalid and not (self._is_too_long or self.blames_output_limit)
 
+    @property
+    def is_about_tools(self) -> bool:
+        """Ollama and vLLM say so with a 400, OpenRouter with a 404, and llama.cpp with a 500."""
+        return bool(re.search(r"\btools?\b|tool_choice|function[ _]call", self._words))
+
     def setting_among(self, sent: Collection[str]) -> str | None:
         """The setting that it names. llama.cpp refuses a schema with a 500, so any error may."""
         suspects = _SETTINGS if self._is_invalid and not self._is_too_long else [SCHEMA]

@@ -1,6 +1,6 @@
 """What code refuses in a candidate, before any rollout is spent on it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..checks import Keeps
@@ -27,6 +27,7 @@ class Guards:
     max_characters: int
     copying: Copying | None
     """`None` where examples were asked for."""
+    breaks_format: Callable[[str], str] = lambda text: ""
 
     def protected(self, kinds: Sequence[Kind]) -> list[str]:
         return [item for kind in kinds for item in Keeps(keeps=kind).protected_in(self.seed)]
@@ -48,7 +49,7 @@ class Guards:
             return f"it adds a placeholder that nothing would fill: {_few(new)}"
         if copied := self.copying and self.copying.found_in(text):
             return f"it copies from the rows: {_few(copied)}"
-        return ""
+        return self.breaks_format(text)
 
 
 def _few(items: Sequence[str]) -> str:

@@ -76,7 +76,7 @@ class Optimizing:
         rows = estimate_tokens(*map(self.template.inputs, program.rows))
         row, prompt = rows // len(program.rows), estimate_tokens("x" * self._max_characters)
         read = min(2 * rows, proposer.ROOM // 4) + 2 * prompt
-        asked = 0 if callable(program.runner) else answers
+        asked = 0 if callable(program.runner) else answers * self.subject.calls_for_a_row
         return Planned(
             name=program.name,
             criteria=(),
@@ -151,7 +151,7 @@ class Optimizing:
                 "max_score": len(rows),
                 "verdicts": verdicts,
                 "baseline": self._verdicts_of(search.seed, rows),
-                "notes": summary.notes(search, record, unreadable),
+                "notes": (*self.subject.notes(), *summary.notes(search, record, unreadable)),
                 "optimization": record,
             }
         )
@@ -188,19 +188,23 @@ class Optimizing:
         copying = None if program.allow_examples else Copying(taught, self._seed)
         target = proposer.SMALL_TARGET if run.profile("target") is SMALL else proposer.LARGE_TARGET
         target = target.format(name=run.fixed("target", run.models["target"].name))
+        needs_advice = self.subject.instructs_the_target and not callable(program.runner)
         return proposer.Proposer(
             run,
             self.search,
-            Guards(seed, self._max_characters, copying),
+            Guards(seed, self._max_characters, copying, self._breaks_format),
             Briefing(self.search, self.template, program.criteria, room),
             program.candidates or (2 if is_small else proposer.CANDIDATES),
             paragraphs(
-                "" if is_small or callable(program.runner) else target,
+                target if needs_advice and not is_small else "",
                 self.subject.about,
                 program.request,
                 program.mutator_instructions,
             ),
         )
+
+    def _breaks_format(self, piece: str) -> str:
+        return self.subject.refusal(self.subject.whole(piece))
 
     def _stop(self, state: LoopState, scored: Sequence[Candidate]) -> StopReason | None:
         if state.cycle == 0 and scored:  # With no measure of the seed, nothing can beat it.

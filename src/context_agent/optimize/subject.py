@@ -1,6 +1,6 @@
 """What is optimised: a text, the piece of it that may change, and how a row is run with it."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from ..core.criteria import Candidate
@@ -21,3 +21,11 @@ class Subject:
     """What the proposer should know of how the piece is used."""
     max_characters: int | None = None
     """A limit that the piece's format sets."""
+    refusal: Callable[[str], str] = lambda whole: ""
+    """Why a candidate's whole text breaks its format, if it does."""
+    instructs_the_target: bool = True
+    """If not, the proposer gets no advice on how to word orders for the target."""
+    calls_for_a_row: int = 1
+    """At most."""
+    notes: Callable[[], Sequence[str]] = tuple
+    """What to add to the result's notes, when the run ends."""

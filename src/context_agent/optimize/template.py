@@ -30,8 +30,9 @@ class Template:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, seed: str, cases: Sequence[Case]) -> Self:
-        columns = dict.fromkeys(key for case in cases for key in case.columns)
+    def of(cls, seed: str, cases: Sequence[Case], not_inputs: Sequence[str] = ()) -> Self:
+        known = set(map(column_key, not_inputs))
+        columns = dict.fromkeys(key for case in cases for key in case.columns if key not in known)
         names = placeholders_in(seed)
         filled = tuple(dict.fromkeys(key for key in map(column_key, names) if key in columns))
         for key in filled:

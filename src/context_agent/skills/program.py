@@ -8,13 +8,14 @@ from ..constraints.requested_changes import KINDS, asked_to_change
 from ..core.criteria import Criterion
 from ..refine.program import ContextProgram
 
+MOST_LINES = 499
 _FORMAT = (
     Criterion(name="valid_frontmatter", check=SkillCheck(skill="frontmatter"), required=True),
     Criterion(name="valid_name", check=SkillCheck(skill="name"), required=True),
     Criterion(name="valid_description", check=SkillCheck(skill="description"), required=True),
     Criterion(name="links_exist", check=SkillCheck(skill="links")),
     Criterion(name="no_new_broken_links", check=SkillCheck(skill="new_links"), required=True),
-    Criterion(name="under_500_lines", check=Lines(max_lines=499, count_blank=True)),
+    Criterion(name="under_500_lines", check=Lines(max_lines=MOST_LINES, count_blank=True)),
 )
 _KEPT = tuple(
     Criterion(name=f"keeps_{kind}", check=Keeps(keeps=kind), required=True) for kind in KINDS

@@ -1,4 +1,4 @@
-"""Optimising one prompt on rows."""
+"""Optimising one prompt or skill on rows."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +8,7 @@ from ...agent import RunOptions
 from ...core.state import ProgramResult
 from ...files.text import TextFile
 from ...optimize.program import PromptProgram
+from ...skills.optimizing import SkillProgram, SkillSetup
 from ..delivery import Delivery, check_destinations, deliver
 from ..exit_codes import ExitCode
 from ..session import Session, job_as_json
@@ -24,15 +25,18 @@ class OptimizeJob(Job):
     kind: Literal["optimize"] = "optimize"
     program: PromptProgram
     file: TextFile
+    skill: SkillSetup | None = None
 
     async def run(self, session: Session) -> OptimizeOutcome | Preview:
         keys.refuse_in(job_as_json(self))
         check_destinations(self.output, self.file)
+        program = SkillProgram.of(self.program, self.skill) if self.skill else self.program
+        text = self.skill.text if self.skill else self.file.text
 
         async def work(options: RunOptions) -> ProgramResult | Preview:
             if not session.dry_run:
-                return await session.agent.run_program(self.program, self.file.text, **options)
-            estimate = await session.agent.estimate(self.program, self.file.text, **options)
+                return await session.agent.run_program(program, text, **options)
+            estimate = await session.agent.estimate(program, text, **options)
             return Preview(session, ExitCode.PASSED, self.program, estimate)
 
         ended = await session.watch(self, work)

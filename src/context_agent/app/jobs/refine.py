@@ -1,5 +1,6 @@
 """Writing, improving or scoring one text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
@@ -9,6 +10,7 @@ from ..._support.errors import InputError
 from ...agent import RunOptions
 from ...bootstrap.feedback import with_feedback
 from ...bootstrap.request import Request
+from ...core.material import Source
 from ...core.state import ProgramResult, Usage
 from ...files.text import TextFile, assumed_encoding
 from ...refine.program import ContextProgram
@@ -50,7 +52,9 @@ class RefineJob(Request, Job):
         delivery = deliver(ended, self.output, self.replaces or self.file, eval_only=self.eval_only)
         return RefineOutcome(session, delivery.code, delivery)
 
-    async def perform(self, session: Session, record: Job | None) -> ProgramResult | Preview:
+    async def perform(
+        self, session: Session, record: Job | None, more_sources: Sequence[Source] = ()
+    ) -> ProgramResult | Preview:
         """Run it and deliver nothing. `record` is the job to store: this one, or one it is in."""
         self._refuse_conflicts()
         text = self.file.text if self.file else None
@@ -59,7 +63,7 @@ class RefineJob(Request, Job):
             options |= RunOptions(
                 input_name=str(self.file.path) if self.file and self.file.path else "",
                 start_from=self.start_from,
-                sources=self.sources,
+                sources=[*self.sources, *more_sources],
                 connections=self.connections,
             )
             program = await self._program(session, text, options)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
+from ..._support import keys
 from ..._support.errors import InputError
 from ...checks.skill import not_portable
 from ...core.state import ProgramResult, Usage
@@ -15,6 +16,14 @@ from ...models.profile import LARGE
 from ...rows.reading import Row, read_rows
 from ...rows.scores import Score, score
 from ...skills.comparison import NOT_SCORED, SkillComparison, trial
+from ...skills.contradictions import (
+    AGREES,
+    asks_for_agreement,
+    contradictions,
+    with_agreement,
+    without_agreement,
+)
+from ...skills.linked_files import LinkedFiles, read_linked_files
 from ...skills.program import exemptions, for_a_large_model, skill_program, with_request
 from ..delivery import Delivery, deliver
 from ..exit_codes import ExitCode
@@ -49,6 +58,8 @@ class SkillJob(Job):
     is_folder: bool
     tasks: Sequence[Row] = ()
     reasoning: bool = True
+    linked: dict[str, LinkedFiles] = {}  # noqa: RUF012
+    """The sources of each job."""
 
     @classmethod
     def of(
@@ -76,7 +87,8 @@ class SkillJob(Job):
                 "{tasks} compares a skill with its improvement, so not with {eval_only}.",
             )
         own = each.program
-        jobs, unreadable = {}, {}
+        jobs, unreadable, linked = {}, {}, {}
+        is_judge_large = not own and settings.profile_of("evaluator") is LARGE
         for path in paths:
             name = path.parent.relative_to(target).as_posix() if is_folder else path.parent.name
             try:
@@ -91,8 +103,15 @@ class SkillJob(Job):
             program = (
                 with_request(own, file.text, request) if own else skill_program(file.text, request)
             )
-            if not own and settings.profile_of("evaluator") is LARGE:
+            if is_judge_large:
                 program = for_a_large_model(program)
+            linked[name] = read_linked_files(path, file.text)
+            if not linked[name].files:
+                program = without_agreement(program)
+            elif not own:
+                program = with_agreement(program, is_judge_large=is_judge_large)
+            elif not asks_for_agreement(own):
+                linked[name] = linked[name].set_aside(f"the program lacks `{AGREES.name}`")
             job = each.model_copy(update={"program": program, "file": file})
             jobs[name] = job.repaired_as(strict)
         return cls(
@@ -102,10 +121,13 @@ class SkillJob(Job):
             is_folder=is_folder,
             tasks=read_rows(tasks) if tasks else (),
             reasoning=reasoning,
+            linked=linked,
             output=output.absolute(),
         )
 
     async def run(self, session: Session) -> SkillOutcome | SkillFolderOutcome:
+        # Before the job is stored with them.
+        keys.refuse_in(*(file.text for linked in self.linked.values() for file in linked.files))
         if self.left_out:
             session.front.warn(
                 "Left out, because they lie inside another skill or too deep: "
@@ -113,9 +135,9 @@ class SkillJob(Job):
             )
         if self.is_folder:
             return await self._improve_all(session)
-        [job] = self.jobs.values()
+        [(name, job)] = self.jobs.items()
         output, comparison = self.output, None
-        result = await self._improve(job.model_copy(update={"output": output}), session, self)
+        result = await self._improve(name, job.model_copy(update={"output": output}), session, self)
         if self.tasks and not result.error:
             result, comparison = await self._compare(job, result, session)
         if self.tasks:
@@ -133,14 +155,18 @@ class SkillJob(Job):
         code = max(delivery.code, compared)
         return SkillOutcome(session, code, delivery, comparison)
 
-    async def _improve(self, job: RefineJob, session: Session, record: Job | None) -> ProgramResult:
+    async def _improve(
+        self, name: str, job: RefineJob, session: Session, record: Job | None
+    ) -> ProgramResult:
         assert job.program
         assert job.file
         notes = [f"Exempt from keeping, as requested: {item}" for item in exemptions(job.program)]
         if remark := not_portable(read_skill(job.file.text)):
             notes.append(f"The skill is {remark}.")
-        result = await job.perform(session, record)
+        linked = self.linked.get(name, LinkedFiles())
+        result = await job.perform(session, record, linked.files)
         assert isinstance(result, ProgramResult), "A skill has no dry run."
+        notes += [*linked.notes, *contradictions(result)]
         return result.model_copy(update={"notes": (*result.notes, *notes)})
 
     async def _compare(
@@ -178,7 +204,7 @@ class SkillJob(Job):
             job = job.model_copy(update={"output": self._output_for(name, job)})
             try:
                 result = results[name] = await self._improve(
-                    job, session.part(str(number), spent), None
+                    name, job, session.part(str(number), spent), None
                 )
             except InputError as error:
                 problems[name] = error.problem.worded(session.front.name_setting)
