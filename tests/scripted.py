@@ -134,6 +134,8 @@ def wanted(wording):
 
 
 def write(call):
+    if "<skills>" in call.system:
+        return '{"skill": "none"}'
     draft = call.tag("draft") or "A note."
     missing = [w for w in re.findall(r"mentions (\w+)", call.prompt) if w not in draft]
     return f"{draft} We sell {missing[0]}." if missing else draft
