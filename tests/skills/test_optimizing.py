@@ -281,3 +281,15 @@ def test_a_program_that_does_not_ask_for_the_files_says_that_they_were_not_read(
     result = cli(*scoring, SKILL, "--program", "saved.yaml").json
     assert result["sources"] == []
     assert f"{POLICY} was not read: the program lacks `agrees_with_files`." in result["notes"]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "found"),
+    [("A meal may cost up to 40 euros.", 1), ("Wait 14 days for the payment.", 0)],
+)
+def test_with_a_small_judge_code_finds_a_figure_that_a_file_contradicts(cli, sentence, found):
+    SKILL.write_text(SKILL.read_text().replace("A meal may cost up to 40 euros.", sentence))
+    ran = cli("improve-skill", "--target", SKILL, "--eval-only", "--json", "--profile", "small")
+    claims = ran.json["verdicts"][-1]["claims"]
+    assert sum(claim["status"] != "undecided" for claim in claims) == found
+    assert sum("contradicts the skill" in note for note in ran.json["notes"]) == found

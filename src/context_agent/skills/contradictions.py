@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ..core.criteria import Criterion, Verdict
+from ..core.material import THE_REQUEST
 from ..core.state import ProgramResult
 from ..refine.program import ContextProgram
 
@@ -51,4 +52,5 @@ def _found_in(verdicts: Iterable[Verdict]) -> list[str]:
         for claim in claims
         if claim.status == "contradicted"
         for passage in claim.passages
+        if passage.source != THE_REQUEST  # It is evidence too, but no file.
     ]
