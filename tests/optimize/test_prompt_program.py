@@ -185,6 +185,12 @@ async def test_a_scorer_that_is_broken_stops_the_run_at_once(agent, server, rows
     assert "the scorer gave 'good'" in result.error
 
 
+async def test_the_proposer_is_told_when_a_function_scores(agent, server, rows, proposes):
+    proposes(ALL)
+    await optimized(agent, rows=rows, scorer=lambda row, answer: row.answer in answer)
+    assert server.of("proposer")[0].tag("scoring").startswith("- The user's own function")
+
+
 async def test_the_users_agent_answers_with_the_candidate(agent, server, rows, proposes):
     proposes(ALL)
     result = await optimized(agent, rows=rows, runner=Agent(instructions="Be kind."))

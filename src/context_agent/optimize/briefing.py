@@ -22,6 +22,7 @@ class Briefing:
     criteria: Sequence[Criterion]
     room: int
     """Characters, for all that is shown beside the prompt."""
+    has_scorer: bool = False
 
     @property
     def labels(self) -> list[str]:
@@ -35,7 +36,8 @@ class Briefing:
         """The same in every round, so it comes first."""
         training = self.search.split.training
         kinds = dict.fromkeys(case.evaluator for case in training.values() if case.answer)
-        scoring = [*(_SCORING[kind] for kind in kinds), *(c.wording for c in self.criteria)]
+        by_label = [_OWN_SCORER] if self.has_scorer else [_SCORING[kind] for kind in kinds]
+        scoring = [*by_label, *(c.wording for c in self.criteria)]
         return paragraphs(
             framed("scoring", "\n".join(f"- {line}" for line in scoring)),
             framed("labels", "\n".join(self.labels)),
@@ -107,6 +109,7 @@ class Briefing:
         return "Is none of the labels" if labels and said not in labels else "Wrong"
 
 
+_OWN_SCORER = "The user's own function scores each output. The failures show its feedback."
 _SCORING = {
     "auto": "The whole output must be the expected answer, apart from case and a full stop.",
     "exact": "The whole output must be the expected answer, apart from case and a full stop.",

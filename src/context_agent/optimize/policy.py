@@ -193,7 +193,7 @@ class Optimizing:
             run,
             self.search,
             Guards(seed, self._max_characters, copying, self._breaks_format),
-            Briefing(self.search, self.template, program.criteria, room),
+            Briefing(self.search, self.template, program.criteria, room, bool(program.scorer)),
             program.candidates or (2 if is_small else proposer.CANDIDATES),
             paragraphs(
                 target if needs_advice and not is_small else "",
