@@ -12,6 +12,24 @@ ADVICE = """\
 1. Add one plain sentence for each criterion that still fails, near the end.
 2. Keep every fact of the notice, and its order.
 3. Use short sentences, and say who must do what."""
+FAULTS = {
+    "date": {
+        "fault": "It says that the water will be off for most of a day, but not which day or when.",
+        "fix": "In the second paragraph, give the day and the hours at which it stops and returns.",
+    },
+    "contact": {
+        "fault": "The caretaker is named only for keys, and no way to reach anyone is given.",
+        "fix": "Before the closing thanks, say who answers questions and how to reach them.",
+    },
+    "supply": {
+        "fault": "Tenants are not told where to get drinking water while the supply is off.",
+        "fix": "After the sentence on turning off the water, say where they can get some.",
+    },
+    "help": {
+        "fault": "Nothing is offered to tenants who cannot carry water to their flats.",
+        "fix": "Add a sentence that offers to bring them water, and says how to ask for that.",
+    },
+}
 WORKING = (
     "The charge is the weight times the base rate. I then looked for a surcharge that applies."
 )
@@ -53,17 +71,29 @@ class Editor:
         return f"```\n{text}\n```" if "within ``` blocks" in call.prompt else text
 
     def _verdicts(self, call):
-        text, verdicts = call.tag("text"), {}
-        for name in self.work.criteria:
-            evidence = (MENDS | {"meaning": "The managing agent"}).get(name)
-            passes = bool(evidence) and evidence in text
-            verdicts[name] = {
-                "reason": f"The notice {'covers' if passes else 'says nothing on'} this point.",
-                "verdict": "PASS" if passes else "FAIL",
-            }
-            if "quote" in call.system + call.prompt:
-                verdicts[name]["quote"] = evidence if passes else ""
-        return json.dumps(verdicts)
+        return json.dumps({name: self._verdict(call, name) for name in call.criteria})
+
+    def _verdict(self, call, name):
+        """With the fields that the prompt asks for, since the writer is later shown them."""
+        evidence = (MENDS | {"meaning": "The managing agent"}).get(name)
+        passes = bool(evidence) and evidence in call.tag("text")
+        reason = f"The notice {'covers' if passes else 'says nothing on'} this point."
+        verdict = {"reason": reason, "verdict": "PASS" if passes else "FAIL"}
+        if '"faults"' not in call.prompt:
+            return verdict
+        claims = [_entry(number, line) for number, line in call.ledger(name).items()]
+        return ({"claims": claims} if claims else {}) | {
+            "reasoning": f"I read each paragraph with this criterion in mind. {reason}",
+            "faults": [] if passes else [{"place": "", **FAULTS[name]}],
+            "quote": evidence if passes else "",
+            **verdict,
+        }
+
+
+def _entry(number, line):
+    """The writer only adds to the draft, so each of its lines can be quoted from the text."""
+    blank = {"statement": "", "working": "", "note": ""}
+    return {"line": number, "quotes": [line], "status": "supported", **blank}
 
 
 def _fields(**values):
@@ -72,9 +102,10 @@ def _fields(**values):
 
 
 class Clerk:
-    """In training it gets every second row wrong, cites no bullet, and learns from each mistake.
+    """In training it gets every second row wrong, and draws one lesson from each mistake.
 
-    Asked to answer from a playbook, it is right only if the bullet is in its prompt.
+    It gets such a row right, as it does any question on a playbook, only if the row's lesson is in
+    its prompt. It cites no other bullet.
     """
 
     def __init__(self, work):
@@ -84,19 +115,20 @@ class Clerk:
     def __call__(self, call):
         if call.role == "curator":
             items = re.findall(r"^(lesson|pair) (\d+)", call.tag("items"), re.MULTILINE)
-            actions = {"lesson": "add", "pair": "keep"}
-            return "curator", json.dumps({f"{k} {n}": {"action": actions[k]} for k, n in items})
+            actions = {"lesson": {"action": "add", "text": ""}, "pair": {"action": "keep"}}
+            return "curator", json.dumps({f"{k} {n}": actions[k] for k, n in items})
         tools = json.dumps(call.body.get("tools"))
         case = self._cases[int(re.findall(r"Order (\d+)", call.tag("question") or call.prompt)[-1])]
         if "add_skill" in tools:
             return "curator", self._managed(call, case)
         if call.role == "reflector" or "key_insight" in tools:
             return "reflector", self._reflection(case, by_tool="key_insight" in tools)
-        knows = case.then in call.prompt if self._needs_bullet else not case.is_answered_wrongly
+        knows = case.then in call.prompt or not (self._needs_bullet or case.is_answered_wrongly)
         answer = case.answer if knows else "20"
         if "final_answer" in tools:
             return "writer", calls_tool("final_result", reasoning=WORKING, final_answer=answer)
-        return "writer", json.dumps({"reasoning": WORKING, "used": [], "answer": answer})
+        used = re.findall(rf"^\[(\S+)\].*{re.escape(case.then)}", call.prompt, re.MULTILINE)
+        return "writer", json.dumps({"reasoning": WORKING, "used": used, "answer": answer})
 
     def _reflection(self, case, by_tool):
         wrong = case.is_answered_wrongly
@@ -105,7 +137,8 @@ class Clerk:
             return calls_tool(
                 "final_result", reasoning=said, correct_approach=then, key_insight=when
             )
-        return json.dumps({"diagnosis": said, "when": when, "then": then, "kind": "formula"})
+        lessons = [{"when": when, "then": then, "kind": "formula", "corrects": ""}] if wrong else []
+        return json.dumps({"diagnosis": said, "lessons": lessons, "helpful": [], "harmful": []})
 
     def _managed(self, call, case):
         """The shortest way through ace-framework's tools. Its prompt asks for a search first."""
