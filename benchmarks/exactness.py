@@ -37,7 +37,7 @@ def criteria_of(row):
 async def passes(model, row, text):
     rubric = Rubric(criteria=criteria_of(row), request=row.prompt)
     async with model.running() as run:
-        verdicts = await judge(run, "judge", rubric, rubric.criteria, text)
+        verdicts = await judge(run, "judge", rubric, rubric.criteria, text, {})
     return all(verdict.status == "PASS" for verdict in verdicts)
 
 

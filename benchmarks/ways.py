@@ -18,7 +18,8 @@ from context_agent.engine.scoring import checked
 from context_agent.models.replies import result_in
 from context_agent.refine import prompts
 from context_agent.refine.fixes import mended
-from context_agent.refine.policy import STRATEGY_TOKENS
+
+WORDING = prompts.WORDINGS["small"]
 
 
 def criteria_of(row):
@@ -29,20 +30,21 @@ async def scored(row, reply):
     criteria = criteria_of(row)
     is_code = any(criterion.name == "valid_format" for criterion in criteria)
     text = mended(result_in(reply, is_code=is_code), () if is_code else criteria).text
-    return Candidate(text=text, verdicts=[await checked(c, text, "") for c in criteria])
+    case = Rubric(criteria=criteria, request=row.prompt, is_code=is_code).case(text)
+    return Candidate(text=text, verdicts=[await checked(c, case) for c in criteria])
 
 
 async def second_tries(model, row, first):
     rubric = Rubric(criteria=criteria_of(row), request=row.prompt)
-    told = prompts.Briefing(row.prompt, rubric, is_plain=True)
+    told = prompts.Briefing(row.prompt, rubric, WORDING, is_plain=True)
     history = [CycleResult(cycle=1, candidates=(first,), improved=True)]
     asked = told.for_mutator(history)
-    strategy = await model.ask(asked, STRATEGY_TOKENS, "mutator", prompts.MUTATOR)
+    strategy = await model.ask(asked, WORDING.strategy_tokens, "mutator", WORDING.mutator)
     replies = {"the bare request again": await model.ask(row.prompt, ANSWER_TOKENS)}
     for way in ("afresh", "revised"):
         for how, advice in (("", ""), (", with a strategy", strategy)):
             state = LoopState(history=history, current_instructions=advice)
-            prompt = told.revision(state, first, prompts.REWRITE)
+            prompt = told.revision(state, first, WORDING.rewrite)
             prompt = told.afresh(state) if way == "afresh" else prompt
             replies[way + how] = await model.ask(
                 prompt, ANSWER_TOKENS, instructions=told.instructions
