@@ -1,6 +1,6 @@
 """GEPA and DSPy leave the judge to their user. This one is as brief as the work allows.
 
-Unlike ours it asks for no quotation, sends no schema, and does not warn of orders in the text.
+Unlike ours it asks for no reasoning, faults, quotation or ledger, and does not warn of orders.
 """
 
 import json
