@@ -20,7 +20,7 @@ from context_agent import (
     read_source,
     run_batch,
 )
-from context_agent.agent import RunOptions
+from context_agent.program_work import RunOptions
 
 TAKE_ANYTHING = {"deps", "answer"}
 MODELS = [

@@ -2,68 +2,39 @@
 
 import asyncio
 import copy
-from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
-from contextlib import suppress
-from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
+from collections.abc import AsyncIterator, Mapping, Sequence
+from typing import Any, Literal, Self, TypeVar, Unpack
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
 
-from ._support import keys
 from ._support.arguments import checks_arguments
 from ._support.blocking import blocking
-from ._support.callbacks import Consent
 from ._support.errors import InputError, RunPaused
 from .bootstrap.build_program import bootstrap, users_criterion
-from .bootstrap.guards import given_more
-from .checks import ModelCheck
 from .core.connection import Connection, resolved
 from .core.criteria import Criterion
 from .core.journal import (
-    INPUT,
-    PROGRAM,
     Journal,
     Journals,
     MemoryJournal,
     MemoryJournals,
     new_run_id,
 )
-from .core.material import Source
 from .core.program import InputRole
 from .core.state import ProgramResult, Usage
-from .engine.carry_over import refuse_another_program, without_later_guards
 from .engine.lifecycle import supervise
-from .engine.nodes import run_loop
-from .engine.policy import Input
 from .engine.run import Run
-from .events import Event, Watcher
+from .events import Event
 from .models.budget import Budget, Ledger
 from .models.profile import ProfileName
 from .models.roles import Effort, Models, Role
+from .program_work import RunOptions, Work, checked_input, execute, extended, program_work
 from .refine.program import ContextProgram
 
 T = TypeVar("T")
 OutputT = TypeVar("OutputT", bound=BaseModel)
-Work = Callable[[Run], Coroutine[Any, Any, T]]
-
-
-class RunOptions(TypedDict, total=False):
-    """What every way of running takes."""
-
-    input_name: str
-    """The input's path. Its extension tells the format, and a skill's links start from it."""
-    start_from: str | None
-    """An earlier result to improve on. Meaning and facts are still compared with the input."""
-    run_id: str | None
-    """With a store, a run that has this id is resumed: it repeats no finished call."""
-    on_event: Watcher | None
-    consent: Consent | None
-    """Asked whether a tool call may run that could change things. Without it, the answer is no."""
-    sources: Sequence[str | Source]
-    """Files, URLs, FHIR queries and texts to rely on, beside the program's own."""
-    connections: Sequence[str]
-    """Keys to use beside the program's own. Naming one allows its tools to change things."""
 
 
 @checks_arguments
@@ -152,7 +123,7 @@ class ContextAgent:
         **options: Unpack[RunOptions],
     ) -> ProgramResult[OutputT]:
         """Turn the prompt into a program, with your own `criteria` added, and run it."""
-        given = _input(input_text, options, prompt)
+        given = checked_input(input_text, options, prompt)
         own = _own(criteria)
         if max_cycles < 1:
             raise InputError("max_cycles must be at least 1. To only score a text, use evaluate.")
@@ -162,7 +133,7 @@ class ContextAgent:
             program = await bootstrap(
                 run, prompt, given, input_role=input_role, sources=sources, own=own
             )
-            return await _execute(run, program.replace(max_cycles=max_cycles), given, output_type)
+            return await execute(run, program.replace(max_cycles=max_cycles), given, output_type)
 
         return await self.perform(work, options)
 
@@ -187,13 +158,13 @@ class ContextAgent:
         """Score a text, by a program or by criteria made from a prompt, and change nothing."""
         if isinstance(program, ContextProgram):
             return await self.run_program(program.for_evaluation(), input_text, **options)
-        given = _input(input_text, options, program)
+        given = checked_input(input_text, options, program)
 
         async def work(run: Run) -> ProgramResult:
             made = await bootstrap(
                 run, program, given, eval_only=True, sources=options.get("sources", ())
             )
-            return await _execute(run, made.for_evaluation(), given)
+            return await execute(run, made.for_evaluation(), given)
 
         return await self.perform(work, options)
 
@@ -212,7 +183,7 @@ class ContextAgent:
 
         Without `for_reuse` it may name this input's specifics, as the program of `run` does.
         """
-        given, own = _input(input_text, options, prompt), _own(criteria)
+        given, own = checked_input(input_text, options, prompt), _own(criteria)
         outcome = await self.perform(
             lambda run: bootstrap(
                 run,
@@ -236,8 +207,8 @@ class ContextAgent:
         """The most calls that the program may make, and roughly their cost. It makes none."""
         run = self.new_run(MemoryJournal(new_run_id()), options)
         async with run.resources:
-            program = _extended(program, options)
-            return (await program.start(run, _input(input_text, options))).plan.estimate
+            program = extended(program, options)
+            return (await program.start(run, checked_input(input_text, options))).plan.estimate
 
     async def stream(
         self, program: ContextProgram | str, input_text: str | None = None, **options: Any
@@ -302,51 +273,5 @@ class ContextAgent:
         )
 
 
-def program_work(
-    program: ContextProgram,
-    input_text: str | None,
-    options: RunOptions,
-    output_type: type[BaseModel] | None = None,
-) -> Work[ProgramResult]:
-    """The work of running a program on an input. Bad input raises now, before there is a run."""
-    given, program = _input(input_text, options), _extended(program, options)
-    return lambda run: _execute(run, program, given, output_type)
-
-
-def _input(text: str | None, options: RunOptions, prompt: str = "") -> Input:
-    if unknown := set(options) - set(RunOptions.__annotations__):
-        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    if text is not None and not text.strip():
-        raise InputError("The input is empty.")
-    keys.refuse_in(prompt, text or "")
-    return Input(
-        text=text or "", name=options.get("input_name", ""), start_from=options.get("start_from")
-    )
-
-
 def _own(criteria: Sequence[str | Criterion]) -> list[Criterion]:
     return [users_criterion(c) if isinstance(c, str) else c for c in criteria]
-
-
-def _extended(program: ContextProgram, options: RunOptions) -> ContextProgram:
-    return given_more(program, options.get("sources", ()), options.get("connections", ()))
-
-
-async def _execute(
-    run: Run, program: ContextProgram, given: Input, output_type: type[BaseModel] | None = None
-) -> ProgramResult:
-    if run.fixed(INPUT, this := given.model_dump()) != this:
-        raise InputError(f"Run {run.id} had another input. Give this one a run_id of its own.")
-    program = without_later_guards(run, program)
-    refuse_another_program(run, program)
-    run.note(PROGRAM, program.model_dump_json(exclude_defaults=True))
-    if output_type is None:
-        return await run_loop(run, await program.start(run, given))
-    check = ModelCheck(output_type=output_type)
-    valid = Criterion(name=f"valid_{output_type.__name__}", check=check, required=True)
-    program = program.with_criteria([valid]).replace(output_format="code")
-    result = await run_loop(run, await program.start(run, given))
-    with suppress(ValidationError):
-        output = output_type.model_validate_json(result.best_output)
-        return result.model_copy(update={"output": output})
-    return result

@@ -13,11 +13,12 @@ from pydantic_core import PydanticSerializationError
 
 from .._support.errors import InputError, RunPaused, StoreFault
 from .._support.frozen import Frozen
-from ..agent import ContextAgent, RunOptions
+from ..agent import ContextAgent
 from ..batch.planning import Plan
 from ..core.journal import CHARGES, MemoryJournals, new_run_id
 from ..core.state import ProgramResult, Usage
 from ..events import Event, Finished
+from ..program_work import RunOptions
 from ..refine.program import ContextProgram
 from ..store import PART, Store
 from .connections import Connections

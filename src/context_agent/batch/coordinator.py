@@ -16,11 +16,12 @@ from .._support.callbacks import Consent
 from .._support.concurrency import side_by_side
 from .._support.errors import InputError, RunPaused, StoreFault, missing_extra
 from .._support.problems import Problem
-from ..agent import ContextAgent, RunOptions
+from ..agent import ContextAgent
 from ..core.state import ProgramResult, Usage
 from ..engine.policy import Input
 from ..events import Notice, Watcher, Working
 from ..models.budget import Budget
+from ..program_work import RunOptions
 from ..refine.program import ContextProgram
 from ..sources.documents import is_document
 from ..store import Store

@@ -16,13 +16,14 @@ from .._support.errors import (
     Refused,
     StoreFault,
 )
-from ..agent import ContextAgent, RunOptions, program_work
+from ..agent import ContextAgent
 from ..core.journal import CAREFUL, CHARGES, HEADER, INPUT, PROGRAM, MemoryJournal
 from ..core.state import PAUSES
 from ..engine.lifecycle import supervise
 from ..engine.policy import Input
 from ..engine.run import Run
 from ..models.budget import Budget, out_of
+from ..program_work import RunOptions, program_work
 from ..refine.program import ContextProgram
 from ..store.runs import ITEM, StillRunning, StoredJournal
 from .item import Item

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 
 from .._support import keys
 from .._support.errors import InputError
-from ..agent import ContextAgent, RunOptions
+from ..agent import ContextAgent
 from ..bootstrap.build_program import bootstrap
 from ..core.material import Source
 from ..core.program import with_unique_names
@@ -21,6 +21,7 @@ from ..engine.lifecycle import supervise
 from ..engine.policy import Input
 from ..engine.run import Run
 from ..models.budget import Budget
+from ..program_work import RunOptions
 from ..refine.program import ContextProgram
 from ..sources.reading import read_source
 from ..store.runs import ITEM, StoredJournal

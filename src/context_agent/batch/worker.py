@@ -18,10 +18,11 @@ from temporalio.worker import Worker
 
 from .._support.errors import InputError, StoreFault
 from .._support.problems import Naming, Problem
-from ..agent import ContextAgent, RunOptions
+from ..agent import ContextAgent
 from ..core.connection import Connection
 from ..core.material import Source
 from ..events import Notice, Watcher
+from ..program_work import RunOptions
 from ..store import Store
 from .cluster import Cluster
 from .item import Item

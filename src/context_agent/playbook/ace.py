@@ -16,9 +16,10 @@ from pydantic_ai.models import Model
 from .._support.arguments import checks_arguments
 from .._support.blocking import blocking
 from .._support.errors import InputError, RunPaused
-from ..agent import ContextAgent, RunOptions
+from ..agent import ContextAgent
 from ..core.criteria import Criterion
 from ..core.state import ProgramResult
+from ..program_work import RunOptions
 from ..rows.own_agent import as_text, trace_of
 from ..rows.reading import read_rows
 from ..store import Store

@@ -2,7 +2,6 @@
 
 from .._support import keys
 from .._support.errors import InputError
-from ..agent import RunOptions
 from ..app.jobs.playbook import PlaybookJob
 from ..app.jobs.refine import RefineJob
 from ..app.output import Output
@@ -12,6 +11,7 @@ from ..app.settings import Settings
 from ..core.journal import PROGRAM
 from ..core.state import ProgramResult
 from ..playbook.program import PlaybookProgram
+from ..program_work import RunOptions
 from ..refine.program import ContextProgram
 from ..store import Store
 

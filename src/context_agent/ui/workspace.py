@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from .._support.errors import ContextAgentError, InputError
 from .._support.problems import Problem
-from ..agent import ContextAgent, RunOptions
+from ..agent import ContextAgent
 from ..app.jobs.refine import RefineJob
 from ..app.service import JobService
 from ..app.settings import Settings
 from ..core.connection import Connection
 from ..core.journal import CHARGES, Charge, new_run_id
 from ..core.state import ProgramResult, Usage
+from ..program_work import RunOptions
 from ..store import Store
 from .front import PageFront
 from .jobs import PageJob, has_begun, input_of, program_of, read_job, with_program, write_job

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..._support import keys
-from ...agent import RunOptions
 from ...core.state import ProgramResult
 from ...files.text import TextFile
 from ...optimize.program import PromptProgram
+from ...program_work import RunOptions
 from ...skills.optimizing import SkillProgram, SkillSetup
 from ..delivery import Delivery, check_destinations, deliver
 from ..exit_codes import ExitCode

@@ -7,12 +7,12 @@ from typing import Literal, Self
 
 from ..._support import keys
 from ..._support.errors import InputError
-from ...agent import RunOptions
 from ...bootstrap.feedback import with_feedback
 from ...bootstrap.request import Request
 from ...core.material import Source
 from ...core.state import ProgramResult, Usage
 from ...files.text import TextFile, assumed_encoding
+from ...program_work import RunOptions
 from ...refine.program import ContextProgram
 from ..delivery import Delivery, check_destinations, deliver
 from ..exit_codes import ExitCode
