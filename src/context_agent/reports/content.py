@@ -8,6 +8,7 @@ from ..core.claim_listing import Listing, listing
 from ..core.criteria import Candidate, Status, Verdict
 from ..core.state import PAUSES, CycleResult, ProgramResult, why_stopped
 from .grid import Cell, criteria_by_cycle
+from .optimization import OptimizationContent
 from .side_by_side import SideBySide, side_by_side
 
 ROLES = {
@@ -47,6 +48,9 @@ CRITERIA = ResultKind("criteria", "criteria", "Draft", ("FAIL", "Not passed"))
 """One text, with a verdict for each criterion."""
 ROWS = ResultKind("rows", "validation rows", "Start", (None, "Finished"))
 """A playbook, with a verdict for each row. A wrong answer does not fail the training."""
+PROMPT = ROWS._replace(template="optimization")
+"""An optimised prompt, with a verdict for each validation row."""
+TESTED_PROMPT = PROMPT._replace(unit="test rows")
 
 
 class VerdictRow(NamedTuple):
@@ -91,7 +95,14 @@ class ReportContent:
     @property
     def kind(self) -> ResultKind:
         """Stored results do not name their kind, but a training's never lists criteria."""
+        if record := self.result.optimization:
+            return TESTED_PROMPT if record.test else PROMPT
         return CRITERIA if self.result.criteria else ROWS
+
+    @property
+    def optimization(self) -> OptimizationContent | None:
+        record = self.result.optimization
+        return OptimizationContent(record) if record else None
 
     @cached_property
     def entries(self) -> list[VerdictRow]:
@@ -131,6 +142,8 @@ class ReportContent:
             return "ERROR", "Not fully decided"
         if not statuses:
             return None, "Not scored"
+        if self.optimization:
+            return self.optimization.outcome
         if statuses == {"PASS"}:
             return "PASS", "Passed"
         return self.kind.short_of_full_marks

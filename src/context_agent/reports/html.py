@@ -46,6 +46,8 @@ def render(result: ProgramResult) -> str:
     content = ReportContent(result)
     style = _filled("report.css") + pieces_style()
     script = Markup("")
+    if content.optimization:
+        style += _filled("optimization.css")
     if content.ledger:
         style += _filled("ledger.css")
         script = _filled("ledger.js") + Markup("\nledgersIn(document)();")
