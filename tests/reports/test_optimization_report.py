@@ -47,7 +47,7 @@ def optimized(rows=8, candidates=3, test_score=8):
     returned = prompts[best if test_score else 0]
     verdicts = [
         Verdict(criterion=id, status=returned.answers[id].status, basis="checked", reason=MARKUP)
-        for id in test
+        for id in validation
     ]
     return ProgramResult(
         run_id="r1",
@@ -55,7 +55,7 @@ def optimized(rows=8, candidates=3, test_score=8):
         stop_reason="completed",
         draft=prompts[0].text,
         best_output=returned.text,
-        best_score=test_score or 1,
+        best_score=returned.validation_score,
         max_score=rows,
         verdicts=verdicts,
         optimization=Optimization(
@@ -80,7 +80,7 @@ def page(result):
 @pytest.mark.parametrize("name", ["report.html", "report.md"])
 def test_it_has_the_gain_the_curve_and_the_diff_and_text_stays_text(name):
     report = reports.render(optimized(), Path(name))
-    for part in ("A gain is shown", "8 of 8 test rows", "+88", "(+30 to +100)", "3 of 8"):
+    for part in ("A gain is shown", "3 of 8 validation rows", "+88", "(+30 to +100)", "3 of 8"):
         assert part in report
     assert "Changes from the draft" in report
     assert MARKUP not in report
@@ -118,12 +118,12 @@ def test_a_stored_run_is_listed_shown_and_reported(cli, server, tmp_path, limit)
     cli("optimize", "prompt.txt", "--tasks", "cases.csv", "--test", "test.csv", *limit)
     run_id, _, _, score, *_ = cli("runs", "list").out.split()
     shown, report = cli("runs", "show", run_id).out, cli("runs", "report", run_id).out
-    open("/tmp/gepa-look/out","a").write(cli("runs", "list").out+ shown+ report)
     assert cli("runs", "report", run_id, "-o", "report.html").code == 0
     if limit:
         assert "**Not finished.**" in report
-        assert "gain is shown" not in report.partition("##")[0].partition("**Not")[0]
+        assert "A gain is shown" not in report
     else:
-        assert score == "7/7"
+        assert score == "6/6"
+        assert "6/6 validation rows pass. Stopped: the search is over." in shown
         assert "On 7 test rows: 0 right before, 7 after" in shown
-        assert "**A gain is shown.** 7 of 7 test rows passed." in report
+        assert "**A gain is shown.** 6 of 6 validation rows passed." in report

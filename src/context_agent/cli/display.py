@@ -169,7 +169,8 @@ def outcome(result: ProgramResult) -> str:
     lines = ["" if _is_stopped_by_error(result) else why_stopped(result)]
     if result.verdicts:
         on_rows = result.rows_summary and f" as a text; {result.rows_summary}"
-        lines[0] = f"{result.best_score}/{result.max_score} pass{on_rows}. {lines[0]}"
+        unit = " validation rows" if result.optimization else ""
+        lines[0] = f"{result.best_score}/{result.max_score}{unit} pass{on_rows}. {lines[0]}"
     if result.unchanged and result.stop_reason != "evaluated":
         lines[0] += " The draft is unchanged."
     lines += [

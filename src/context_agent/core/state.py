@@ -206,6 +206,8 @@ def why_stopped(result: ProgramResult) -> str:
     """A whole sentence, that begins with "Stopped"."""
     if result.stop_reason in ("fault", "unusable") and result.problem:
         return f"Stopped: {result.problem.cause}"
+    if result.stop_reason == "completed" and result.optimization:
+        return "Stopped: the search is over."
     return f"Stopped: {STOP_REASONS[result.stop_reason]}."
 
 

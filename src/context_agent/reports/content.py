@@ -50,7 +50,6 @@ ROWS = ResultKind("rows", "validation rows", "Start", (None, "Finished"))
 """A playbook, with a verdict for each row. A wrong answer does not fail the training."""
 PROMPT = ROWS._replace(template="optimization")
 """An optimised prompt, with a verdict for each validation row."""
-TESTED_PROMPT = PROMPT._replace(unit="test rows")
 
 
 class VerdictRow(NamedTuple):
@@ -95,8 +94,8 @@ class ReportContent:
     @property
     def kind(self) -> ResultKind:
         """Stored results do not name their kind, but a training's never lists criteria."""
-        if record := self.result.optimization:
-            return TESTED_PROMPT if record.test else PROMPT
+        if self.result.optimization:
+            return PROMPT
         return CRITERIA if self.result.criteria else ROWS
 
     @property
