@@ -39,7 +39,8 @@ def test_a_link_back_is_not_followed(notes):
 
 def test_a_file_is_read_when_its_turn_comes(batch, many, files, server):
     many(4)
-    server.intercept = lambda call: files({"in/003.txt": "apples, pears"})
+    changes = [{"in/003.txt": "apples, pears"}]  # Once: a later write could meet the read.
+    server.intercept = lambda call: files(changes.pop() if changes else {})
     assert batch("in", "--eval-only", "--concurrency", 1, "--json").json["passed"] == 1
 
 

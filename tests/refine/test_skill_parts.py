@@ -40,3 +40,14 @@ async def test_a_body_that_runs_on_does_not_hold_back_the_description(improve):
 async def test_a_description_that_the_grammar_cut_off_is_not_used(improve):
     result = await improve("Sell pears.", ("apples " * 50)[:300])
     assert result.best_output == SKILL.replace("things", "pears")
+
+
+async def test_a_small_judge_sees_the_description_alone_when_asked_about_it(make_agent, server):
+    criteria = [
+        Criterion(name="trigger", pass_when="The description mentions apples"),
+        Criterion(name="steps", pass_when="It mentions pears"),
+    ]
+    program = ContextProgram(name="skill", criteria=criteria)
+    await make_agent(profile="small").evaluate(program, SKILL)
+    shown = {name: call.tag("text") for call in server.of("judge") for name in call.criteria}
+    assert shown == {"trigger": "Helps.", "steps": SKILL.strip()}

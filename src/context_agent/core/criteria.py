@@ -51,6 +51,11 @@ class Criterion(Frozen):
         return self.check.code.rstrip() if isinstance(self.check, WrittenCheck) else ""
 
     @property
+    def is_about_a_description(self) -> bool:
+        """For a skill, whether its description decides this."""
+        return not self.against and "description" in self.wording.lower()
+
+    @property
     def basis(self) -> Basis:
         """What a pass rests on."""
         if self.check:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from .._support.concurrency import side_by_side
 from .._support.prompt_parts import framed, listed, paragraphs
 from ..core.criteria import Criterion, Status, Verdict
 from ..core.journal import CAREFUL
 from ..core.quotations import find_quotation, only_claims
+from ..files.skill import read_skill
 from ..ledger.figures import figures_only_in
 from ..ledger.worksheet import Worksheet
 from ..models.replies import Reply
@@ -31,11 +33,26 @@ async def judge(
     if not (criteria and run.fixed(CAREFUL, run.models.confirms_passes)):
         return await _together(run, key, STRICT, rubric, criteria, text, sheets)
     # Asked about several at once, a small model lets one fault count against the others.
-    apart = await side_by_side(
-        _together(run, f"{key}/{n}", NEUTRAL, rubric, [criterion], text, sheets)
+    return await side_by_side(
+        _alone(run, f"{key}/{n}", rubric, criterion, text, sheets)
         for n, criterion in enumerate(criteria)
     )
-    return [verdict for [verdict] in apart]
+
+
+async def _alone(
+    run: Run,
+    key: str,
+    rubric: Rubric,
+    criterion: Criterion,
+    text: str,
+    sheets: Mapping[str, Worksheet],
+) -> Verdict:
+    description = criterion.is_about_a_description and read_skill(text).text_of("description")
+    if description and description in text and run.profile("evaluator").needs_frame:
+        # Shown a whole skill, it takes the body's first sentence for the description.
+        rubric, text = replace(rubric, reference="", sources=()), description
+    [verdict] = await _together(run, key, NEUTRAL, rubric, [criterion], text, sheets)
+    return verdict
 
 
 async def _together(

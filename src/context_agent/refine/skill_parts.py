@@ -33,7 +33,7 @@ def has_frame(text: str) -> bool:
 
 
 def about_the_description(criteria: Sequence[Criterion]) -> set[str]:
-    return {c.name for c in criteria if "description" in c.wording.lower()}
+    return {c.name for c in criteria if c.is_about_a_description}
 
 
 def body_of(base: Candidate, criteria: Sequence[Criterion]) -> Candidate:
