@@ -107,7 +107,7 @@ async def looped(args, row, program):
     (path := folder / "program.json").write_text(json.dumps(program), "utf-8")
     flags = "--model", args.writer, "--json", "--verbose", *args.flags.split()
     result = json.loads(await command(args.command, folder, "--program", path, *flags))
-    if result.get("error") and not result["best_output"]:
+    if result["stop_reason"] in ("fault", "interrupted"):
         raise SystemExit(result["error"])
     checked = [v["status"] for v in result["verdicts"] if v["basis"] == "checked"]
     return {
