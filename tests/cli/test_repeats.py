@@ -12,9 +12,8 @@ def test_a_second_input_is_refused_and_the_ways_to_give_several_are_named(cli, s
     "arguments",
     [
         ["--program", "a.yaml", "--program=b.yaml"],
-        ["Write a note", "-o", "a", "--output", "b"],
         ["batch", "a.csv", "--column", "a", "--column", "b"],
-        ["runs", "list", "--store", "a.db", "--store", "b.db"],
+        ["improve-skill", "--target", "a", "--target", "b"],
     ],
 )
 def test_no_command_drops_a_value(cli, arguments):
@@ -23,7 +22,8 @@ def test_no_command_drops_a_value(cli, arguments):
     assert "takes one value" in ran.err
 
 
-def test_a_setting_may_be_overridden_and_that_is_said(cli):
-    ran = cli("Write a note", "--max-calls", 1, "--max-calls", 99, "-v", "-v")
+@pytest.mark.parametrize("flag", ["--max-calls", "--cycles", "--output"])
+def test_a_setting_may_be_overridden_and_that_is_said(cli, flag):
+    ran = cli("Write a note", flag, 1, flag, 99, "-v", "-v")
     assert ran.code == 0
     assert "The last is used" in ran.err

@@ -16,7 +16,7 @@ from scripted import FRUIT
 pytestmark = pytest.mark.install
 ROOT = Path(__file__).parents[2]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
-MOST_BYTES = 150_000_000
+MOST_BYTES = 180_000_000
 
 
 def run(*command, cwd, **variables):

@@ -7,8 +7,11 @@ import typer
 
 from .._support.errors import InputError
 
-_SETTINGS = ("Model", "Budget")
-"""Panels whose flags an alias or a script may set, for its user to override."""
+_THE_WORK = {
+    *("--input", "--program", "--prompt", "--target", "--column"),
+    *("--tasks", "--validation", "--test", "--triggers", "--labels"),
+}
+"""To drop one of these leaves work undone. Any other may be set by an alias, and overridden."""
 _INSTEAD = {
     "input": "Give further files to rely on with --source, or work on each with "
     "`context-agent batch`."
@@ -26,7 +29,7 @@ def refuse_repeats(app: typer.Typer, arguments: list[str]) -> None:
         if times == 1 or option.multiple or option.is_flag:
             continue
         said = f"{max(option.opts, key=len)} takes one value, and was given {times} times."
-        if option.rich_help_panel not in _SETTINGS:
+        if _THE_WORK.intersection(option.opts):
             raise InputError(f"{said} {_INSTEAD.get(option.name, 'Give it once.')}")
         from .screen import warn
 

@@ -89,6 +89,8 @@ def progress(search: Search, entrant: Entrant) -> str:
 
 
 def _conclusion(search: Search, record: Optimization) -> str:
+    if len(search.entrants) < 2:
+        return "No candidate was tried, so the prompt is unchanged."
     if not record.best:
         return "No candidate did better, so the prompt is unchanged."
     if not record.returned:
