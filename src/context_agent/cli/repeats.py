@@ -9,7 +9,7 @@ from .._support.errors import InputError
 
 _THE_WORK = {
     *("--input", "--program", "--prompt", "--target", "--column"),
-    *("--tasks", "--validation", "--test", "--triggers", "--labels"),
+    *("--tasks", "--validation", "--test", "--triggers", "--cases"),
 }
 """To drop one of these leaves work undone. Any other may be set by an alias, and overridden."""
 _INSTEAD = {
