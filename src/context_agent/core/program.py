@@ -79,6 +79,12 @@ class Program(Frozen):
             connections=tuple(dict.fromkeys([*self.connections, *connections])),
         )
 
+    def _refuse_unused(self, names: Sequence[str], kind: str) -> None:
+        """For a kind of program that inherits fields which it does not read."""
+        for name in names:
+            if getattr(self, name) not in (type(self).model_fields[name].default, []):
+                raise ValueError(f"{kind} has no use for `{name}`")
+
     def for_evaluation(self) -> Self:
         """A copy that scores its input and writes nothing."""
         return self.replace(max_cycles=0, input_role="draft")

@@ -76,8 +76,7 @@ class Ledgers:
     async def _without_ledgers(
         self, key: str, rubric: Rubric, criteria: Sequence[Criterion], text: str
     ) -> list[Verdict]:
-        shown = self._shown(rubric, text, lines_of_the_text(text, rubric.is_code))
-        verdicts = await judge(self.run, key, shown, criteria, text, {})
+        verdicts = await self._ask(key, rubric, text, criteria, {})
         return [_guessed(c, v, rubric, text) for c, v in zip(criteria, verdicts, strict=True)]
 
     async def _with_ledgers(
@@ -124,15 +123,15 @@ class Ledgers:
         criteria: Sequence[Criterion],
         sheets: dict[str, Worksheet],
     ) -> list[Verdict]:
-        lines = [line for sheet in sheets.values() for line in sheet.lines]
-        shown = self._shown(rubric, text, lines or lines_of_the_text(text, rubric.is_code))
-        return await judge(self.run, key, shown, criteria, text, sheets)
-
-    def _shown(self, rubric: Rubric, text: str, lines: Sequence[Claim]) -> Rubric:
-        """With sources too long for one prompt, only their passages that bear on these lines."""
-        about = [line.statement for line in lines]
-        beside = rubric.request, rubric.reference, text, *about
-        return rubric.with_sources(fitted(self.run, "evaluator", rubric.sources, about, beside))
+        """Of sources too long for one prompt, it shows the passages that bear on these lines."""
+        if rubric.sources:
+            lines = [line for sheet in sheets.values() for line in sheet.lines]
+            about = [line.statement for line in lines or lines_of_the_text(text, rubric.is_code)]
+            beside = rubric.request, rubric.reference, text, *about
+            rubric = rubric.with_sources(
+                fitted(self.run, "evaluator", rubric.sources, about, beside)
+            )
+        return await judge(self.run, key, rubric, criteria, text, sheets)
 
     async def _lines(self, rubric: Rubric, criterion: Criterion, text: str) -> list[Claim] | None:
         if criterion.covers:

@@ -172,9 +172,9 @@ class Scorer:
         if criterion.against == "draft" and text == rubric.reference:
             return _verdict(criterion, "PASS", "it is the original")
         for veto in rubric.vetoes.get(criterion.name, ()):
-            finding = await veto.run(text, rubric.reference)
-            # A rule may only have been reworded, which a ledger can show.
-            if not (finding.passed or (isinstance(veto, Keeps) and self._ledgers.are_kept)):
+            if isinstance(veto, Keeps) and self._ledgers.are_kept:
+                continue  # A rule may only have been reworded, which the ledger can show.
+            if not (finding := await veto.run(text, rubric.reference)).passed:
                 return _verdict(criterion, "FAIL", finding.reason)
         has_sources = criterion.against == "sources" and (rubric.sources or rubric.has_tools)
         if criterion.against and rubric.reference in ("", text) and not has_sources:

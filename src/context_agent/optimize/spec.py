@@ -73,9 +73,7 @@ class PromptSpec(ContextProgram):
 
     @model_validator(mode="after")
     def _uses_what_it_is_given(self) -> Self:
-        for name in _UNUSED:
-            if getattr(self, name) not in (type(self).model_fields[name].default, []):
-                raise ValueError(f"a prompt program has no use for `{name}`")
+        self._refuse_unused(_UNUSED, "a prompt program")
         return self
 
     @property

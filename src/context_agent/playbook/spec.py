@@ -92,9 +92,7 @@ class TrainingSpec(ContextProgram):
         unused = list(_UNUSED)
         if self.schedule != "offline":
             unused += ["validation", "epochs"]
-        for name in unused:
-            if getattr(self, name) not in (type(self).model_fields[name].default, []):
-                raise ValueError(f"a playbook program ({self.schedule}) has no use for `{name}`")
+        self._refuse_unused(unused, f"a playbook program ({self.schedule})")
         if self.episodes and len(self.episodes) != len(self.rows):
             raise ValueError("give one episode for each row")
         return self
